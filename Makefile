@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+LAYERS := flows staging expectations transforms warehouse
+
+.PHONY: run test lint docs pins
+
+run: $(INSTALLED)
+	$(BIN)/crossduck load examples
+	@echo
+	@echo 'Try: $(BIN)/crossduck sql "SELECT doi, published_year, title FROM works"'
+
+test: $(INSTALLED)
+	$(BIN)/pytest $(ARGS)
+
+# mypy does not follow package-dir, so it checks a tree of links in the installed shape.
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	@tree=$$(mktemp -d) && trap 'rm -rf "$$tree"' EXIT && mkdir "$$tree/crossduck" && \
+	ln -s "$(CURDIR)"/crossduck/* $(foreach layer,$(LAYERS),"$(CURDIR)/$(layer)") "$$tree/crossduck/" && \
+	ln -s "$(CURDIR)/benchmarks" "$$tree/" && cd "$$tree" && \
+	"$(CURDIR)/$(BIN)/mypy" --config-file "$(CURDIR)/pyproject.toml" \
+		--cache-dir "$(CURDIR)/.mypy_cache" crossduck benchmarks
+
+docs: $(INSTALLED)
+	$(BIN)/python -m crossduck.warehouse.dictionary > docs/data-dictionary.md
+
+pins:
+	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet -o requirements.txt
+
+$(INSTALLED): pyproject.toml requirements.txt
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -r requirements.txt
+	$(BIN)/pip install --quiet --no-deps -e .
+	touch $@

@@ -1,0 +1,1 @@
+"""Benchmarks and fault drills. Not part of the installed package."""

@@ -1,0 +1,3 @@
+from crossduck.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The quality gate, decided by Great Expectations."""

@@ -1,0 +1,1 @@
+"""Prefect flows and tasks: the order of steps."""

@@ -1,0 +1,1 @@
+"""From the API and from files to raw/, and from raw/ to Arrow."""

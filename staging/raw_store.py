@@ -1,0 +1,97 @@
+"""raw/: every input's bytes, unchanged, addressed by their SHA-256."""
+
+import hashlib
+import io
+import uuid
+from pathlib import Path
+from typing import IO
+
+import zstandard
+
+from crossduck.warehouse.durable import flush_to_disk
+from crossduck.warehouse.errors import CrossduckError
+from crossduck.warehouse.home import Home
+from crossduck.warehouse.journal_entry import RawFile
+
+_BLOCK = 1 << 20
+# Other input is wrapped in zstd, and its name in the store says so.
+_COMPRESSED_MAGIC = (b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"PK\x03\x04")
+
+
+def store_stream(home: Home, stream: IO[bytes], name: str) -> RawFile:
+    """Copy a stream into the store. The caller holds the home's lock."""
+    draft = home.scratch / uuid.uuid4().hex
+    digest, size = hashlib.sha256(), 0
+    block = stream.read(_BLOCK)
+    wrap = not block.startswith(_COMPRESSED_MAGIC)
+    packer = zstandard.ZstdCompressor(level=1, write_checksum=True).compressobj()
+    with draft.open("wb") as out:
+        while block:
+            digest.update(block)
+            size += len(block)
+            out.write(packer.compress(block) if wrap else block)
+            block = stream.read(_BLOCK)
+        if wrap:
+            out.write(packer.flush())
+    target = _address(home, digest.hexdigest(), wrapped=wrap)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    flush_to_disk(draft)
+    # Replacing a copy that is already there also mends one that has rotted.
+    draft.replace(target)
+    return RawFile(sha256=digest.hexdigest(), size=size, name=name)
+
+
+def store_bytes(home: Home, data: bytes, name: str) -> RawFile:
+    return store_stream(home, io.BytesIO(data), name)
+
+
+def store_file(home: Home, path: Path, *, copy: bool = True) -> RawFile:
+    # Names are for people; a byte that is no UTF-8 must not stop the load.
+    name = str(path).encode(errors="surrogateescape").decode(errors="backslashreplace")
+    with path.open("rb") as stream:
+        if copy or name != str(path) or not path.is_file():
+            return store_stream(home, stream, name)
+        digest = hashlib.file_digest(stream, "sha256").hexdigest()
+        return RawFile(sha256=digest, size=stream.tell(), name=name, copied=False)
+
+
+def stored_path(home: Home, file: RawFile) -> Path:
+    """Where the file can be read. A copy in the store beats the place it was loaded from."""
+    for wrapped in (True, False):
+        if (path := _address(home, file.sha256, wrapped=wrapped)).exists():
+            return path
+    return path if file.copied else Path(file.name)
+
+
+def stored_paths(home: Home) -> list[Path]:
+    return list(home.raw.glob("[0-9a-f][0-9a-f]/*"))
+
+
+def find_fault(home: Home, file: RawFile) -> str | None:
+    """Say what is wrong when the file is missing or its bytes are not the recorded ones."""
+    path = stored_path(home, file)
+    described = f"{path} (loaded from {file.name})" if file.copied else str(path)
+    try:
+        with path.open("rb") as stream:
+            source: IO[bytes] = stream
+            if path == _address(home, file.sha256, wrapped=True):
+                source = zstandard.ZstdDecompressor().stream_reader(stream)
+            digest = hashlib.sha256()
+            while block := source.read(_BLOCK):
+                digest.update(block)
+    except FileNotFoundError:
+        return f"{described} is missing"
+    except zstandard.ZstdError:
+        return f"{described} has changed"
+    return None if digest.hexdigest() == file.sha256 else f"{described} has changed"
+
+
+def require_intact(home: Home, files: list[RawFile], next_step: str) -> None:
+    distinct = {file.sha256: file for file in files}.values()
+    if faults := [fault for file in distinct if (fault := find_fault(home, file))]:
+        listed = "".join(f"\n  {fault}" for fault in faults)
+        raise CrossduckError(f"Raw files do not match the journal:{listed}\n{next_step}")
+
+
+def _address(home: Home, sha256: str, *, wrapped: bool) -> Path:
+    return home.raw / sha256[:2] / (f"{sha256}.zst" if wrapped else sha256)

@@ -1,0 +1,35 @@
+"""What reading a raw file yields."""
+
+from typing import Literal, NamedTuple
+
+Kind = Literal["work", "funder", "retraction", "unreadable"]
+
+
+class Record(NamedTuple):
+    """One record, and where in its file it stands."""
+
+    kind: Kind
+    # One JSON object in UTF-8 without a line break; for "unreadable", the bytes as found.
+    text: bytes
+    # The path inside an archive, unique within it; "" for a file that is no archive.
+    member: str
+    # Counts from 1, rises within the member and never repeats there: the line in JSON lines
+    # of works, otherwise the item.
+    number: int
+    # Why the record is unreadable.
+    reason: str | None = None
+
+
+class Stray(NamedTuple):
+    """A file or archive member that is plainly no data, such as a README."""
+
+    member: str
+    reason: str
+
+
+class Damage(NamedTuple):
+    """A file or member that cannot be read whole. Records already read from it do not count."""
+
+    # "" when the whole file is lost, as with a cut-off archive.
+    member: str
+    reason: str

@@ -1,0 +1,55 @@
+"""Where things live inside a home folder."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+DEFAULT_HOME = "crossduck-data"
+
+
+@dataclass(frozen=True)
+class Home:
+    root: Path
+
+    @classmethod
+    def locate(cls, given: str | os.PathLike[str] | None = None) -> "Home":
+        chosen = given or os.environ.get("CROSSDUCK_HOME") or DEFAULT_HOME
+        return cls(Path(chosen).expanduser().resolve())
+
+    @property
+    def database(self) -> Path:
+        return self.root / "crossref.duckdb"
+
+    @property
+    def raw(self) -> Path:
+        return self.root / "raw"
+
+    @property
+    def journal(self) -> Path:
+        return self.raw / "journal"
+
+    @property
+    def reports(self) -> Path:
+        return self.root / "reports"
+
+    @property
+    def settings_file(self) -> Path:
+        return self.root / "crossduck.toml"
+
+    @property
+    def expectations(self) -> Path:
+        return self.root / "expectations"
+
+    @property
+    def prefect(self) -> Path:
+        return self.root / "prefect"
+
+    @property
+    def shards(self) -> Path:
+        """Finished shards of loads that have not merged yet, kept so that a rerun reuses them."""
+        return self.root / "work" / "shards"
+
+    @property
+    def scratch(self) -> Path:
+        """Temporary files. Emptied whenever a command takes or releases the home's lock."""
+        return self.root / "work" / "scratch"

@@ -1,0 +1,76 @@
+"""How a table is declared, and the columns that many tables share."""
+
+from dataclasses import dataclass, replace
+
+TEXT = "VARCHAR"
+TEXTS = "VARCHAR[]"
+INTEGER = "INTEGER"
+BIGINT = "BIGINT"
+DOUBLE = "DOUBLE"
+BOOLEAN = "BOOLEAN"
+DATE = "DATE"
+# Always UTC. A zoned type would make year(created_at) depend on the client's settings.
+TIMESTAMP = "TIMESTAMP"
+IDS = "STRUCT(id VARCHAR, id_type VARCHAR, asserted_by VARCHAR)[]"
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: str
+    description: str
+    # Space-separated JSON paths that it is read from, below the table's roots. A leaf is a
+    # string unless it ends in :integer, :number or :boolean. The decoder's schema is their sum.
+    source: str = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    description: str
+    key: tuple[str, ...]
+    columns: tuple[Column, ...]
+    # The JSON paths of the things that make its rows; "" is the work itself.
+    roots: tuple[str, ...] = ("",)
+    # The table that each row belongs to. Its key matches the leading columns of this key.
+    parent: str | None = "works"
+
+    @property
+    def column_names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def paths(self, column: Column) -> list[str]:
+        """A column's full JSON paths."""
+        return [
+            f"{root}.{path}".strip(".") for root in self.roots for path in column.source.split()
+        ]
+
+
+DOI = Column("doi", TEXT, "The work's DOI in lower case; joins to works.")
+POSITION = Column("position", INTEGER, "Place in the deposited list, from 1.")
+
+
+def with_raw(column: Column) -> tuple[Column, Column]:
+    description = f"{column.name} as deposited; null when cleaning changed nothing."
+    return column, replace(column, name=f"{column.name}_raw", type=TEXT, description=description)
+
+
+def partial_date(name: str, description: str, *paths: str) -> tuple[Column, Column]:
+    source = " ".join(f"{path}.date-parts[][]:integer" for path in paths)
+    return (
+        Column(f"{name}_date", DATE, f"{description} A missing month or day is 1.", source),
+        Column(f"{name}_precision", TEXT, f"What is known of {name}_date: year, month or day."),
+    )
+
+
+def moment(name: str, description: str, path: str) -> Column:
+    source = f"{path}.timestamp:integer {path}.date-time {path}.date-parts[][]:integer"
+    return Column(name, TIMESTAMP, f"{description} UTC.", source)
+
+
+def identifiers(path: str = "id") -> tuple[Column, Column]:
+    source = f"{path}[].id {path}[].id-type {path}[].asserted-by"
+    return (
+        Column("ror_id", TEXT, "The first ROR id, in the form https://ror.org/05dxps055."),
+        Column("ids", IDS, "Every identifier as deposited, with type and who asserted it.", source),
+    )
