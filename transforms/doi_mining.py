@@ -1,0 +1,114 @@
+"""Finding the DOI in a reference that a person typed or a converter mangled."""
+
+import polars as pl
+
+# A cheap test that every text with a DOI passes.
+DOI_HINT = r"10\. ?[0-9]{4}"
+
+_ESCAPES = {
+    **{f"%{code:02x}": chr(code) for code in range(0x20, 0x7F)},
+    **{f"%e2%80%9{digit}": "-" for digit in range(6)},
+    **dict.fromkeys(("%e2%80%8b", "%c2%ad", "&shy;", "<wbr>", "<wbr/>", "<wbr />"), ""),
+    **dict.fromkeys(("&lt;", "&#60;", "&#x3c;", "&#x0003c;"), "<"),
+    **dict.fromkeys(("&gt;", "&#62;", "&#x3e;", "&#x0003e;"), ">"),
+    **dict.fromkeys(("&ndash;", "&mdash;", "&#8208;", "&#8211;", "&#x2010;", "&#x2013;"), "-"),
+    **dict.fromkeys(("&#47;", "&#x2f;", "\u2044", "\u2215", "\uff0f"), "/"),
+    **dict.fromkeys(("\\_", "{\\_}", "{_}"), "_"),
+    "&nbsp;": " ",
+    "&quot;": '"',
+    "\ufb00": "ff",
+    "\ufb01": "fi",
+    "\ufb02": "fl",
+}
+
+_PREFIX = r"10\.[0-9]{4,5}(?:\.[0-9]+)?/"
+# Brackets belong to a DOI only in pairs, and ; only in the tail of a SICI.
+_PIECE = (
+    r"(?:co;2(?:-[0-9a-z#])?|[0-9a-zß-öø-ÿ._/:+=~*-]|\([0-9a-z._/:-]+\)"
+    r"|\[[0-9a-z._-]*:[0-9a-z._:-]*\]|<[^\s<>/]*:[^\s<>]*>)"
+)
+_DOI = rf"{_PREFIX}{_PIECE}+"
+_LABEL = r"(?:doi\.org ?/|\bdoi\b[ :.]*) ?"
+_SICI = (
+    rf"({_PREFIX} ?(?:\( ?sici ?\) ?)?[0-9]{{4}} ?- ?[0-9]{{3}}[0-9x] ?\([^,]{{8,80}}?"
+    r"\. ?co ?; ?2 ?- ?[0-9a-z#])"
+)
+
+# A line break in print becomes a space. Each pair is what stands before and after such a space;
+# one of the two sides must be something that cannot end a DOI or start the next phrase.
+_BREAKS = (
+    (rf"{_PREFIX}(?:[a-z]+\.)?", r"[a-z]+\."),
+    (rf"{_PREFIX}[a-z._/()-]*", r"[0-9a-z._/()-]*[0-9]"),
+    (rf"{_DOI}[_-]", r"[0-9a-z]"),
+    (rf"{_DOI}/", r"[a-z.]*[0-9]"),
+    (rf"{_DOI}[0-9a-z]", r"[._-][0-9]"),
+    (rf"{_DOI}\.(?:19|20)[0-9]{{2}}\.", r"(?:[0-9]{5,7}\b|[0-9]{1,5}\.[0-9x])"),
+    (rf"{_DOI}[0-9]\.", r"(?:x\b\.?$|[a-z]+\.[0-9]{4,}\.[0-9])"),
+    (_DOI, r"0[0-9]{2,}(?:[ .,;]|$)"),
+    (r"10\.1016/j\.[a-z]+\.[0-9]{4}\.[0-9]{2}\.", r"[0-9]{3}\b"),
+)
+
+# What follows a DOI without a space: the next phrase, or the rest of a publisher's address.
+_TAILS = (
+    r"(?:\(?https?:|\.doi:|[.(](?:accessed|retrieved|available|epub|pubmed)(?:[^a-z]|$)).*",
+    r"(?:pmc?id|\.pmc[0-9]|\.arxiv:|\.url:).*",
+    r"\.is[sb]n:?$",
+    r"[./:_=*~-]+$",
+    r"/(?:full|fulltext|abstract|e?pdf|html?|meta|metrics|bibtex|cover|summary|references"
+    r"|figures|tables|asset|attachment|suppl_file|suppinfo|download|fulltext\.html)(?:/.*)?$",
+    r"(?:\.full-text|\.full|\.abstract|\.short|\.long)?(?:\.pdf|\.html)?$",
+)
+# These lose their tail, and keep the first group.
+_SUFFIXED = (
+    r"^(10\.1101/[0-9.]+|10\.48550/arxiv\.[0-9.]+)v[0-9]+$",
+    r"^([^()]+?)\.?\((?:19|20)[0-9]{2}\)$",
+    r"^(.+[0-9])(?:accessed|retrieved|available|epub|pubmed|crossref)$",
+)
+# The stump of a DOI that was cut off would link unrelated references to each other.
+_STUMP = r"/(?:[a-z]?|j\.[a-z]*|journal\.p[a-z]+|arxiv)$"
+
+
+def unmangled(text: pl.Expr) -> pl.Expr:
+    """Lower case, with escapes undone, invisible characters dropped and plain dashes and spaces."""
+    return (
+        text.str.to_lowercase()
+        .str.replace_many({"%25": "%", "&amp;": "&"})
+        .str.replace_many(_ESCAPES)
+        .str.replace_all(r"[\u00ad\u200b-\u200f\u2060\ufeff]", "")
+        .str.replace_all(r"[\u2010-\u2015\u2212\ufe63\uff0d]", "-")
+        .str.replace_all(r"\s{2,}|[\s&&[^ ]]", " ")
+    )
+
+
+def mine_dois(texts: pl.Series, *, labelled_only: bool = False) -> pl.Series:
+    """The DOI in each text. One announced by "doi" wins over a bare one, then the first."""
+    text, found, sici = pl.col("text"), pl.col("found"), pl.col("sici")
+    labelled = text.str.extract(rf"(?:^|{_LABEL})({_DOI})")
+    bare = text.str.extract(rf"({_DOI})")
+    return (
+        texts.to_frame("text")
+        .select(_rejoined(unmangled(text)))
+        .select(
+            found=labelled if labelled_only else pl.coalesce(labelled, bare),
+            sici=text.str.extract(_SICI).str.replace_all(" ", "", literal=True),
+        )
+        .select(found=pl.when(sici.str.starts_with(found)).then(sici).otherwise(_trimmed(found)))
+        .select(pl.when(~found.str.contains(_STUMP)).then(found))
+        .to_series()
+    )
+
+
+def _rejoined(text: pl.Expr) -> pl.Expr:
+    text = text.str.replace_all(r"\b10\. ?([0-9]{4,5}) ?/", "10.${1}/")
+    # Twice, for a DOI that is broken in several places.
+    for before, after in _BREAKS * 2:
+        text = text.str.replace_all(f"({before}) ({after})", "${1}${2}")
+    return text
+
+
+def _trimmed(doi: pl.Expr) -> pl.Expr:
+    for tail in _TAILS:
+        doi = doi.str.replace(tail, "")
+    for pattern in _SUFFIXED:
+        doi = doi.str.replace(pattern, "${1}")
+    return doi.str.extract(f"^({_PREFIX}.+)")
