@@ -31,7 +31,7 @@ def environment(values: Mapping[str, str]) -> Iterator[None]:
 
 
 def loopback_unproxied() -> dict[str, str]:
-    listed = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")  # noqa: SIM112
+    listed = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
     hosts = "*" if listed == "*" else ",".join(filter(None, [listed, "127.0.0.1", "localhost"]))
     return {"no_proxy": hosts, "NO_PROXY": hosts}
 

@@ -2,6 +2,8 @@
 
 from crossduck.warehouse.tables.declaration import INTEGER, TEXT, TEXTS, Column, Table
 
+FUNDER_PREFIX = "10.13039/"
+
 FUNDER_REGISTRY = Table(
     "funders",
     "Funder Registry entries, filled by fetch --funders.",
@@ -13,7 +15,7 @@ FUNDER_REGISTRY = Table(
         Column("alt_names", TEXTS, "Other names and acronyms."),
         Column("location", TEXT, "Its country."),
         Column("parent_dois", TEXTS, "The funders directly above it."),
-        Column("ancestor_dois", TEXTS, "All funders above it."),
+        Column("ancestor_dois", TEXTS, "All funders above it, nearest first; null at the top."),
         Column("descendant_dois", TEXTS, "All funders below it."),
         Column("replaces", TEXTS, "Funder DOIs that it took over from."),
         Column("replaced_by", TEXTS, "Funder DOIs that took over from it."),
