@@ -45,6 +45,20 @@ class Limits(Section, frozen=True):
     decompression_ratio: Positive = 500
 
 
+class ApiSettings(Section, frozen=True):
+    attempts: Annotated[int, Meta(ge=1, le=100)] = 8
+    backoff_seconds: Seconds = 0.5
+    timeout_seconds: Amount = 90
+    max_concurrency: Annotated[int, Meta(ge=1, le=64)] = 6
+
+
+class SyncSettings(Section, frozen=True):
+    page_rows: Annotated[int, Meta(ge=1, le=1000)] = 1000
+    window_works: Positive = 10_000
+    overlap_hours: Annotated[float, Meta(gt=0, le=8760)] = 3
+    overdue_hours: Annotated[float, Meta(ge=0, le=8760)] = 1
+
+
 class Feed(Section, frozen=True):
     filter: str | None = None
     query: str | None = None
@@ -59,6 +73,8 @@ class Settings(Section, frozen=True):
     load: LoadSettings = LoadSettings()
     gate: GateSettings = GateSettings()
     limits: Limits = Limits()
+    api: ApiSettings = ApiSettings()
+    sync: SyncSettings = SyncSettings()
     feeds: dict[str, Feed] = {}
 
 

@@ -1,6 +1,18 @@
 """What syncs and fetches record beside the works."""
 
-from crossduck.warehouse.tables.declaration import DOI, INTEGER, TEXT, Column, Table
+from crossduck.warehouse.tables.declaration import (
+    BIGINT,
+    BOOLEAN,
+    DOI,
+    INTEGER,
+    TEXT,
+    TEXTS,
+    TIMESTAMP,
+    Column,
+    Table,
+)
+
+_FEED = Column("feed", TEXT, "The feed's name.")
 
 FEED_WORKS = Table(
     "feed_works",
@@ -8,10 +20,44 @@ FEED_WORKS = Table(
     key=("doi", "feed"),
     columns=(
         DOI,
-        Column("feed", TEXT, "The feed's name."),
+        _FEED,
         Column("last_seen_load_id", INTEGER, "The last load in which the feed listed the work."),
     ),
 )
 
+FEED_CHECKPOINTS = Table(
+    "ops.feed_checkpoints",
+    "How far each feed has been synced.",
+    key=("feed",),
+    parent=None,
+    columns=(
+        _FEED,
+        Column("definition", TEXT, "The filter, query and start that it was synced with."),
+        Column("checkpoint_at", TIMESTAMP, "Every window up to this index time is complete. UTC."),
+        Column("load_id", INTEGER, "The feed's last load."),
+        Column("synced_at", TIMESTAMP, "When that load was put together. UTC."),
+        Column("full_load_id", INTEGER, "The first load of a --full that has not finished."),
+    ),
+)
+
+FEED_WINDOWS = Table(
+    "ops.feed_windows",
+    "The spans of index time that each feed has listed, with the proof of completeness.",
+    key=("feed", "load_id", "position"),
+    parent=None,
+    columns=(
+        _FEED,
+        Column("load_id", INTEGER, "The load that merged the window; joins to ops.loads."),
+        Column("position", INTEGER, "Order within the load, from 1."),
+        Column("indexed_from", TIMESTAMP, "Its first second; null for no lower bound. UTC."),
+        Column("indexed_until", TIMESTAMP, "Its last second, and the next window's first. UTC."),
+        Column("expected", BIGINT, "Crossref's total for it."),
+        Column("received", BIGINT, "Distinct works that arrived, quarantined ones included."),
+        Column("is_complete", BOOLEAN, "Nothing was missing. If false, it is listed again."),
+        Column("is_settled", BOOLEAN, "Too old to gain works. If false, it is listed again."),
+        Column("missing_dois", TEXTS, "Works that Crossref named but did not deliver."),
+    ),
+)
+
 # Tables in ops that harvest.py fills inside a merge, and so a rebuild makes again.
-HARVEST_OPS_TABLES: tuple[Table, ...] = ()
+HARVEST_OPS_TABLES: tuple[Table, ...] = (FEED_CHECKPOINTS, FEED_WINDOWS)

@@ -1,0 +1,3 @@
+"""Fixtures that all tests share."""
+
+from tests.standin import standin  # noqa: F401

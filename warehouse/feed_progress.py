@@ -1,0 +1,105 @@
+"""What each feed has listed so far. Times are whole seconds since 1970, in UTC."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import duckdb
+import msgspec
+
+# Stands for "no lower bound".
+BEGINNING = 0
+
+
+class Span(NamedTuple):
+    """Index times, both ends included.
+
+    Neighbours share a second, so nothing falls between them however Crossref rounds.
+    """
+
+    start: int
+    end: int
+
+
+class Window(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A span that was listed, with the result. Part of the journal's format."""
+
+    start: int
+    end: int
+    expected: int
+    received: int
+    is_complete: bool
+    is_settled: bool
+    missing_dois: list[str] = []
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.end)
+
+
+class FeedStep(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The harvest of one load of a sync. Part of the journal's format."""
+
+    feed: str
+    definition: str
+    # Where the feed begins.
+    start: int
+    synced_at: int
+    windows: list[Window] = []
+    # The feed forgets all it had: it is new, or was defined anew.
+    restarts: bool = False
+    # The load's part in a --full; "whole" when it both begins and ends one.
+    full: Literal["begins", "ends", "whole"] | None = None
+    dropped_dois: list[str] = []
+
+
+@dataclass(frozen=True)
+class Progress:
+    definition: str
+    checkpoint: int | None
+    synced_at: int
+    full_load_id: int | None
+
+
+def read_progress(db: duckdb.DuckDBPyConnection, feed: str) -> Progress | None:
+    row = db.execute(
+        "SELECT definition, epoch(checkpoint_at)::BIGINT, epoch(synced_at)::BIGINT, full_load_id "
+        "FROM ops.feed_checkpoints WHERE feed = ?",
+        [feed],
+    ).fetchone()
+    return Progress(*row) if row else None
+
+
+def complete_spans(
+    db: duckdb.DuckDBPyConnection, feed: str, *, settled_only: bool, from_load_id: int = 0
+) -> list[Span]:
+    rows = db.execute(
+        "SELECT coalesce(epoch(indexed_from)::BIGINT, ?), epoch(indexed_until)::BIGINT "
+        "FROM ops.feed_windows "
+        "WHERE feed = ? AND load_id >= ? AND is_complete AND (is_settled OR NOT ?)",
+        [BEGINNING, feed, from_load_id, settled_only],
+    ).fetchall()
+    return [Span(*row) for row in rows]
+
+
+def gaps(whole: Span, covered: Iterable[Span]) -> list[Span]:
+    """The parts of `whole` that no span covers, in order."""
+    found, reached = [], whole.start
+    for span in sorted(covered):
+        if span.start > reached:
+            found.append(Span(reached, min(span.start, whole.end)))
+        reached = max(reached, span.end)
+    found.append(Span(reached, whole.end))
+    return [gap for gap in found if gap.start < gap.end]
+
+
+def unseen_dois(
+    db: duckdb.DuckDBPyConnection, feed: str, since_load_id: int, after_doi: str, limit: int
+) -> list[str]:
+    """One page of the works that the feed holds but has not listed since that load."""
+    rows = db.execute(
+        "SELECT doi FROM feed_works WHERE feed = ? AND last_seen_load_id < ? AND doi > ? "
+        "ORDER BY doi LIMIT ?",
+        [feed, since_load_id, after_doi, limit],
+    ).fetchall()
+    return [doi for (doi,) in rows]
