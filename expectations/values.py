@@ -1,0 +1,119 @@
+"""Checks that warn of values which cannot be right."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+
+import polars as pl
+
+from crossduck.expectations import check_digits, checks
+from crossduck.expectations.checks import Check
+from crossduck.expectations.stacking import judge
+from crossduck.warehouse.check_result import CheckResult
+from crossduck.warehouse.settings import GateSettings
+
+Tables = Mapping[str, pl.DataFrame]
+
+_BETWEEN = "expect_column_values_to_be_between"
+_DOI_FORM = r"^10\.[0-9]{4,9}(?:\.[0-9]+)*/\S+$"
+_NO_ROWS = pl.DataFrame(schema={"doi": pl.String, "value": pl.Int64, "shown": pl.String})
+
+
+def check_values(tables: Tables, settings: GateSettings) -> list[CheckResult]:
+    filled = {name: frame for name, frame in tables.items() if len(frame)}
+    return [
+        *_years(filled, settings),
+        *_identifiers(filled),
+        *_dois(filled),
+        *judge({checks.ACCEPTED_BEFORE_RECEIVED: _review_days(filled)}, _BETWEEN, min_value=0),
+    ]
+
+
+def _stated(tables: Tables, check: Check, value: pl.Expr) -> pl.DataFrame:
+    """The rows of the check's table that have a value."""
+    if check.table not in tables:
+        return _NO_ROWS
+    rows = tables[check.table].select("doi", value=value).drop_nulls("value")
+    return rows.with_columns(shown="value")
+
+
+def _years(tables: Tables, settings: GateSettings) -> list[CheckResult]:
+    # A number too odd for `year` survives in year_raw. 0 is how publishers say "unknown".
+    deposited = pl.col("year_raw").cast(pl.Int64, strict=False)
+    years = {
+        checks.PUBLISHED_YEAR: pl.col("published_year"),
+        checks.REFERENCE_YEAR: pl.coalesce("year", pl.when(deposited != 0).then(deposited)),
+    }
+    return judge(
+        {check: _stated(tables, check, year.cast(pl.Int64)) for check, year in years.items()},
+        _BETWEEN,
+        min_value=settings.earliest_year,
+        max_value=datetime.now(UTC).year + settings.years_ahead,
+    )
+
+
+def _identifiers(tables: Tables) -> list[CheckResult]:
+    rows = {}
+    for check, column, schemes in (
+        (checks.ORCID, "orcid", check_digits.ORCID),
+        (checks.INVESTIGATOR_ORCID, "orcid", check_digits.ORCID),
+        (checks.ISSN, "issn", check_digits.ISSN),
+        (checks.ISBN, "isbn", check_digits.ISBN),
+    ):
+        stated = _stated(tables, check, _clean_else_raw(column))
+        errors = check_digits.check_sum_errors(stated["shown"], schemes)
+        rows[check] = stated.with_columns(value=errors)
+    return judge(rows, _BETWEEN, min_value=0, max_value=0)
+
+
+def _dois(tables: Tables) -> list[CheckResult]:
+    columns = {
+        checks.CITED_DOI: "cited_doi",
+        checks.FUNDER_DOI: "funder_doi",
+        checks.UPDATE_DOI: "other_doi",
+    }
+    return judge(
+        {check: _stated(tables, check, _clean_else_raw(name)) for check, name in columns.items()},
+        "expect_column_values_to_match_regex",
+        regex=_DOI_FORM,
+    )
+
+
+def _clean_else_raw(column: str) -> pl.Expr:
+    """What cleaning could make nothing of is at fault too."""
+    return pl.coalesce(column, f"{column}_raw").cast(pl.String)
+
+
+def _review_days(tables: Tables) -> pl.DataFrame:
+    """The most days from receipt to acceptance that each work's dates allow."""
+    if "work_history" not in tables:
+        return _NO_ROWS
+    history = tables["work_history"].lazy().drop_nulls("event_date")
+    received = (
+        history.filter(event="received").group_by("doi").agg(received=pl.col("event_date").min())
+    )
+    acceptances = [history.filter(event="accepted").select("doi", accepted=_last_day("event"))]
+    if "works" in tables:
+        acceptances.append(tables["works"].lazy().select("doi", accepted=_last_day("accepted")))
+    accepted = pl.concat(acceptances).drop_nulls().group_by("doi").min()
+    return (
+        received.join(accepted, on="doi")
+        .sort("doi")
+        .select(
+            "doi",
+            value=(pl.col("accepted") - pl.col("received")).dt.total_days(),
+            shown=pl.format("received {}, accepted by {}", "received", "accepted"),
+        )
+        .collect(engine="in-memory")
+    )
+
+
+def _last_day(name: str) -> pl.Expr:
+    """The last day that a date known only to the month or year can stand for."""
+    date, precision = pl.col(f"{name}_date").cast(pl.Date), pl.col(f"{name}_precision")
+    return (
+        pl.when(precision == "year")
+        .then(pl.date(date.dt.year(), 12, 31))
+        .when(precision == "month")
+        .then(date.dt.month_end())
+        .otherwise(date)
+    )
