@@ -3,7 +3,7 @@
 import polars as pl
 
 # A cheap test that every text with a DOI passes.
-DOI_HINT = r"10\. ?[0-9]{4}"
+DOI_HINT = r"10\. ?[0-9][0-9 ]{3}"
 
 _ESCAPES = {
     **{f"%{code:02x}": chr(code) for code in range(0x20, 0x7F)},
@@ -11,9 +11,11 @@ _ESCAPES = {
     **dict.fromkeys(("%e2%80%8b", "%c2%ad", "&shy;", "<wbr>", "<wbr/>", "<wbr />"), ""),
     **dict.fromkeys(("&lt;", "&#60;", "&#x3c;", "&#x0003c;"), "<"),
     **dict.fromkeys(("&gt;", "&#62;", "&#x3e;", "&#x0003e;"), ">"),
-    **dict.fromkeys(("&ndash;", "&mdash;", "&#8208;", "&#8211;", "&#x2010;", "&#x2013;"), "-"),
-    **dict.fromkeys(("&#47;", "&#x2f;", "\u2044", "\u2215", "\uff0f"), "/"),
-    **dict.fromkeys(("\\_", "{\\_}", "{_}"), "_"),
+    **dict.fromkeys(
+        ("&hyphen;", "&ndash;", "&mdash;", "&#8208;", "&#8211;", "&#x2010;", "&#x2013;"), "-"
+    ),
+    **dict.fromkeys(("&sol;", "&#47;", "&#x2f;", "\u2044", "\u2215", "\uff0f"), "/"),
+    **dict.fromkeys(("\\_", "{\\_}", "{_}", "&lowbar;", "&#95;", "&#x5f;"), "_"),
     "&nbsp;": " ",
     "&quot;": '"',
     "\ufb00": "ff",
@@ -31,7 +33,7 @@ _DOI = rf"{_PREFIX}{_PIECE}+"
 _LABEL = r"(?:doi\.org ?/|\bdoi\b[ :.]*) ?"
 _SICI = (
     rf"({_PREFIX} ?(?:\( ?sici ?\) ?)?[0-9]{{4}} ?- ?[0-9]{{3}}[0-9x] ?\([^,]{{8,80}}?"
-    r"\. ?co ?; ?2 ?- ?[0-9a-z#])"
+    r"\. ?co ?; ?2(?: ?- ?[0-9a-z#])?)"
 )
 
 # A line break in print becomes a space. Each pair is what stands before and after such a space;
@@ -42,7 +44,7 @@ _BREAKS = (
     (rf"{_DOI}[_-]", r"[0-9a-z]"),
     (rf"{_DOI}/", r"[a-z.]*[0-9]"),
     (rf"{_DOI}[0-9a-z]", r"[._-][0-9]"),
-    (rf"{_DOI}\.(?:19|20)[0-9]{{2}}\.", r"(?:[0-9]{5,7}\b|[0-9]{1,5}\.[0-9x])"),
+    (rf"{_DOI}\.(?:19|20)[0-9]{{2}}\.", r"(?:[0-9]{5,7}\b|[0-9]{1,4}\.?$|[0-9]{1,5}\.[0-9x])"),
     (rf"{_DOI}[0-9]\.", r"(?:x\b\.?$|[a-z]+\.[0-9]{4,}\.[0-9])"),
     (_DOI, r"0[0-9]{2,}(?:[ .,;]|$)"),
     (r"10\.1016/j\.[a-z]+\.[0-9]{4}\.[0-9]{2}\.", r"[0-9]{3}\b"),
@@ -60,6 +62,8 @@ _TAILS = (
 )
 # These lose their tail, and keep the first group.
 _SUFFIXED = (
+    # Only DOIs of the American Chemical Society, which have no other punctuation, end in a plus.
+    r"^(.+/.*[._-].*)\+$",
     r"^(10\.1101/[0-9.]+|10\.48550/arxiv\.[0-9.]+)v[0-9]+$",
     r"^([^()]+?)\.?\((?:19|20)[0-9]{2}\)$",
     r"^(.+[0-9])(?:accessed|retrieved|available|epub|pubmed|crossref)$",
@@ -93,6 +97,12 @@ def mine_dois(texts: pl.Series, *, labelled_only: bool = False) -> pl.Series:
             sici=text.str.extract(_SICI).str.replace_all(" ", "", literal=True),
         )
         .select(found=pl.when(sici.str.starts_with(found)).then(sici).otherwise(_trimmed(found)))
+        .select(
+            # TeX doubles the hyphens of an ISBN. Elsewhere a double hyphen can be real.
+            pl.when(found.str.contains("/97[89]-"))
+            .then(found.str.replace_all("--", "-", literal=True))
+            .otherwise(found)
+        )
         .select(pl.when(~found.str.contains(_STUMP)).then(found))
         .to_series()
     )
@@ -100,6 +110,7 @@ def mine_dois(texts: pl.Series, *, labelled_only: bool = False) -> pl.Series:
 
 def _rejoined(text: pl.Expr) -> pl.Expr:
     text = text.str.replace_all(r"\b10\. ?([0-9]{4,5}) ?/", "10.${1}/")
+    text = text.str.replace_all(r"\b10\.([1-9][0-9]{0,2}) ([0-9]{1,3}/)", "10.${1}${2}")
     # Twice, for a DOI that is broken in several places.
     for before, after in _BREAKS * 2:
         text = text.str.replace_all(f"({before}) ({after})", "${1}${2}")

@@ -1,0 +1,159 @@
+"""The views whose rows belong to one work."""
+
+from crossduck.warehouse.tables.declaration import (
+    BIGINT,
+    BOOLEAN,
+    DATE,
+    DOI,
+    INTEGER,
+    TEXT,
+    TEXTS,
+    Column,
+    Table,
+)
+
+_CITING_DOI = Column("citing_doi", TEXT, "The work whose reference list it is; joins to works.")
+_CITED_DOI = Column("cited_doi", TEXT, "The cited work, which need not be in works.")
+
+CITATIONS = Table(
+    "citations",
+    "One row for each citing and cited DOI. Only the reference lists in this warehouse count, so "
+    "totals are not Crossref's cited_by_count. A cited DOI is not checked to exist, and may be "
+    "malformed or an alias.",
+    key=("citing_doi", "cited_doi"),
+    columns=(
+        _CITING_DOI,
+        _CITED_DOI,
+        Column(
+            "source",
+            TEXT,
+            "Who made the link; the first that applies of publisher, crossref, text and arxiv.",
+        ),
+        Column("first_position", INTEGER, "Its first position in work_references."),
+        Column("times_listed", BIGINT, "How many of the work's references lead to it."),
+    ),
+)
+
+FUNDING = Table(
+    "funding",
+    "One row for each work, funder and award, grants included. A funder that has no award on "
+    "the work gets one row without. Count works with count(DISTINCT doi). Award numbers are "
+    "unique only within a funder. Inferred ids can change as the warehouse grows.",
+    key=("doi", "funder_doi", "ror_id", "funder_name", "award"),
+    columns=(
+        DOI,
+        Column("funder_doi", TEXT, "Funder Registry DOI, deposited or inferred; joins to funders."),
+        Column("funder_name", TEXT, "The first name that the work gives it, else the registry's."),
+        Column("award", TEXT, "The award number; null for none, or a placeholder such as N/A."),
+        Column("ror_id", TEXT, "The funder's ROR id."),
+        Column(
+            "is_inferred",
+            BOOLEAN,
+            "The work gives only a name. The id is that of the one funder that bears the name "
+            "in the funders table or on other works.",
+        ),
+    ),
+)
+
+PUBLICATION_HISTORY = Table(
+    "publication_history",
+    "One row for each work that states a received, revised or accepted date. Few works do, and "
+    "they come from few publishers, so give every median its denominator. Some journals restart "
+    "the clock at resubmission. In a date, a missing month or day is 1.",
+    key=("doi",),
+    columns=(
+        DOI,
+        Column("received_date", DATE, "First receipt of the manuscript."),
+        Column("revised_date", DATE, "The last revision."),
+        Column("accepted_date", DATE, "Acceptance: from the assertions, else from works."),
+        Column("first_published_date", DATE, "Earliest publication in works or the assertions."),
+        Column(
+            "days_to_accept",
+            BIGINT,
+            "From received to accepted; null unless both are exact days and in a possible order.",
+        ),
+        Column(
+            "days_to_publish",
+            BIGINT,
+            "From accepted to first publication; null unless both are exact days and in a "
+            "possible order.",
+        ),
+        Column("revisions", BIGINT, "How many revisions are dated; null when none is."),
+        *(
+            Column(f"{name}_precision", TEXT, f"What is known of {name}_date: year, month or day.")
+            for name in ("received", "revised", "accepted", "first_published")
+        ),
+        Column(
+            "has_ambiguous_date",
+            BOOLEAN,
+            "A date was left out because its day and month could be swapped.",
+        ),
+        Column(
+            "has_impossible_interval",
+            BOOLEAN,
+            "Two of the dates are out of order, or review or production took over twenty years.",
+        ),
+    ),
+)
+
+RETRACTIONS = Table(
+    "retractions",
+    "The current status of each work that has a notice, from update-to, updated-by and Retraction "
+    "Watch. Most rows are only corrections, so filter on status. The work need not be in works. "
+    "No row is no proof of health: many notices are never deposited.",
+    key=("doi",),
+    columns=(
+        Column("doi", TEXT, "The affected work."),
+        Column(
+            "status",
+            TEXT,
+            "The first that applies of retracted, withdrawn, concern, reinstated and corrected. "
+            "A reinstatement lifts all earlier notices. A partial retraction is a correction.",
+        ),
+        Column("event_date", DATE, "Since when: the earliest date reported for that status."),
+        Column("notice_doi", TEXT, "The notice of that status; doi itself if made in place."),
+        Column("sources", TEXTS, "Who reports that status: publisher, retraction-watch or both."),
+        Column("all_notice_dois", TEXTS, "The work's notices of every status, lifted ones too."),
+    ),
+)
+
+CITES_RETRACTED = Table(
+    "cites_retracted",
+    "Citations of works that are now retracted or withdrawn, except by their own notices. A "
+    "citation may be critical, and a work published just after a retraction was written before.",
+    key=("citing_doi", "cited_doi"),
+    columns=(
+        _CITING_DOI,
+        _CITED_DOI,
+        Column(
+            "cited_after_retraction",
+            BOOLEAN,
+            "The citing work was published after event_date. Null when a date is missing or too "
+            "coarse to tell.",
+        ),
+        Column("status", TEXT, "retracted or withdrawn."),
+        Column("event_date", DATE, "When the cited work was retracted or withdrawn."),
+        Column("citing_published_date", DATE, "The citing work's published_date."),
+    ),
+)
+
+JOURNAL_ID = Column(
+    "journal_id",
+    TEXT,
+    "The lowest of the journal's ISSNs, else its title. It can change as the warehouse grows.",
+)
+
+JOURNAL_ARTICLES = Table(
+    "journal_articles",
+    "Each journal article with its journal. Print and electronic ISSNs count as one journal once "
+    "a record holds both. A journal that changed its ISSNs counts as two. Articles with neither "
+    "an ISSN nor a journal title are left out.",
+    key=("doi",),
+    columns=(
+        DOI,
+        JOURNAL_ID,
+        Column("journal", TEXT, "The journal's title as this article gives it."),
+        Column("published_year", INTEGER, "The year of publication."),
+        Column("cited_by_count", INTEGER, "Crossref's count of citing works."),
+    ),
+)
