@@ -50,6 +50,8 @@ def examples(found: Iterable[str | None]) -> list[str]:
 
 
 def _shortened(text: str) -> str:
+    # A file name can hold lone surrogates, which no database or page takes.
+    text = text.encode("utf-8", "backslashreplace").decode()
     return text if len(text) <= _LONGEST_EXAMPLE else text[: _LONGEST_EXAMPLE - 1] + "…"
 
 

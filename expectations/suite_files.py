@@ -6,8 +6,8 @@ import re
 import textwrap
 import warnings
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ import msgspec
 
 from crossduck.expectations import engine
 from crossduck.expectations.checks import Check
+from crossduck.expectations.conditions import Condition, as_filter, as_moments, condition_columns
 from crossduck.expectations.user_checks import (
     SUITE_TABLES,
     Scope,
@@ -100,19 +101,25 @@ def _read_suite(path: Path) -> list[UserCheck]:
 
 
 def _user_check(table: Table, entry: _Entry, parameters: dict[str, Any]) -> UserCheck:
-    expectation, kwargs = _understood(entry, parameters)
-    tested = _tested_columns(kwargs)
-    columns = list(dict.fromkeys(tested + _condition_columns(kwargs.get("row_condition"), table)))
+    expectation, kwargs, condition = _understood(entry, parameters)
     types = {column.name: column.type for column in loaded_columns(table)}
+    tested = _tested_columns(kwargs)
+    columns = tested + condition_columns(condition or {})
     for column in columns:
         if column not in types:
-            close = difflib.get_close_matches(column, types, 1)
-            hint = f"; the nearest is {close[0]!r}" if close else ""
-            raise ValueError(f"a load's {table.name} has no column {column!r}{hint}")
+            raise ValueError(
+                f"a load's {table.name} has no column {column!r}{_hint(column, types)}"
+            )
     if any(types[column] in (DATE, TIMESTAMP) for column in tested):
-        kwargs |= {key: _moments(kwargs[key]) for key in _COMPARED if key in kwargs}
-    if "row_condition" in kwargs:
-        kwargs["row_condition"] = _with_moments(kwargs["row_condition"], types)
+        kwargs |= {key: as_moments(kwargs[key]) for key in _COMPARED if key in kwargs}
+    for pattern in [kwargs.get("regex", ""), *kwargs.get("regex_list", [])]:
+        re.compile(pattern)
+    row_filter = None
+    if condition and condition["type"] == "pass_through":
+        kwargs["row_condition"] = condition
+        columns += _columns_in_text(condition["pass_through_filter"], types)
+    elif condition:
+        row_filter = as_filter(condition, types)
     label = (entry.meta or {}).get("name") or ".".join([*tested, entry.type])
     check = Check(
         f"{table.name}.{re.sub(r'[^A-Za-z0-9_.-]+', '_', str(label))}",
@@ -120,22 +127,23 @@ def _user_check(table: Table, entry: _Entry, parameters: dict[str, Any]) -> User
         table.name,
         entry.description or entry.kwargs.get("description") or _spelt_out(entry),
     )
-    user_check = UserCheck(check, entry.type, kwargs, tested, columns, _scope(expectation))
+    scope = _scope(expectation)
+    user_check = UserCheck(check, entry.type, kwargs, tested, columns, scope, row_filter)
     rehearse(user_check)
     return user_check
 
 
-def _understood(entry: _Entry, parameters: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
-    """The expectation, and its arguments as plain data with every parameter filled in."""
+def _understood(
+    entry: _Entry, parameters: dict[str, Any]
+) -> tuple[Any, dict[str, Any], Condition | None]:
+    """The expectation; then, as plain data, its arguments and its row condition."""
     from great_expectations.expectations.registry import (
         list_registered_expectation_implementations,
     )
 
     known = list_registered_expectation_implementations()
     if entry.type not in known:
-        close = difflib.get_close_matches(entry.type, known, 1)
-        hint = f"; the nearest is {close[0]}" if close else ""
-        raise ValueError(f"Great Expectations has no such type{hint}")
+        raise ValueError(f"Great Expectations has no such type{_hint(entry.type, known)}")
     if _NEEDS_SQL.search(entry.type):
         raise ValueError("it needs an SQL data source, and the gate checks data frames")
     if entry.kwargs.get("windows"):
@@ -150,9 +158,13 @@ def _understood(entry: _Entry, parameters: dict[str, Any]) -> tuple[Any, dict[st
         expectation = configuration.to_domain_obj()
     kwargs = dict(configuration.kwargs)
     kwargs.pop("condition_parser", None)
-    if kwargs.pop("row_condition", None):
-        kwargs["row_condition"] = expectation.row_condition.dict()
-    return expectation, kwargs
+    condition = expectation.row_condition.dict() if kwargs.pop("row_condition", None) else None
+    return expectation, kwargs, condition
+
+
+def _hint(name: str, choices: Iterable[str]) -> str:
+    close = difflib.get_close_matches(name, choices, 1)
+    return f"; the nearest is {close[0]!r}" if close else ""
 
 
 def _scope(expectation: Any) -> Scope:
@@ -168,43 +180,12 @@ def _tested_columns(kwargs: dict[str, Any]) -> list[str]:
     return single + list(kwargs.get("column_list", []))
 
 
-def _condition_columns(condition: dict[str, Any] | None, table: Table) -> list[str]:
-    if condition is None:
-        return []
-    if "conditions" in condition:
-        return [
-            name for part in condition["conditions"] for name in _condition_columns(part, table)
-        ]
-    if "pass_through_filter" in condition:
-        # A word that only looks like a column costs a read; the rehearsal finds a misspelt one.
-        words = set(re.findall(r"\w+", condition["pass_through_filter"]))
-        return [column.name for column in loaded_columns(table) if column.name in words]
-    return [condition[key]["name"] for key in ("column", "other_column") if key in condition]
-
-
-def _moments(value: Any) -> Any:
-    """JSON has only text for dates. The tables' times are UTC, without a zone."""
-    if isinstance(value, list):
-        return [_moments(item) for item in value]
-    if value is None:
-        return None
-    try:
-        moment = datetime.fromisoformat(str(value))
-    except ValueError:
-        raise ValueError(f"{value!r} is no date such as 2024-03-27") from None
-    return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
-
-
-def _with_moments(condition: dict[str, Any], types: dict[str, str]) -> dict[str, Any]:
-    """A row condition's dates in the one form that pandas compares rightly."""
-    if "conditions" in condition:
-        parts = [_with_moments(part, types) for part in condition["conditions"]]
-        return condition | {"conditions": parts}
-    if "parameter" not in condition or types[condition["column"]["name"]] not in (DATE, TIMESTAMP):
-        return condition
-    if condition["operator"] in ("IN", "NOT_IN"):
-        raise ValueError("a row condition cannot look dates up in a list; compare them one by one")
-    return condition | {"parameter": _moments(condition["parameter"]).isoformat()}
+def _columns_in_text(query: str, types: dict[str, str]) -> list[str]:
+    """A word that only looks like a column costs a read; the rehearsal finds a misspelt one."""
+    for name in re.findall(r"(\w+)`?\s*(?:[=!]=|in\b|not\s+in\b)", query):
+        if types.get(name) in (DATE, TIMESTAMP):
+            raise ValueError(f"pandas finds no {name} equal to text; use a condition object")
+    return [word for word in re.findall(r"\w+", query) if word in types]
 
 
 def _spelt_out(entry: _Entry) -> str:

@@ -1,11 +1,12 @@
 """Running the user's own expectations over all the rows of a load."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import msgspec
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from crossduck.expectations import engine
 from crossduck.expectations.checks import EXAMPLES, Check
@@ -39,7 +40,7 @@ _ARROW_TYPES = {
 
 @dataclass(frozen=True)
 class UserCheck:
-    """One expectation of a user's suite, as plain data."""
+    """One expectation of a user's suite."""
 
     check: Check
     expectation_type: str
@@ -48,6 +49,7 @@ class UserCheck:
     # With those of its row condition.
     columns: list[str]
     scope: Scope
+    row_filter: pc.Expression | None
 
     @property
     def table(self) -> Table:
@@ -75,9 +77,13 @@ def check_user_suites(suites: Sequence[UserCheck], read: Read) -> list[CheckResu
 
 
 def rehearse(user_check: UserCheck) -> None:
-    """Raise now what a row-wise expectation would raise whatever the rows."""
-    if user_check.scope == "row":
-        _validate(user_check, _frame(_schema(user_check.table, user_check.columns).empty_table()))
+    """Raise now what the expectation would raise whatever the rows."""
+    if user_check.scope != "row":
+        # It may rightly fail to run on no rows, so only its row condition is tried.
+        kwargs = {"min_value": 0, "row_condition": user_check.kwargs.get("row_condition")}
+        counting = "expect_table_row_count_to_be_between"
+        user_check = replace(user_check, expectation_type=counting, kwargs=kwargs)
+    _run(user_check, _schema(user_check.table, user_check.columns).empty_table())
 
 
 def _check_row_by_row(own: list[UserCheck], table: Table, read: Read) -> list[CheckResult]:
@@ -85,19 +91,18 @@ def _check_row_by_row(own: list[UserCheck], table: Table, read: Read) -> list[Ch
         return []
     totals = {each.check.name: each.check.result(True, 0) for each in own}
     errors: dict[str, CheckResult] = {}
-    columns = [*_naming_columns(table), *(name for each in own for name in each.columns)]
+    columns = [_doi_column(table), *(name for each in own for name in each.columns)]
     for rows in _batches(read, table, columns):
-        frame = _frame(rows)
         for each in own:
             name = each.check.name
             if name in errors:
                 continue
             try:
-                verdict = _validate(each, frame)
+                result = _run(each, rows)
             except Exception as error:
                 errors[name] = _raised(each, error)
             else:
-                (totals[name],) = combine([totals[name], _result(each, verdict, rows)])
+                (totals[name],) = combine([totals[name], result])
     return [
         errors.get(each.check.name) or _on_totals(each, totals[each.check.name]) for each in own
     ]
@@ -115,7 +120,7 @@ def _check_at_once(user_check: UserCheck, read: Read) -> CheckResult:
     if user_check.scope == "schema":
         rows = _schema(table, [column.name for column in loaded_columns(table)]).empty_table()
     elif user_check.scope == "all rows":
-        rows = _all_rows(read, table, [*table.key, *_naming_columns(table), *user_check.columns])
+        rows = _all_rows(read, table, [*table.key, _doi_column(table), *user_check.columns])
         # "Increasing" needs an order, and that of the batches is arbitrary.
         rows = rows.sort_by([(name, "ascending") for name in table.key])
     elif user_check.columns:
@@ -124,17 +129,16 @@ def _check_at_once(user_check: UserCheck, read: Read) -> CheckResult:
         count = sum(len(batch) for batch in read(table.name, [table.key[0]]))
         rows = pa.table({"row": pa.nulls(count)})
     try:
-        verdict = _validate(user_check, _frame(rows))
+        return _run(user_check, rows)
     except Exception as error:
         return _raised(user_check, error)
-    return _result(user_check, verdict, rows)
 
 
-def _validate(user_check: UserCheck, frame: Any) -> engine.Verdict:
-    return engine.validate(frame, user_check.expectation_type, user_check.kwargs, EXAMPLES)
-
-
-def _result(user_check: UserCheck, verdict: engine.Verdict, rows: pa.Table) -> CheckResult:
+def _run(user_check: UserCheck, rows: pa.Table) -> CheckResult:
+    if user_check.row_filter is not None:
+        rows = rows.filter(user_check.row_filter)
+    frame = _frame(user_check, rows)
+    verdict = engine.validate(frame, user_check.expectation_type, user_check.kwargs, EXAMPLES)
     check, checked = user_check.check, verdict.rows_checked
     if not verdict.rows_failed:
         observed = [] if verdict.success else [f"observed {verdict.observed}"]
@@ -144,7 +148,7 @@ def _result(user_check: UserCheck, verdict: engine.Verdict, rows: pa.Table) -> C
         verdict.success,
         checked,
         verdict.rows_failed,
-        [row.get("doi") for row in failed],
+        [row[_doi_column(user_check.table)] for row in failed],
         [", ".join(_shown(row[name]) for name in user_check.tested_columns) for row in failed],
     )
 
@@ -157,8 +161,8 @@ def _raised(user_check: UserCheck, error: Exception) -> CheckResult:
     return user_check.check.result(False, 0, values=[f"could not be run: {engine.reason(error)}"])
 
 
-def _naming_columns(table: Table) -> list[str]:
-    return ["doi"] if "doi" in table.column_names else []
+def _doi_column(table: Table) -> str:
+    return "doi" if "doi" in table.column_names else table.key[0]
 
 
 def _schema(table: Table, columns: list[str]) -> pa.Schema:
@@ -186,11 +190,16 @@ def _all_rows(read: Read, table: Table, columns: list[str]) -> pa.Table:
     )
 
 
-def _frame(rows: pa.Table) -> Any:
-    """Types that keep nulls as nulls, so that no column's type depends on the batch."""
+def _frame(user_check: UserCheck, rows: pa.Table) -> Any:
     engine.warm_up()
     import pandas as pd
 
+    if user_check.columns and user_check.scope != "schema":
+        rows = rows.select(list(dict.fromkeys(user_check.columns)))
+    # Comparing two columns raises at pd.NA; NaN compares as false.
+    if len(user_check.tested_columns) > 1:
+        return rows.to_pandas()
+    # Without these, one null in a batch would turn its integers into floats.
     nullable = {
         pa.large_string(): pd.StringDtype("pyarrow"),
         pa.int64(): pd.Int64Dtype(),

@@ -8,13 +8,13 @@ import polars as pl
 from crossduck.expectations import check_digits, checks
 from crossduck.expectations.checks import Check
 from crossduck.expectations.stacking import judge
+from crossduck.transforms.cleaning import DOI_PATTERN
 from crossduck.warehouse.check_result import CheckResult
 from crossduck.warehouse.settings import GateSettings
 
 Tables = Mapping[str, pl.DataFrame]
 
 _BETWEEN = "expect_column_values_to_be_between"
-_DOI_FORM = r"^10\.[0-9]{4,9}(?:\.[0-9]+)*/\S+$"
 _NO_ROWS = pl.DataFrame(schema={"doi": pl.String, "value": pl.Int64, "shown": pl.String})
 
 
@@ -74,7 +74,7 @@ def _dois(tables: Tables) -> list[CheckResult]:
     return judge(
         {check: _stated(tables, check, _clean_else_raw(name)) for check, name in columns.items()},
         "expect_column_values_to_match_regex",
-        regex=_DOI_FORM,
+        regex=DOI_PATTERN,
     )
 
 
