@@ -72,6 +72,8 @@ class Cursor:
 
     def skip_space(self) -> bytes:
         """Advance to the next token and return its first byte, or nothing at the end."""
+        if (token := self._buffer[self._start : self._start + 1]) in (b"{", b","):
+            return token
         while True:
             self._start = self._space_end(self._start)
             if self._start + 3 <= len(self._buffer) or not self._read_more():
@@ -92,10 +94,12 @@ class Cursor:
                 return None
         return self._buffer[self._start : end + 1]
 
-    def pass_line(self, line: bytes) -> None:
-        """Advance over what `short_line` returned, without searching it for line feeds again."""
-        self._line = self.line + 1
+    def pass_line(self, line: bytes) -> int:
+        """Advance over what `short_line` returned, and give that line's number."""
+        number = self._line if self._counted_to == self._start else self.line
+        self._line = number + 1
         self._counted_to = self._start = self._start + len(line)
+        return number
 
     def line_end(self, limit: int) -> int:
         while not (found := _LINE_BREAK.search(self._buffer, self._start)):

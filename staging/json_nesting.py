@@ -1,27 +1,56 @@
-"""How deeply JSON is nested, at several times the speed of parsing it."""
+"""Whether JSON is nested too deeply, found several times faster than it can be parsed.
+
+Each mask holds one bit for each byte of the text, 64 to a word.
+"""
 
 import numpy as np
+from numpy.typing import NDArray
+
+Mask = NDArray[np.uint64]
+
+_BACKSLASH = ord("\\")
 
 
-def deepest_nesting(text: bytes) -> int:
+def is_nested_deeper(text: bytes, limit: int) -> bool:
     """`text` is any number of valid JSON values, one after another."""
-    data = np.frombuffer(text, np.uint8)
+    data = np.frombuffer(text + bytes(-len(text) % 64), np.uint8)
+    outside_strings = ~_inside_strings(data, text)
     # Setting one bit turns square brackets into curly ones.
     folded = data | 0x20
-    brackets = np.flatnonzero((folded == ord("{")) | (folded == ord("}")))
-    if not brackets.size:
-        return 0
+    opening = _mask(folded == ord("{")) & outside_strings
+    closing = _mask(folded == ord("}")) & outside_strings
+    opened, closed = np.bitwise_count(opening), np.bitwise_count(closing)
+    # No word can reach deeper than if it did all its opening first.
+    depth_after = (opened.astype(np.int64) - closed).cumsum()
+    suspects = np.flatnonzero(depth_after + closed > limit)
+    if not suspects.size:
+        return False
+    steps = _bits(opening[suspects]) - _bits(closing[suspects])
+    depth_before = depth_after[suspects] + closed[suspects] - opened[suspects]
+    return bool((depth_before + steps.cumsum(axis=1, dtype=np.int8).max(axis=1) > limit).any())
 
+
+def _inside_strings(data: NDArray[np.uint8], text: bytes) -> Mask:
     quotes = data == ord('"')
-    slashes = np.flatnonzero(data == ord("\\"))
-    if slashes.size:
-        # In a run of backslashes, every other one escapes the byte after it.
-        starts_run = np.diff(slashes, prepend=-2) != 1
-        run_start = np.maximum.accumulate(np.where(starts_run, slashes, 0))
-        quotes[slashes[(slashes - run_start) % 2 == 0] + 1] = False
+    if b"\\" in text:
+        after_backslash = np.flatnonzero(quotes[1:] & (data[:-1] == _BACKSLASH)) + 1
+        quotes[after_backslash] = False
+        if (data[after_backslash - 2] == _BACKSLASH).any():
+            # Rare: the backslash may itself be escaped, and then the quote does end a string.
+            plain = text.replace(b"\\\\", b"  ").replace(b'\\"', b"  ")
+            quotes[: len(text)] = np.frombuffer(plain, np.uint8) == ord('"')
+    # A byte is inside a string when an odd number of quotes comes before it.
+    inside = _mask(quotes)
+    for shift in (1, 2, 4, 8, 16, 32):
+        inside ^= inside << np.uint64(shift)
+    ends_inside = np.bitwise_xor.accumulate(inside >> np.uint64(63))
+    inside[1:] ^= -ends_inside[:-1]
+    return inside
 
-    # A bracket is inside a string when an odd number of quotes comes before it.
-    in_string = np.bitwise_xor.accumulate(np.bitwise_xor.reduceat(quotes.view(np.uint8), brackets))
-    outside = np.concatenate(([0], in_string[:-1])) == np.count_nonzero(quotes[: brackets[0]]) % 2
-    steps = np.where(folded[brackets[outside]] == ord("{"), 1, -1)
-    return int(steps.cumsum().max(initial=0))
+
+def _mask(flags: NDArray[np.bool_]) -> Mask:
+    return np.packbits(flags, bitorder="little").view("<u8")
+
+
+def _bits(mask: Mask) -> NDArray[np.int8]:
+    return np.unpackbits(mask.view(np.uint8), bitorder="little").view(np.int8).reshape(-1, 64)

@@ -36,7 +36,7 @@ from crossduck.warehouse.settings import Limits
 _SHORT = 1 << 20
 _MOST_LISTS_IN_LISTS = 8
 _OPENS_LIST_OF_OBJECTS = re.compile(rb"(\[\s*)+[{\]]")
-_OPENS_ITEMS = re.compile(rb'\{\s*"items"\s*:\s*\[')
+_OPENS_ITEMS = re.compile(rb'\{\s*"items"\s*:\s*\[\s*\{')
 _MANY_RECORDS = re.compile(rb'"(work|funder)-list"|\}\s*\{\s*"')
 _MAY_FOLLOW_DOCUMENT = re.compile(rb"[ \t]*([\r\n{\[\x1e\xef]|$)")
 
@@ -63,8 +63,7 @@ class JsonReader:
             while cursor.skip_space():
                 line = cursor.short_line(self._short) if one_a_line else None
                 if line and (found := outline(line)) is not None and found.is_record:
-                    yield self._record("work", line.rstrip(), cursor.line)
-                    cursor.pass_line(line)
+                    yield self._record("work", line.rstrip(), cursor.pass_line(line))
                 else:
                     first_line = cursor.line
                     yield from self._document()
@@ -94,7 +93,7 @@ class JsonReader:
         if head.startswith(b"[") and self._is_list_of_records(depth):
             yield from self._items(kind, depth)
             return
-        if _OPENS_ITEMS.match(head):
+        if depth == 0 and _OPENS_ITEMS.match(head):
             yield from self._wrapping(kind, depth)
             return
         is_object = head.startswith(b"{")
@@ -121,7 +120,7 @@ class JsonReader:
         cursor = self._cursor
         first = cursor.after_space(1, self._largest)
         if _OPENS_LIST_OF_OBJECTS.match(b"[" + cursor.text(first, first + 256)):
-            return depth == 0 or cursor.text(first, first + 1) != b"]"
+            return True
         if depth:
             return False
         # A log line such as "[12:00] done" is no list, and nor is a line like "[1, 2]".
@@ -151,6 +150,8 @@ class JsonReader:
         end, listed = yield from self._fields(0, fields, kind, depth)
         if listed:
             cursor.advance(end)
+            if "DOI" in fields:
+                raise self._broken(MalformedError("both a DOI and a list of items", 0))
             if "message-type" in fields and kind_of_response(fields, self._place()) != listed:
                 raise self._broken(MalformedError("its type does not match its items", 0))
             return
@@ -168,7 +169,7 @@ class JsonReader:
     def _fields(
         self, start: int, fields: dict[str, bytes], kind: Kind, depth: int
     ) -> Generator[Record, None, tuple[int, Kind | None]]:
-        """Yield the items of the object at `start`. Return its end, and their kind if it had any."""
+        """Yield the items of the object at `start`. Return its end and, with items, their kind."""
         cursor = self._cursor
         listed: Kind | None = None
         field = next_field(cursor, start + 1, self._largest, first=True)

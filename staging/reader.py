@@ -10,7 +10,7 @@ from typing import IO
 from crossduck.staging import archives, byte_streams
 from crossduck.staging.byte_streams import FETCH_AGAIN, DamagedError, Stream, too_deep
 from crossduck.staging.compression import RatioGuard, compression_of, decompress
-from crossduck.staging.json_nesting import deepest_nesting
+from crossduck.staging.json_nesting import is_nested_deeper
 from crossduck.staging.json_stream import JsonReader
 from crossduck.staging.recognise import (
     HEAD,
@@ -183,8 +183,8 @@ def _within_nesting_limit(records: Iterator[Record], limits: Limits) -> Iterator
 
     def checked(batch: list[Record]) -> list[Record]:
         readable = [record for record in batch if record.kind != "unreadable"]
-        if deepest_nesting(b"".join(record.text for record in readable)) > limits.nesting:
-            first = next(r for r in readable if deepest_nesting(r.text) > limits.nesting)
+        if is_nested_deeper(b"".join(record.text for record in readable), limits.nesting):
+            first = next(r for r in readable if is_nested_deeper(r.text, limits.nesting))
             raise too_deep(f"at line or item {first.number}", limits)
         return batch
 

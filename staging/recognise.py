@@ -1,6 +1,5 @@
 """What a file is. Content decides what is data; a name only decides how bad the rest is."""
 
-import codecs
 import re
 from typing import Literal
 
@@ -25,7 +24,7 @@ _TOOL_FILES = re.compile(
     r"\._.*|\.ds_store|thumbs\.db|desktop\.ini|.*\.ipynb|(data)?package(-lock)?\.json"
 )
 _OPENS_AS_JSON = re.compile(rb'(\[\s*)*(\{\s*("|\}|$)|\[\s*(\]\s*)?$|\[\s*\]\s*[\[{,])')
-_WORK_LINE = re.compile(rb'(?m)^\s?\{.*"(DOI|indexed|message-type)"\s*:')
+_WORK_LINE = re.compile(rb'(?m)^\s?[{\[].*"(DOI|indexed|message-type)"\s*:')
 _CROSSREF_XML = re.compile(rb"crossref_result|doi_batch|doi_record|crossref\.org/(xs|s|qrs)chema")
 _ONLY_CROSSREF = "crossduck reads Crossref's JSON only, so get these DOIs with `crossduck fetch`"
 _OTHER_SERVICES = {
@@ -74,7 +73,9 @@ def not_data(name: str, member: str, what: str, next_step: str) -> Stray | Damag
 
 def recognise(head: bytes, name: str, member: str) -> Literal["json", "csv"] | Stray | Damage:
     """Judge by the first HEAD bytes, unpacked and in UTF-8."""
-    text = head.removeprefix(codecs.BOM_UTF8).lstrip(b" \t\r\n\x1e")
+    text = head.lstrip(b" \t\r\n\x1e\xef\xbb\xbf")
+    if not text and len(head) < HEAD and file_name(name).endswith(".csv"):
+        return Damage(member, f"it is empty; {FETCH_AGAIN}")
     if not text:
         return "json" if len(head) == HEAD else not_data(name, member, "empty", FETCH_AGAIN)
     if _OPENS_AS_JSON.match(text):

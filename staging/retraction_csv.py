@@ -6,7 +6,7 @@ import io
 import re
 import tempfile
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import IO, NamedTuple
 
 import msgspec
@@ -88,20 +88,19 @@ def _records(rows: Iterator[_Row], member: str) -> Iterator[Record]:
     _check_columns(names)
     # Spreadsheets may leave out empty cells at the end of a row.
     needed = max(index for index, name in enumerate(names, 1) if name not in ("", "Notes"))
+    named = max(index for index, name in enumerate(names, 1) if name)
     for line, cells, text in rows:
         if not "".join(cells).strip() or _repeats_header(cells, names):
             continue
         if len(cells) < len(names) and not text.endswith(("\n", "\r")):
             raise DamagedError(f"the CSV is cut off in line {line}; {FETCH_AGAIN}")
-        cells += [""] * (len(names) - len(cells)) if len(cells) >= needed else []
         # A value past the last named column means that the ones before it have shifted.
-        named = max(index for index, name in enumerate(names, 1) if name)
         if len(cells) < needed or "".join(cells[named:]).strip():
             reason = f"the row has {len(cells)} cells under {named} column names"
         elif _UNDECODED.search(text):
             reason = "the row holds bytes that are no text in the encoding of its file"
         else:
-            row = {name: cell for name, cell in zip(names, cells, strict=False) if name}
+            row = {name: cell for name, cell in zip_longest(names, cells, fillvalue="") if name}
             yield Record("retraction", msgspec.json.encode(row), member, line)
             continue
         found = text.rstrip("\r\n").encode(errors="surrogateescape")
@@ -125,7 +124,8 @@ def _rows(text: IO[str], header: Header, limits: Limits) -> Iterator[_Row]:
             yield found
 
     try:
-        for cells in csv.reader(lines(), delimiter=header.separator, strict=True):
+        reader = csv.reader(lines(), delimiter=header.separator, skipinitialspace=True, strict=True)
+        for cells in reader:
             yield _Row(line, cells, "".join(taken))
             line, size = line + len(taken), 0
             taken.clear()
