@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from crossduck import terminal
+from crossduck.commands import export, query
 from crossduck.commands.options import HomeOption
 from crossduck.warehouse.errors import CrossduckError
 
@@ -36,6 +37,12 @@ def _shared_options(
     # --home may stand before or after the command.
     if home is not None:
         os.environ["CROSSDUCK_HOME"] = str(home)
+
+
+app.command()(query.sql)
+app.command()(query.show)
+app.command()(export.export)
+app.command()(export.report)
 
 
 def main() -> None:
