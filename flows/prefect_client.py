@@ -2,12 +2,12 @@
 
 import gc
 import os
+import re
 import sys
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from crossduck.flows.prefect_logs import root_logger_kept
 from crossduck.warehouse.errors import CrossduckError, UsageError
@@ -59,6 +59,12 @@ def configured_url() -> str | None:
     from prefect.settings import get_current_settings
 
     return get_current_settings().api.url or None
+
+
+def ui_url() -> str:
+    from prefect.settings import get_current_settings
+
+    return _without_credentials(get_current_settings().ui_url or "")
 
 
 def import_prefect(home: Home) -> None:
@@ -129,24 +135,44 @@ def client_settings(home: Home, own_url: str | None) -> Iterator[None]:
 
 def require_reachable(url: str) -> None:
     from prefect.client.orchestration import get_client
+    from prefect.settings import temporary_settings
 
     try:
-        with get_client(sync_client=True, httpx_settings={"timeout": 15}) as client:
-            # The client's own request method would retry for a minute.
-            request = client._client.build_request("GET", "/hello")
-            client._client._send_single_request(request).raise_for_status()
+        with (
+            temporary_settings({"client.max_retries": 0}),
+            get_client(sync_client=True, httpx_settings={"timeout": 15}) as client,
+        ):
+            client.hello()
     except Exception as error:
-        raise unreachable(url, error) from None
+        reason = str(error).partition("\n")[0] or type(error).__name__
+        raise CrossduckError(
+            _without_credentials(
+                f"Cannot use the Prefect server at {url} ({reason}). Start it, or unset "
+                "PREFECT_API_URL in your environment or Prefect profile to use a temporary one."
+            )
+        ) from None
 
 
-def unreachable(url: str, error: BaseException) -> CrossduckError:
-    reason = str(error).partition("\n")[0] or type(error).__name__
-    message = (
-        f"Cannot use the Prefect server at {url} ({reason}). Start it, or unset "
-        "PREFECT_API_URL in your environment or Prefect profile to let crossduck run its own."
-    )
-    credentials, at, _ = urlsplit(url).netloc.rpartition("@")
-    return CrossduckError(message.replace(credentials + at, "") if at else message)
+@contextmanager
+def lost_server_explained() -> Iterator[None]:
+    """The Crossref client explains its own failures, so a bare one is Prefect's."""
+    import httpx
+
+    try:
+        yield
+    except httpx.HTTPError as error:
+        url = configured_url() or ""
+        if error.request.url.netloc != httpx.URL(url).netloc:
+            raise
+        raise CrossduckError(
+            f"The Prefect server at {_without_credentials(url)} failed during the run "
+            f"({type(error).__name__}). `crossduck status` shows what was loaded; "
+            "running the command again is safe."
+        ) from None
+
+
+def _without_credentials(text: str) -> str:
+    return re.sub(r"://[^/\s]*@", "://", text)
 
 
 def _user_profiles() -> Path:

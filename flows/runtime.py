@@ -64,4 +64,5 @@ def connected(
                 warm_up()
         if server:
             server.wait_until_ready()
-        yield server
+        with prefect_client.lost_server_explained():
+            yield server

@@ -55,10 +55,17 @@ class Server:
     def wait_until_ready(self) -> None:
         """There is no time limit: a slow start is still a start, and a failed one ends the pipe."""
         if self.process and self.process.stdout and not self.process.stdout.readline():
-            raise CrossduckError(
-                f"Prefect's server did not start; {self.home.prefect / 'server.log'} says why. "
-                f"Deleting {self.home.prefect} resets it and loses only the history of flow runs."
-            )
+            raise self._failure("did not start")
+
+    def require_alive(self) -> None:
+        if self.process and self.process.poll() is not None:
+            raise self._failure("has stopped")
+
+    def _failure(self, what: str) -> CrossduckError:
+        return CrossduckError(
+            f"Prefect's server {what}; see {self.home.prefect / 'server.log'}. If that happens "
+            f"again, delete {self.home.prefect}, which holds only the history of flow runs."
+        )
 
 
 @contextmanager

@@ -10,15 +10,16 @@ import msgspec
 
 from crossduck.warehouse.feed_progress import (
     BEGINNING,
+    END_OF_TIME,
     FeedStep,
     Span,
     complete_spans,
     gaps,
     read_progress,
 )
+from crossduck.warehouse.lookups import Lookups, apply_lookups
 
 _MOMENT = "make_timestamp(?::BIGINT * 1000000)"
-_END_OF_TIME = 1 << 40
 
 
 def apply_harvest(
@@ -31,6 +32,8 @@ def apply_harvest(
     """Runs after the works are merged; incoming_dois holds every DOI that the load kept."""
     if "feed" in harvest:
         _apply_feed_step(db, load_id, msgspec.convert(harvest, FeedStep), keep_checkpoint)
+    if "lookups" in harvest:
+        apply_lookups(db, load_id, msgspec.convert(harvest["lookups"], Lookups))
 
 
 def _apply_feed_step(
@@ -47,13 +50,13 @@ def _apply_feed_step(
     checkpoint = before.checkpoint if before else None
     if not keep_checkpoint:
         checkpoint = _checkpoint(db, step)
-    full_load_id = before.full_load_id if before else None
+    open_full = (before.full_load_id, before.full_started_at) if before else (None, None)
     if step.full:
-        full_load_id = load_id if step.full == "begins" else None
+        open_full = (load_id, step.synced_at) if step.full == "begins" else (None, None)
     db.execute("DELETE FROM ops.feed_checkpoints WHERE feed = ?", [step.feed])
     db.execute(
-        f"INSERT INTO ops.feed_checkpoints VALUES (?, ?, {_MOMENT}, ?, {_MOMENT}, ?)",
-        [step.feed, step.definition, checkpoint, load_id, step.synced_at, full_load_id],
+        f"INSERT INTO ops.feed_checkpoints VALUES (?, ?, {_MOMENT}, ?, {_MOMENT}, ?, {_MOMENT})",
+        [step.feed, step.definition, checkpoint, load_id, step.synced_at, *open_full],
     )
 
 
@@ -88,5 +91,5 @@ def _record_windows(db: duckdb.DuckDBPyConnection, load_id: int, step: FeedStep)
 def _checkpoint(db: duckdb.DuckDBPyConnection, step: FeedStep) -> int | None:
     """The end of the unbroken run of complete windows that starts where the feed does."""
     covered = complete_spans(db, step.feed, settled_only=False)
-    reached = gaps(Span(step.start, _END_OF_TIME), covered)[0].start
+    reached = gaps(Span(step.start, END_OF_TIME), covered)[0].start
     return None if reached == step.start else reached

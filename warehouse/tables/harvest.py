@@ -11,6 +11,7 @@ from crossduck.warehouse.tables.declaration import (
     Column,
     Table,
 )
+from crossduck.warehouse.tables.lookups import LOOKUPS
 
 _FEED = Column("feed", TEXT, "The feed's name.")
 
@@ -35,8 +36,9 @@ FEED_CHECKPOINTS = Table(
         Column("definition", TEXT, "The filter, query and start that it was synced with."),
         Column("checkpoint_at", TIMESTAMP, "Every window up to this index time is complete. UTC."),
         Column("load_id", INTEGER, "The feed's last load."),
-        Column("synced_at", TIMESTAMP, "When that load was put together. UTC."),
+        Column("synced_at", TIMESTAMP, "When the sync behind that load began. UTC."),
         Column("full_load_id", INTEGER, "The first load of a --full that has not finished."),
+        Column("full_started_at", TIMESTAMP, "When that --full began. UTC."),
     ),
 )
 
@@ -60,4 +62,4 @@ FEED_WINDOWS = Table(
 )
 
 # Tables in ops that harvest.py fills inside a merge, and so a rebuild makes again.
-HARVEST_OPS_TABLES: tuple[Table, ...] = (FEED_CHECKPOINTS, FEED_WINDOWS)
+HARVEST_OPS_TABLES: tuple[Table, ...] = (FEED_CHECKPOINTS, FEED_WINDOWS, LOOKUPS)

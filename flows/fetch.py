@@ -1,0 +1,148 @@
+"""The fetch flow: named works, the works that they cite, the funders that they name."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from time import time
+
+import msgspec
+from prefect import flow, task
+from prefect.cache_policies import NO_CACHE
+
+from crossduck.flows.ingest import ingest
+from crossduck.staging.client import CrossrefClient
+from crossduck.staging.doi_lists import (
+    Wanted,
+    find_doi_columns,
+    wanted_from_arguments,
+    wanted_from_column,
+)
+from crossduck.staging.doi_queue import queued
+from crossduck.staging.fetch_outcomes import FetchResult, account_for
+from crossduck.staging.lookup import Findings, Lookup
+from crossduck.warehouse import lookups
+from crossduck.warehouse.access import reading
+from crossduck.warehouse.errors import CrossduckError
+from crossduck.warehouse.home import Home
+from crossduck.warehouse.home_lock import home_lock
+from crossduck.warehouse.journal_entry import LoadRequest
+from crossduck.warehouse.lookups import LookupKind, Lookups
+from crossduck.warehouse.messages import report_progress
+from crossduck.warehouse.settings import Settings, read_settings
+
+
+@dataclass(frozen=True)
+class _Run:
+    home: Home
+    settings: Settings
+    lookup: Lookup
+    accept: list[str]
+    result: FetchResult
+
+
+@flow(name="crossduck-fetch")
+def fetch_flow(
+    home: str,
+    dois: list[str] | None = None,
+    from_file: str | None = None,
+    columns: list[str] | None = None,
+    cited: bool = False,
+    funders: bool = False,
+    accept: list[str] | None = None,
+) -> FetchResult:
+    """Fetch the named works, then what the warehouse cites, then the funders that it names."""
+    place = Home.locate(home)
+    settings = read_settings(place)
+    listed = find_doi_columns(Path(from_file), columns or ()) if from_file else []
+    with home_lock(place), CrossrefClient(settings) as client:
+        run = _Run(place, settings, Lookup(place, settings, client), accept or [], FetchResult())
+        if dois or listed:
+            named = chain(wanted_from_arguments(dois or ()), *map(wanted_from_column, listed))
+            _fetch_all(run, "work", named, "Fetching works")
+        if cited:
+            _fetch_all(run, "work", _cited(place), "Fetching cited works")
+        if funders:
+            _fetch_funders(run)
+    if any(counted["failed"] for counted in run.result.outcomes.values()):
+        raise CrossduckError(
+            "Crossref failed on some look-ups; the rest are done. Run the command again later.\n"
+            + run.result.describe()
+        )
+    return run.result
+
+
+def _cited(home: Home) -> Iterator[Wanted]:
+    with reading(home) as db:
+        yield from (Wanted(doi, "cited", (doi,)) for doi in lookups.cited_and_lacking(db))
+
+
+def _fetch_funders(run: _Run) -> None:
+    """Each round can bring up parents that no work names."""
+    run.result.outcomes["funder"] = Counter()
+    asked: set[str] = set()
+    while True:
+        with reading(run.home) as db:
+            dois = [doi for doi in lookups.funders_to_ask_for(db) if doi not in asked]
+        if not dois:
+            return
+        asked.update(dois)
+        _fetch_all(
+            run, "funder", (Wanted(doi, "funder", (doi,)) for doi in dois), "Fetching funders"
+        )
+
+
+def _fetch_all(run: _Run, kind: LookupKind, entries: Iterable[Wanted], label: str) -> None:
+    """One load for each chunk, so that memory is bounded and finished work is kept."""
+    run.result.outcomes.setdefault(kind, Counter())
+    with queued(entries) as queue:
+        run.result.repeats += queue.repeats
+        done = 0
+        for chunk in queue.chunks(run.settings.sync.window_works):
+            findings = Findings()
+            try:
+                _look_up(run, kind, chunk, findings, (label, done, queue.size))
+            except CrossduckError:
+                _load(run, kind, findings)
+                raise
+            account_for(run.home, run.result, kind, chunk, findings, _load(run, kind, findings))
+            done += len(chunk)
+
+
+def _look_up(
+    run: _Run, kind: LookupKind, chunk: list[Wanted], findings: Findings, bar: tuple[str, int, int]
+) -> None:
+    label, done, total = bar
+
+    def advance() -> None:
+        report_progress(label, min(done + len(findings.answers), total), total)
+
+    # A closure, because Prefect would walk through every entry of a task's arguments.
+    @task(name="look-up", cache_policy=NO_CACHE)
+    def look_up() -> None:
+        run.lookup.find(kind, [entry.spellings for entry in chunk], findings, advance)
+
+    advance()
+    look_up()
+
+
+def _load(run: _Run, kind: LookupKind, findings: Findings) -> set[str]:
+    """Returns the DOIs of the records that arrived but did not make it into the warehouse."""
+    if not findings.answers:
+        return set()
+    # A work that was simply found needs no note: its row in works says so.
+    noted = {
+        doi: found for doi, found in findings.answers.items() if found != doi or kind == "funder"
+    }
+    request = LoadRequest(
+        "fetch",
+        files=sorted(set(findings.files), key=lambda file: file.name),
+        accept=run.accept,
+        harvest={"lookups": msgspec.to_builtins(Lookups(kind, int(time()), noted))},
+    )
+    entry = ingest(run.home, run.settings, request)
+    run.result.load_ids.append(entry.load_id)
+    run.result.counts.update(entry.counts)
+    with reading(run.home) as db:
+        return lookups.absent(db, kind, list(filter(None, findings.answers.values())))
