@@ -61,10 +61,10 @@ def _integrity(name: str, description: str) -> Check:
 
 
 PUBLISHED_YEAR = Check(
-    "impossible_published_year", "warn", "works", "The year of publication is possible."
+    "impossible_published_year", "warn", "works", "A work is published from {} to {}."
 )
 REFERENCE_YEAR = Check(
-    "impossible_reference_year", "warn", "work_references", "A cited year is possible."
+    "impossible_reference_year", "warn", "work_references", "A cited year is from {} to {}."
 )
 ORCID = Check(
     "invalid_orcid", "warn", "work_contributors", "An ORCID iD has the right form and check digit."

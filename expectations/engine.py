@@ -68,7 +68,7 @@ def validate(
 ) -> Verdict:
     """Run one expectation, naming `most_rows` failing rows, or all. Raises what it raises."""
     configuration = configure(expectation_type, kwargs)
-    from great_expectations.execution_engine import PandasExecutionEngine
+    from great_expectations.execution_engine.pandas_execution_engine import PandasExecutionEngine
 
     # An engine holds its batch, so threads cannot share one.
     engine = PandasExecutionEngine(caching=False)
@@ -83,15 +83,26 @@ def validate(
         [configuration], {"result_format": result_format, "catch_exceptions": False}
     )
     found = outcome.result
+    rows_checked = (
+        found["element_count"] - (found.get("missing_count") or 0)
+        if "element_count" in found
+        else len(frame)
+    )
     return Verdict(
         success=bool(outcome.success),
-        rows_checked=int(
-            found.get("element_count", len(frame)) - (found.get("missing_count") or 0)
-        ),
+        rows_checked=int(rows_checked),
         rows_failed=int(found.get("unexpected_count") or 0),
         failed_rows=[int(row) for row in found.get("partial_unexpected_index_list") or []],
-        observed=found.get("observed_value"),
+        observed=_observed(found),
     )
+
+
+def _observed(found: dict[str, Any]) -> Any:
+    """Expectations on distinct values give no figure, but the values that are extra or missing."""
+    if found.get("observed_value") is not None:
+        return found["observed_value"]
+    lists = {kind: found.get(f"partial_{kind}_list") for kind in ("unexpected", "missing")}
+    return ", ".join(f"{kind} {values}" for kind, values in lists.items() if values) or "no value"
 
 
 def reason(error: BaseException) -> str:

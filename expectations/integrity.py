@@ -24,11 +24,12 @@ def check_integrity(tables: Mapping[str, pl.DataFrame]) -> list[CheckResult]:
     keys = [frame["key"] for frame in digests.values()]
     children = {name: frame for name, frame in filled.items() if TABLES[name].parent}
     parents = [_parents_found(name, digests) for name in children]
+    nulls = failing_rows([*keys, *parents], _NOT_NULL)
     repeats = _confirmed(filled, failing_rows(keys, _UNIQUE))
     return [
-        _result(checks.NULL_KEY, filled, failing_rows(keys, _NOT_NULL)),
+        _result(checks.NULL_KEY, filled, nulls[: len(keys)]),
         _result(checks.REPEATED_KEY, filled, repeats),
-        _result(checks.ORPHAN_ROW, children, failing_rows(parents, _NOT_NULL)),
+        _result(checks.ORPHAN_ROW, children, nulls[len(keys) :]),
     ]
 
 
@@ -54,10 +55,11 @@ def _digest(name: str, columns: Sequence[str], seed: str) -> pl.Expr:
 
 
 def _parents_found(name: str, digests: Mapping[str, pl.DataFrame]) -> pl.Series:
-    """True for each row whose parent is there, else null."""
-    parent = TABLES[name].parent
+    """The key of each row's parent; null where there is no such row."""
+    parent = str(TABLES[name].parent)
     known = digests[parent]["key"] if parent in digests else pl.Series(dtype=pl.UInt64)
-    return digests[name].select(pl.when(pl.col("parent").is_in(known.implode())).then(True))[:, 0]
+    found = pl.when(pl.col("parent").is_in(known.implode())).then("parent")
+    return digests[name].select(found).to_series()
 
 
 def _confirmed(tables: Mapping[str, pl.DataFrame], suspects: list[list[int]]) -> list[list[int]]:

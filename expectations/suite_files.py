@@ -37,6 +37,9 @@ _ACROSS_ROWS = re.compile(
     "(values|columns)_to_be_unique$|creasing$|z_scores|outliers$|_of_type$|_in_type_list$"
 )
 _ABOUT_COLUMNS = re.compile("^expect_table_column|^expect_column_(to_exist|type_to_be)$")
+# Their bounds are numbers, whatever the column holds.
+_COUNTING = re.compile("_count_|_proportion_|_lengths_")
+_FOR_LISTS = re.compile("null|_to_exist$")
 _NEEDS_SQL = re.compile("like_pattern|^unexpected_rows|query_results|other_table$")
 
 
@@ -110,7 +113,10 @@ def _user_check(table: Table, entry: _Entry, parameters: dict[str, Any]) -> User
             raise ValueError(
                 f"a load's {table.name} has no column {column!r}{_hint(column, types)}"
             )
-    if any(types[column] in (DATE, TIMESTAMP) for column in tested):
+    if any(types[column].endswith("[]") for column in tested) and not _FOR_LISTS.search(entry.type):
+        raise ValueError("it would read each list as one text; a list can only be tested for null")
+    dated = any(types[column] in (DATE, TIMESTAMP) for column in tested)
+    if dated and not _COUNTING.search(entry.type):
         kwargs |= {key: as_moments(kwargs[key]) for key in _COMPARED if key in kwargs}
     for pattern in [kwargs.get("regex", ""), *kwargs.get("regex_list", [])]:
         re.compile(pattern)

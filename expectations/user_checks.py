@@ -140,7 +140,7 @@ def _run(user_check: UserCheck, rows: pa.Table) -> CheckResult:
     frame = _frame(user_check, rows)
     verdict = engine.validate(frame, user_check.expectation_type, user_check.kwargs, EXAMPLES)
     check, checked = user_check.check, verdict.rows_checked
-    if not verdict.rows_failed:
+    if user_check.scope in ("aggregate", "schema") or not verdict.rows_failed:
         observed = [] if verdict.success else [f"observed {verdict.observed}"]
         return check.result(verdict.success, checked, values=observed)
     failed = rows.take(pa.array(verdict.failed_rows, pa.int64())).to_pylist()
@@ -201,7 +201,6 @@ def _frame(user_check: UserCheck, rows: pa.Table) -> Any:
         return rows.to_pandas()
     # Without these, one null in a batch would turn its integers into floats.
     nullable = {
-        pa.large_string(): pd.StringDtype("pyarrow"),
         pa.int64(): pd.Int64Dtype(),
         pa.bool_(): pd.BooleanDtype(),
         pa.null(): pd.ArrowDtype(pa.null()),

@@ -1,6 +1,7 @@
 """Checks that warn of values which cannot be right."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import polars as pl
@@ -15,6 +16,9 @@ from crossduck.warehouse.settings import GateSettings
 Tables = Mapping[str, pl.DataFrame]
 
 _BETWEEN = "expect_column_values_to_be_between"
+# With \S pandas would match row by row in Python, and with $ first search every row for newlines.
+_NO_SPACE = "[^\t-\r \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]"
+_DOI_FORM = DOI_PATTERN.replace(r"\S", _NO_SPACE).replace("$", r"\Z")
 _NO_ROWS = pl.DataFrame(schema={"doi": pl.String, "value": pl.Int64, "shown": pl.String})
 
 
@@ -30,7 +34,7 @@ def check_values(tables: Tables, settings: GateSettings) -> list[CheckResult]:
 
 def _stated(tables: Tables, check: Check, value: pl.Expr) -> pl.DataFrame:
     """The rows of the check's table that have a value."""
-    if check.table not in tables:
+    if check.table is None or check.table not in tables:
         return _NO_ROWS
     rows = tables[check.table].select("doi", value=value).drop_nulls("value")
     return rows.with_columns(shown="value")
@@ -43,12 +47,14 @@ def _years(tables: Tables, settings: GateSettings) -> list[CheckResult]:
         checks.PUBLISHED_YEAR: pl.col("published_year"),
         checks.REFERENCE_YEAR: pl.coalesce("year", pl.when(deposited != 0).then(deposited)),
     }
-    return judge(
-        {check: _stated(tables, check, year.cast(pl.Int64)) for check, year in years.items()},
-        _BETWEEN,
-        min_value=settings.earliest_year,
-        max_value=datetime.now(UTC).year + settings.years_ahead,
-    )
+    first, last = settings.earliest_year, datetime.now(UTC).year + settings.years_ahead
+    rows = {
+        replace(check, description=check.description.format(first, last)): _stated(
+            tables, check, year.cast(pl.Int64)
+        )
+        for check, year in years.items()
+    }
+    return judge(rows, _BETWEEN, min_value=first, max_value=last)
 
 
 def _identifiers(tables: Tables) -> list[CheckResult]:
@@ -74,7 +80,7 @@ def _dois(tables: Tables) -> list[CheckResult]:
     return judge(
         {check: _stated(tables, check, _clean_else_raw(name)) for check, name in columns.items()},
         "expect_column_values_to_match_regex",
-        regex=DOI_PATTERN,
+        regex=_DOI_FORM,
     )
 
 
@@ -91,10 +97,17 @@ def _review_days(tables: Tables) -> pl.DataFrame:
     received = (
         history.filter(event="received").group_by("doi").agg(received=pl.col("event_date").min())
     )
-    acceptances = [history.filter(event="accepted").select("doi", accepted=_last_day("event"))]
+    # As in publication_history: the history's last exact day, else the earliest date stated.
+    day = pl.when(pl.col("event_precision") == "day").then("event_date")
+    stated = [history.filter(event="accepted").select("doi", day=day, end=_last_day("event"))]
     if "works" in tables:
-        acceptances.append(tables["works"].lazy().select("doi", accepted=_last_day("accepted")))
-    accepted = pl.concat(acceptances).drop_nulls().group_by("doi").min()
+        stated.append(tables["works"].lazy().select("doi", end=_last_day("accepted")))
+    accepted = (
+        pl.concat(stated, how="diagonal")
+        .drop_nulls("end")
+        .group_by("doi")
+        .agg(accepted=pl.coalesce(pl.col("day").max(), pl.col("end").min()))
+    )
     return (
         received.join(accepted, on="doi")
         .sort("doi")

@@ -74,6 +74,7 @@ def test_no_rows_pass_the_same_checks(rows):
         ("invalid_isbn", "work_isbns", "isbn", "080442957X", "0804429570"),
         ("malformed_cited_doi", "work_references", "cited_doi", "10.1002/(sici)1<2>;#", "10.1002"),
         ("malformed_cited_doi", "work_references", "cited_doi", B, "10.5555/a and more"),
+        ("malformed_cited_doi", "work_references", "cited_doi", "10.5555/é", "10.5555/a\xa0b"),
         ("malformed_funder_doi", "work_funders", "funder_doi", "10.13039/100000001", "nsf"),
         ("malformed_update_doi", "work_updates", "other_doi", B, "unavailable"),
     ],

@@ -156,6 +156,20 @@ CASES = [
         6,
         [],
     ),
+    (
+        expect("column_unique_value_count_to_be_between", column="published_date", min_value=5),
+        True,
+        6,
+        [],
+    ),
+    (
+        expect("column_distinct_values_to_contain_set", column="type", value_set=["dataset"]),
+        False,
+        6,
+        [],
+    ),
+    (expect("column_values_to_be_of_type", column="title", type_="str"), True, 6, []),
+    (expect("column_values_to_not_be_null", column="archives"), True, 6, []),
     (expect("table_row_count_to_equal", value=6), True, 6, []),
     (expect("table_row_count_to_be_between", min_value=7), False, 6, []),
     (expect("table_row_count_to_equal", value=3, row_condition=ARTICLES), True, 3, []),
@@ -182,6 +196,13 @@ def test_a_whole_column_failure_shows_the_figure(tmp_path):
     mean = expect("column_mean_to_be_between", column="cited_by_count", min_value=21)
     write_suite(tmp_path, "works", mean)
     assert run_suites(tmp_path, {"works": WORKS})[0].example_values == ["observed 20.0"]
+
+
+def test_a_failure_on_distinct_values_names_them(tmp_path):
+    types = expect("column_distinct_values_to_equal_set", column="type", value_set=["book", "x"])
+    write_suite(tmp_path, "works", types)
+    (result,) = run_suites(tmp_path, {"works": WORKS})
+    assert result.example_values == ["observed unexpected ['journal-article'], missing ['x']"]
 
 
 def test_order_is_that_of_the_key_not_of_the_batches(tmp_path):
@@ -296,6 +317,7 @@ def test_the_example_suite_finds_its_faults_and_can_go_to_a_worker(tmp_path):
             expect("column_values_to_be_in_set", column="published_date", value_set=["today"]),
             "'today' is no date",
         ),
+        (expect("column_value_lengths_to_equal", column="archives", value=1), "each list"),
         (has_title(mostli=0.5), "mostli"),
         (has_title(mostly=2), "mostly"),
         (has_title() | {"mostly": 0.5}, "unknown field `mostly`"),

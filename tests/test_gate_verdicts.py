@@ -3,7 +3,10 @@
 import os
 import subprocess
 import sys
+import tomllib
+from pathlib import Path
 
+import msgspec
 import polars as pl
 import pytest
 
@@ -186,3 +189,10 @@ with ThreadPoolExecutor(3) as threads:
     )
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_the_manual_names_every_check_and_shows_the_real_defaults():
+    manual = (Path(__file__).parents[1] / "docs" / "gate.md").read_text()
+    assert [name for name in checks.BUILT_IN if f"`{name}`" not in manual] == []
+    shown = tomllib.loads(manual.split("```toml")[1].split("```")[0])
+    assert shown["gate"] == msgspec.structs.asdict(GateSettings())
