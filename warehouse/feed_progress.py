@@ -7,8 +7,9 @@ from typing import Literal, NamedTuple
 import duckdb
 import msgspec
 
-# Stands for "no lower bound".
+# These stand for "no lower bound" and "no upper bound".
 BEGINNING = 0
+END_OF_TIME = 1 << 40
 
 
 class Span(NamedTuple):
@@ -48,8 +49,8 @@ class FeedStep(msgspec.Struct, frozen=True, omit_defaults=True):
     windows: list[Window] = []
     # The feed forgets all it had: it is new, or was defined anew.
     restarts: bool = False
-    # The load's part in a --full; "whole" when it both begins and ends one.
-    full: Literal["begins", "ends", "whole"] | None = None
+    # Set on the first and the last load of a --full.
+    full: Literal["begins", "ends"] | None = None
     dropped_dois: list[str] = []
 
 
@@ -57,14 +58,14 @@ class FeedStep(msgspec.Struct, frozen=True, omit_defaults=True):
 class Progress:
     definition: str
     checkpoint: int | None
-    synced_at: int
     full_load_id: int | None
+    full_started_at: int | None
 
 
 def read_progress(db: duckdb.DuckDBPyConnection, feed: str) -> Progress | None:
     row = db.execute(
-        "SELECT definition, epoch(checkpoint_at)::BIGINT, epoch(synced_at)::BIGINT, full_load_id "
-        "FROM ops.feed_checkpoints WHERE feed = ?",
+        "SELECT definition, epoch(checkpoint_at)::BIGINT, full_load_id, "
+        "epoch(full_started_at)::BIGINT FROM ops.feed_checkpoints WHERE feed = ?",
         [feed],
     ).fetchone()
     return Progress(*row) if row else None
