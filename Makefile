@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 LAYERS := flows staging expectations transforms warehouse
 
-.PHONY: run test lint docs pins
+.PHONY: run bench test lint docs pins
 
 run: $(INSTALLED)
 	$(BIN)/crossduck load examples
@@ -25,6 +25,11 @@ lint: $(INSTALLED)
 
 docs: $(INSTALLED)
 	$(BIN)/python -m crossduck.warehouse.dictionary > docs/data-dictionary.md
+
+# make bench DATA=folder WORKS=500000 SCENARIOS="peers layouts"; ARGS=--help lists the scenarios.
+bench: $(INSTALLED)
+	@$(BIN)/python -m benchmarks.run $(if $(DATA),--data "$(DATA)") \
+		$(if $(WORKS),--works $(WORKS)) $(ARGS) $(SCENARIOS)
 
 pins:
 	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \

@@ -22,6 +22,7 @@ from crossduck.warehouse.settings import Limits
 
 # zstandard cannot cap its output, and one byte can become 32 KB.
 _ZSTD_BITE = 1024
+_CORRUPT: tuple[Any, ...] = (isal_zlib.error, lzma.LZMAError, zstandard.ZstdError, OSError)
 _MAGIC = re.compile(
     rb"(?P<gzip>\x1f\x8b)|(?P<zstd>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)"
     rb"|(?P<bzip2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\x00)"
@@ -70,12 +71,7 @@ def decompress(stream: Stream, compression: str, member: str) -> Iterator[bytes]
                 yield from iter(partial(unpacked.read, BLOCK), b"")
     except EOFError:
         raise DamagedError(f"the {compression} data is cut off; {FETCH_AGAIN}", member) from None
-    except (
-        isal_zlib.error,
-        lzma.LZMAError,
-        zstandard.ZstdError,
-        OSError,
-    ) as error:
+    except _CORRUPT as error:
         reason = f"the {compression} data is corrupt ({error}); {FETCH_AGAIN}"
         raise DamagedError(reason, member) from None
 

@@ -1,0 +1,176 @@
+"""Corpora of any size, made of copies of real works under fresh DOIs."""
+
+import hashlib
+import random
+import shutil
+import tarfile
+from collections.abc import Callable, Iterable, Iterator
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from isal import igzip, isal_zlib
+
+from crossduck.staging.inputs import find_inputs
+from crossduck.staging.reader import read_records
+from crossduck.staging.records import Damage, Record
+from crossduck.warehouse.errors import CrossduckError
+from crossduck.warehouse.home import Home
+from crossduck.warehouse.settings import Limits
+
+SHARD_WORKS = 5000
+_GZIP_FORMAT = 31
+# Stands where a copy's tag goes.
+_TAG = "\ue000tag\ue000"
+# Values that are nearly unique in real data. Repeated, they would flatter every column store.
+_TAGGED_KEYS = {"DOI", "URL", "key", "title", "abstract", "article-title", "unstructured"}
+# Funders, licences and journals really are shared between works.
+_TAGGED_PARTS = {"reference", "link", "resource", "primary", "update-to", "updated-by"}
+_FIRST_REVISION = datetime(2026, 1, 1, tzinfo=UTC)
+
+Work = dict[str, Any]
+
+
+class Corpus:
+    """Each layout is a folder under `cache`, built when first asked for."""
+
+    def __init__(self, source: Path, cache: Path) -> None:
+        self._files, _ = find_inputs([str(source)], Home(cache.resolve()), Limits())
+        stamps = [(file, file.stat().st_size, file.stat().st_mtime_ns) for file in self._files]
+        recipe = repr(stamps).encode() + Path(__file__).read_bytes()
+        self._cache = cache / hashlib.sha256(recipe).hexdigest()[:12]
+
+    def shards(self, works: int, files: int | None = None) -> Path:
+        """JSON lines like the public data file, or the same works in a given number of files."""
+
+        def build(folder: Path) -> None:
+            copies = self._copies(range(works))
+            if files is None:
+                _write_shards(folder, _batches(copies))
+            else:
+                sizes = (works // files + (n < works % files) for n in range(files))
+                _write_shards(folder, (list(islice(copies, size)) for size in sizes))
+
+        return self._cached(f"shards-{works}" + (f"-in-{files}" if files else ""), build)
+
+    def items(self, works: int) -> Path:
+        """Indented {"items": [...]} files, like the public data file until 2024."""
+
+        def build(folder: Path) -> None:
+            for number, batch in enumerate(_batches(self._copies(range(works)))):
+                document = msgspec.json.format(b'{"items":[%s]}' % b",".join(batch), indent=2)
+                (folder / f"{number}.json.gz").write_bytes(igzip.compress(document))
+
+        return self._cached(f"items-{works}", build)
+
+    def one_file(self, works: int) -> Path:
+        def build(folder: Path) -> None:
+            packer = isal_zlib.compressobj(wbits=_GZIP_FORMAT)
+            with (folder / "works.jsonl.gz").open("wb") as out:
+                for batch in _batches(self._copies(range(works))):
+                    out.write(packer.compress(b"\n".join(batch) + b"\n"))
+                out.write(packer.flush())
+
+        return self._cached(f"one-file-{works}", build)
+
+    def one_tar(self, works: int) -> Path:
+        def build(folder: Path) -> None:
+            with tarfile.open(folder / "works.tar", "w") as archive:
+                archive.add(self.shards(works), "works")
+
+        return self._cached(f"one-tar-{works}", build)
+
+    def changed(self, works: int, count: int, revision: int = 1) -> Path:
+        """A seeded sample of the first `works`, reindexed with a new title and reference list."""
+
+        def build(folder: Path) -> None:
+            chosen = sorted(random.Random(revision).sample(range(works), count))
+            _write_shards(folder, _batches(self._copies(chosen, revision)))
+
+        return self._cached(f"changed-{count}-of-{works}-revision-{revision}", build)
+
+    def _copies(self, numbers: Iterable[int], revision: int = 0) -> Iterator[bytes]:
+        templates: dict[int, list[bytes]] = {}
+        for number in numbers:
+            copy, index = divmod(number, len(self._originals))
+            if index not in templates:
+                work = msgspec.json.decode(self._originals[index])
+                work = _tagged(_revised(work, revision) if revision else work)
+                templates[index] = msgspec.json.encode(work).split(_TAG.encode())
+            # The first copy is the real thing, so queries that name a real DOI find it.
+            yield (b".c%x" % copy if copy else b"").join(templates[index])
+
+    @cached_property
+    def _originals(self) -> list[bytes]:
+        by_doi: dict[str, bytes] = {}
+        for file in self._files:
+            for found in read_records(file, file.name, Limits()):
+                if isinstance(found, Damage):
+                    raise CrossduckError(f"{file}: {found.reason}")
+                if not isinstance(found, Record) or found.kind != "work":
+                    continue
+                if doi := msgspec.json.decode(found.text).get("DOI"):
+                    by_doi[doi.lower()] = found.text
+        if not by_doi:
+            raise CrossduckError("The source holds no works. Give DATA a folder of Crossref JSON.")
+        return list(by_doi.values())
+
+    def _cached(self, name: str, build: Callable[[Path], None]) -> Path:
+        folder = self._cache / name
+        if not folder.exists():
+            draft = self._cache / f"{name}.draft"
+            shutil.rmtree(draft, ignore_errors=True)
+            draft.mkdir(parents=True)
+            build(draft)
+            draft.rename(folder)
+        return folder
+
+
+def _tagged(value: Any, *, is_unique: bool = False) -> Any:
+    """Works and references get the same tag, so citations within a copy still find their work."""
+    if isinstance(value, str):
+        return value + _TAG if is_unique and value else value
+    if isinstance(value, list):
+        return [_tagged(entry, is_unique=is_unique) for entry in value]
+    if isinstance(value, dict):
+        return {
+            key: _tagged(entry, is_unique=key in _TAGGED_KEYS)
+            if key in _TAGGED_KEYS or key in _TAGGED_PARTS
+            else entry
+            for key, entry in value.items()
+        }
+    return value
+
+
+def _revised(work: Work, revision: int) -> Work:
+    last_indexed = work.get("indexed", {}).get("timestamp", 0) / 1000
+    moment = max(_FIRST_REVISION, datetime.fromtimestamp(int(last_indexed), UTC))
+    moment += timedelta(days=revision)
+    stamp = {
+        "date-parts": [[moment.year, moment.month, moment.day]],
+        "date-time": moment.strftime("%Y-%m-%dT%H:%M:%SZ"),
+        "timestamp": int(moment.timestamp()) * 1000,
+    }
+    title = next(iter(work.get("title", [])), "Untitled")
+    references = [*work.get("reference", []), {"key": f"added-in-revision-{revision}"}]
+    return work | {
+        "indexed": stamp,
+        "deposited": stamp,
+        "title": [f"{title} (revision {revision})"],
+        "reference": references,
+        "reference-count": len(references),
+        "references-count": len(references),
+    }
+
+
+def _batches(works: Iterator[bytes]) -> Iterator[list[bytes]]:
+    while batch := list(islice(works, SHARD_WORKS)):
+        yield batch
+
+
+def _write_shards(folder: Path, batches: Iterable[list[bytes]]) -> None:
+    for number, batch in enumerate(batches):
+        (folder / f"{number}.jsonl.gz").write_bytes(igzip.compress(b"\n".join(batch) + b"\n"))

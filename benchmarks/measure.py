@@ -1,0 +1,85 @@
+"""Timing a whole process, and the memory of everything it starts."""
+
+import os
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+from crossduck.warehouse.errors import CrossduckError
+
+_SAMPLE_SECONDS = 0.1
+_NO_USAGE_REPORTS = {
+    "DO_NOT_TRACK": "1",
+    "GX_ANALYTICS_ENABLED": "false",
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+    "RUNTIME__DLTHUB_TELEMETRY": "false",
+}
+
+Command = Sequence[str | Path]
+
+
+class Measurement(NamedTuple):
+    seconds: float
+    # The largest sampled sum of resident memory. Pages that processes share count for each.
+    peak_bytes: int
+
+
+def environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
+    """The user's own Prefect server must neither speed up a run nor be filled with them."""
+    inherited = {name: value for name, value in os.environ.items() if "PREFECT_" not in name}
+    return {**inherited, **_NO_USAGE_REPORTS, **(extra or {})}
+
+
+def measure(command: Command, variables: Mapping[str, str] | None = None) -> Measurement:
+    peak = 0
+    finished = threading.Event()
+
+    def sample(pid: int) -> None:
+        nonlocal peak
+        while not finished.wait(_SAMPLE_SECONDS):
+            peak = max(peak, _tree_bytes(pid))
+
+    with tempfile.TemporaryFile() as output:
+        started = time.perf_counter()
+        with subprocess.Popen(
+            command,
+            env=environment(variables),
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+        ) as process:
+            sampler = threading.Thread(target=sample, args=(process.pid,))
+            sampler.start()
+            try:
+                status = process.wait()
+                seconds = time.perf_counter() - started
+            finally:
+                finished.set()
+                sampler.join()
+        if status:
+            output.seek(0)
+            said = output.read().decode(errors="replace")[-3000:]
+            raise CrossduckError(f"{' '.join(map(str, command))} exited with {status}:\n{said}")
+    return Measurement(seconds, peak)
+
+
+def size_on_disk(path: Path) -> int:
+    files = path.rglob("*") if path.is_dir() else [path]
+    return sum(file.stat().st_size for file in files if file.is_file())
+
+
+def _tree_bytes(pid: int) -> int:
+    total = 0
+    with suppress(psutil.NoSuchProcess):
+        root = psutil.Process(pid)
+        for process in [root, *root.children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess):
+                total += process.memory_info().rss
+    return total

@@ -1,0 +1,91 @@
+"""Running each tool on a corpus, and checking that it loaded every work."""
+
+import json
+import shutil
+import sqlite3
+import subprocess
+import sys
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+import duckdb
+
+from benchmarks.measure import measure, size_on_disk
+from crossduck.warehouse.errors import CrossduckError
+from crossduck.warehouse.home import Home
+
+HERE = Path(__file__).parent
+CROSSDUCK = Path(sys.executable).with_name("crossduck")
+
+
+class Load(NamedTuple):
+    works: int
+    seconds: float
+    peak_bytes: int
+    database_bytes: int
+    # Wall time by stage, summed over tasks that may run side by side.
+    stages: Mapping[str, float] = {}
+
+    @property
+    def rate(self) -> float:
+        return self.works / self.seconds
+
+
+def load_crossduck(
+    source: Path, works: int, home: Home, variables: Mapping[str, str] | None = None
+) -> Load:
+    """`works` is how many this load must add or change."""
+    timings = home.root.with_name(f"{home.root.name}-timings.json")
+    timings.unlink(missing_ok=True)
+    variables = {"CROSSDUCK_TIMINGS_FILE": str(timings), **(variables or {})}
+    run = measure([CROSSDUCK, "load", source, "--home", home.root], variables)
+    written = "works WHERE load_id = (SELECT max(load_id) FROM ops.loads)"
+    _require("crossduck", _count_in_duckdb(home.database, written), works)
+    stages = {stage: spent["seconds"] for stage, spent in json.loads(timings.read_text()).items()}
+    return Load(works, *run, size_on_disk(home.database), stages)
+
+
+def load_alexandria3k(source: Path, works: int, folder: Path, peers: Path) -> Load:
+    database = folder / "alexandria3k.db"
+    run = measure([peers / "a3k", "populate", database, "crossref", source])
+    with closing(sqlite3.connect(database)) as db:
+        _require("alexandria3k", db.execute("SELECT count(*) FROM works").fetchone()[0], works)
+    return Load(works, *run, size_on_disk(database))
+
+
+def load_dlt(source: Path, works: int, folder: Path, peers: Path) -> Load:
+    database = folder / "dlt.duckdb"
+    command = [peers / "python", HERE / "load_with_dlt.py", source, database]
+    run = measure(command, {"DLT_DATA_DIR": str(folder / "dlt")})
+    _require("dlt", _count_in_duckdb(database, "crossref.works"), works)
+    return Load(works, *run, size_on_disk(database))
+
+
+def load_plain_duckdb(source: Path, works: int, folder: Path) -> Load:
+    database = folder / "plain.duckdb"
+    run = measure([sys.executable, HERE / "load_with_duckdb.py", source, database])
+    _require("the DuckDB script", _count_in_duckdb(database, "works"), works)
+    return Load(works, *run, size_on_disk(database))
+
+
+def install_peers(folder: Path) -> Path:
+    """Return the folder of programs of an environment that holds the pinned peers."""
+    pins, installed = HERE / "peers.txt", folder / "installed.txt"
+    if not installed.exists() or installed.read_text() != pins.read_text():
+        subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
+        pip = folder / "bin" / "pip"
+        subprocess.run([pip, "install", "--quiet", "-r", pins], check=True, stdout=sys.stderr)
+        shutil.copy(pins, installed)
+    return folder / "bin"
+
+
+def _count_in_duckdb(database: Path, rows: str) -> int:
+    with duckdb.connect(database, read_only=True) as db:
+        return int(db.execute(f"SELECT count(*) FROM {rows}").fetchall()[0][0])
+
+
+def _require(tool: str, found: int, expected: int) -> None:
+    if found != expected:
+        raise CrossduckError(f"{tool} loaded {found:,} works of {expected:,}, so its time is void.")
