@@ -8,9 +8,9 @@ from typing import Annotated
 import typer
 
 from crossduck import terminal
-from crossduck.commands import export, query
+from crossduck.commands import export, feeds, fetch, load, query, serve, sync
 from crossduck.commands.options import HomeOption
-from crossduck.warehouse.errors import CrossduckError
+from crossduck.warehouse.errors import CrossduckError, explain_storage_failure
 
 app = typer.Typer(
     help="Keep a checked, current, queryable copy of Crossref metadata in DuckDB.",
@@ -39,6 +39,11 @@ def _shared_options(
         os.environ["CROSSDUCK_HOME"] = str(home)
 
 
+app.add_typer(feeds.app, name="feed")
+app.command()(load.load)
+app.command()(sync.sync)
+app.command()(fetch.fetch)
+app.command()(serve.serve)
 app.command()(query.sql)
 app.command()(query.show)
 app.command()(export.export)
@@ -49,6 +54,9 @@ def main() -> None:
     terminal.route_messages()
     try:
         app(prog_name="crossduck")
-    except CrossduckError as error:
-        terminal.message(f"Error: {error}")
-        sys.exit(error.exit_code)
+    except Exception as error:
+        failure = error if isinstance(error, CrossduckError) else explain_storage_failure(error)
+        if failure is None:
+            raise
+        terminal.message(f"Error: {failure}")
+        sys.exit(failure.exit_code)

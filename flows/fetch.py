@@ -11,7 +11,7 @@ import msgspec
 from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
 
-from crossduck.flows.ingest import ingest
+from crossduck.flows.ingest import checked_suites, ingest
 from crossduck.staging.client import CrossrefClient
 from crossduck.staging.doi_lists import (
     Wanted,
@@ -30,6 +30,7 @@ from crossduck.warehouse.home_lock import home_lock
 from crossduck.warehouse.journal_entry import LoadRequest
 from crossduck.warehouse.lookups import LookupKind, Lookups
 from crossduck.warehouse.messages import report_progress
+from crossduck.warehouse.recording import require_usable_home
 from crossduck.warehouse.settings import Settings, read_settings
 
 
@@ -42,7 +43,7 @@ class _Run:
     result: FetchResult
 
 
-@flow(name="crossduck-fetch")
+@flow(name="crossduck-fetch", persist_result=False)
 def fetch_flow(
     home: str,
     dois: list[str] | None = None,
@@ -55,6 +56,8 @@ def fetch_flow(
     """Fetch the named works, then what the warehouse cites, then the funders that it names."""
     place = Home.locate(home)
     settings = read_settings(place)
+    require_usable_home(place)
+    checked_suites(place, accept or [])
     listed = find_doi_columns(Path(from_file), columns or ()) if from_file else []
     with home_lock(place), CrossrefClient(settings) as client:
         run = _Run(place, settings, Lookup(place, settings, client), accept or [], FetchResult())
@@ -119,7 +122,7 @@ def _look_up(
         report_progress(label, min(done + len(findings.answers), total), total)
 
     # A closure, because Prefect would walk through every entry of a task's arguments.
-    @task(name="look-up", cache_policy=NO_CACHE)
+    @task(name="look-up", cache_policy=NO_CACHE, persist_result=False)
     def look_up() -> None:
         run.lookup.find(kind, [entry.spellings for entry in chunk], findings, advance)
 

@@ -12,7 +12,7 @@ import time
 from contextlib import suppress
 from uuid import UUID
 
-from crossduck.flows.runtime import prefect_runtime
+from crossduck.flows.startup import ready_to_load
 from crossduck.warehouse.errors import CrossduckError
 from crossduck.warehouse.home import Home
 from crossduck.warehouse.messages import log
@@ -26,7 +26,7 @@ def main(home: Home, feed: str, run_id: UUID) -> None:
     log.addHandler(logging.StreamHandler(sys.stdout))
     log.setLevel(logging.INFO)
     log.propagate = False
-    with prefect_runtime(home):
+    with ready_to_load(home):
         from prefect import get_client
         from prefect.flow_engine import run_flow
 

@@ -26,6 +26,8 @@ _SETTINGS = {
     "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
     "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": "false",
     "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
+    # Finding out that there is nothing to register would import every Prefect plug-in.
+    "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",
     # A busy machine is no reason to fail a request.
     "PREFECT_SERVER_DATABASE_TIMEOUT": "60",
     # Relative to the server's working folder: a home's path need not be fit for a URL.

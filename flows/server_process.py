@@ -18,6 +18,7 @@ from contextlib import closing
 from pathlib import Path
 
 _STOP_SECONDS = 10
+_BUSY_ROUTES = {"/flows", "/flow_runs", "/logs", "/artifacts", "/events", "/admin"}
 # Checking a longer history on every start would cost more than the rest of the start.
 _CHECKED_BYTES = 64 << 20
 
@@ -86,9 +87,12 @@ async def _serve(
     listener: socket.socket, with_ui: bool, ready: threading.Event, stop: threading.Event
 ) -> None:
     import uvicorn
-    from prefect.server.api.server import create_app
+    from prefect.server.api import server as api
 
-    app = create_app(ephemeral=not with_ui)
+    if not with_ui:
+        # FastAPI prepares every router that it has to look through to find a route.
+        api.API_ROUTERS = sorted(api.API_ROUTERS, key=lambda each: each.prefix not in _BUSY_ROUTES)  # type: ignore[assignment]
+    app = api.create_app(ephemeral=not with_ui)
     config = uvicorn.Config(app, lifespan="off", log_config=None, access_log=False)
     server = uvicorn.Server(config)
     config.load()

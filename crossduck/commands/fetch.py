@@ -45,25 +45,22 @@ def fetch(
     home: HomeOption = None,
 ) -> None:
     """Load named works from the Crossref API, the works they cite, or their funders."""
-    from crossduck.flows.runtime import prefect_runtime
+    from crossduck.flows.startup import ready_to_load
     from crossduck.staging.doi_lists import find_doi_columns
     from crossduck.summary import describe_counts
-    from crossduck.warehouse.access import reading
-    from crossduck.warehouse.settings import read_settings
+    from crossduck.warehouse.access import require_warehouse
 
     place = Home.locate(home)
     dois = [doi.encode(errors="replace").decode() for doi in dois or ()]
     _check_usage(dois, from_file, column, expands=cited or funders)
     with ExitStack() as stack:
         # Whatever can be refused at once is refused before the wait for Prefect.
-        read_settings(place)
         if from_file:
             from_file = stack.enter_context(_rereadable(from_file))
             find_doi_columns(from_file, column or ())
         elif not dois:
-            with reading(place):
-                pass
-        with prefect_runtime(place), terminal.progress_bars():
+            require_warehouse(place)
+        with ready_to_load(place), terminal.progress_bars():
             from crossduck.flows.fetch import fetch_flow
 
             listed = str(from_file) if from_file else None
