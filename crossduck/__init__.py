@@ -1,1 +1,18 @@
-"""Crossref metadata in DuckDB."""
+"""Crossref metadata in DuckDB. The names below are the public Python API."""
+
+from crossduck.api import connect, load, sync
+from crossduck.warehouse.errors import CrossduckError, GateBlockedError, UsageError
+from crossduck.warehouse.load_result import LoadResult
+from crossduck.warehouse.sync_result import FeedResult, SyncFailedError
+
+__all__ = [
+    "CrossduckError",
+    "FeedResult",
+    "GateBlockedError",
+    "LoadResult",
+    "SyncFailedError",
+    "UsageError",
+    "connect",
+    "load",
+    "sync",
+]

@@ -15,7 +15,7 @@ from crossduck.warehouse.journal_entry import RawFile
 
 _BLOCK = 1 << 20
 # Other input is wrapped in zstd, and its name in the store says so.
-_COMPRESSED_MAGIC = (b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"PK\x03\x04")
+_COMPRESSED_MAGIC = (b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"PK\x03\x04", b"PAR1")
 
 
 def store_stream(home: Home, stream: IO[bytes], name: str) -> RawFile:

@@ -1,5 +1,13 @@
 """Failures that a user can act on. The message names the cause and the next step."""
 
+_DISK_FULL = (
+    "No space left",
+    "quota exceeded",
+    "File too large",
+    "failed to offload",
+    "disk is full",
+)
+
 
 class CrossduckError(Exception):
     """The command could not do its job."""
@@ -17,3 +25,16 @@ class GateBlockedError(CrossduckError):
     """The gate stopped a load before any data table changed."""
 
     exit_code = 3
+
+
+def explain_storage_failure(error: BaseException) -> CrossduckError | None:
+    """DuckDB, polars, Arrow and Python each have their own errors for a disk that says no."""
+    cause = str(error).partition("\n")[0]
+    if any(sign in str(error) for sign in _DISK_FULL):
+        return CrossduckError(
+            f"The disk is full ({cause}). The warehouse is intact. Free some space and run the "
+            "same command again."
+        )
+    if isinstance(error, OSError) or type(error).__name__ == "IOException":
+        return CrossduckError(f"{cause}. The warehouse is intact. Mend that and run again.")
+    return None

@@ -5,7 +5,9 @@ from typing import Any, Literal
 
 import msgspec
 
-Status = Literal["pending", "loaded", "blocked", "failed", "undone"]
+from crossduck.warehouse.check_result import CheckResult
+
+Status = Literal["loaded", "blocked", "failed"]
 
 
 class RawFile(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -42,6 +44,9 @@ class Entry(msgspec.Struct, omit_defaults=True):
     # The columns of ops.loads that count records and works.
     counts: dict[str, int] = {}
     message: str | None = None
+    checks: list[CheckResult] = []
+    # The same input had been loaded with the same options before, so this load wins no tie.
+    repeats: bool = False
     # Parquet files in raw/ that hold what the options alone cannot tell, by role.
     attachments: dict[str, RawFile] = {}
     # The load that an undo took back.

@@ -57,6 +57,7 @@ OPS_TABLES = (
     ops.UNKNOWN_FIELDS,
     ops.ODD_VALUES,
     ops.WORK_SOURCES,
+    ops.REGISTRY_SOURCES,
     ops.REPLACED,
     ops.REVERSALS,
     *HARVEST_OPS_TABLES,

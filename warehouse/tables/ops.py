@@ -83,6 +83,18 @@ WORK_SOURCES = Table(
     ),
 )
 
+REGISTRY_SOURCES = Table(
+    "ops.registry_sources",
+    "The raw record behind each row of funders and retraction_watch.",
+    key=("table_name", "record_key"),
+    parent=None,
+    columns=(
+        Column("table_name", TEXT, "funders or retraction_watch."),
+        Column("record_key", TEXT, "The row's key, as text."),
+        *_LOCATION,
+    ),
+)
+
 REPLACED = Table(
     "ops.replaced",
     "The versions that each load replaced, so that undo can bring them back.",
@@ -128,7 +140,7 @@ CHECKS = Table(
 QUARANTINE = Table(
     "ops.quarantine",
     "Records that could not be loaded.",
-    key=("load_id", "raw_sha256", "member", "record_number"),
+    key=("load_id", "file", "member", "record_number"),
     parent=None,
     columns=(
         _LOAD,

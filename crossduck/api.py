@@ -1,0 +1,77 @@
+"""The Python API. Importing it is cheap: each function imports what it needs."""
+
+import os
+from collections.abc import Iterable
+from contextlib import ExitStack
+from typing import TYPE_CHECKING
+
+from crossduck.warehouse.errors import CrossduckError, UsageError
+from crossduck.warehouse.home import Home
+from crossduck.warehouse.load_result import LoadResult
+from crossduck.warehouse.sync_result import FeedResult
+
+if TYPE_CHECKING:
+    import duckdb
+
+PathLike = str | os.PathLike[str]
+
+
+def connect(home: PathLike | None = None) -> "duckdb.DuckDBPyConnection":
+    """A read-only connection that sees the latest load. Connect again to see a later one."""
+    from crossduck.warehouse.access import open_reader
+
+    return open_reader(Home.locate(home))
+
+
+def load(
+    paths: PathLike | Iterable[PathLike],
+    *,
+    home: PathLike | None = None,
+    where: str | None = None,
+    copy: bool = True,
+    accept: Iterable[str] = (),
+    skip_damaged: bool = False,
+) -> LoadResult:
+    """Load files, folders and archives. Raises GateBlockedError when the gate says no."""
+    from crossduck.flows.startup import ready_to_load
+    from crossduck.staging.inputs import check_paths_exist
+
+    given = [paths] if isinstance(paths, str | os.PathLike) else paths
+    names = [os.fspath(path) for path in given]
+    if not names:
+        raise UsageError("There is nothing to load. Name a file or folder.")
+    check_paths_exist(names)
+    located = Home.locate(home)
+    checks = [accept] if isinstance(accept, str) else list(accept)
+    with ready_to_load(located):
+        from crossduck.flows.load import load_flow
+
+        return load_flow(str(located.root), names, where, copy, checks, skip_damaged)
+
+
+def sync(
+    feeds: str | Iterable[str] | None = None,
+    *,
+    home: PathLike | None = None,
+    full: bool = False,
+    accept: Iterable[str] = (),
+) -> list[FeedResult]:
+    """Bring the named feeds, or all, up to date. Raises SyncFailedError after trying each."""
+    from crossduck.flows.startup import ready_to_load
+    from crossduck.warehouse.feed_runs import note_failed_start
+    from crossduck.warehouse.feeds import chosen_feeds
+    from crossduck.warehouse.settings import read_settings
+
+    located = Home.locate(home)
+    given = [feeds] if isinstance(feeds, str) else list(feeds or [])
+    names = chosen_feeds(read_settings(located), given)
+    checks = [accept] if isinstance(accept, str) else list(accept)
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(ready_to_load(located))
+        except CrossduckError as error:
+            note_failed_start(located, names, str(error))
+            raise
+        from crossduck.flows.sync import sync_flow
+
+        return sync_flow(str(located.root), names, full, checks)

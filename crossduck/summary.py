@@ -1,0 +1,38 @@
+"""Counts in words."""
+
+from collections.abc import Mapping
+
+_WORKS = {
+    "works_new": "new",
+    "works_changed": "changed",
+    "works_citation_count_only": "citation count only",
+    "works_unchanged": "unchanged",
+    "works_older": "older",
+    "records_quarantined": "quarantined",
+}
+_WHEN_ANY = {
+    "records_superseded": "superseded within the load",
+    "records_filtered": "left out by --where",
+    "registry_rows_changed": "funder or Retraction Watch rows written",
+}
+_REVERSALS = {"works_removed": "removed", "works_restored": "restored"}
+
+
+def describe_counts(counts: Mapping[str, int]) -> str:
+    if "records_read" not in counts:
+        return ", ".join(f"{counts[k]:,} {words}" for k, words in _REVERSALS.items() if k in counts)
+    parts = [f"{counts[key]:,} {words}" for key, words in _WORKS.items() if key in counts]
+    parts += [f"{counts[key]:,} {words}" for key, words in _WHEN_ANY.items() if counts.get(key)]
+    return f"{plural(counts['records_read'], 'record')} read: {', '.join(parts)}"
+
+
+def plural(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def describe_size(size: float) -> str:
+    for unit in ("bytes", "kB", "MB", "GB"):
+        if size < 1000:
+            return f"{size:.0f} {unit}" if unit == "bytes" else f"{size:.1f} {unit}"
+        size /= 1000
+    return f"{size:.1f} TB"

@@ -1,0 +1,59 @@
+"""Loading files: stage them, then ingest them."""
+
+import sys
+
+from prefect import flow, task
+from prefect.cache_policies import NO_CACHE
+from prefect.utilities.annotations import opaque
+
+from crossduck.flows.ingest import checked_suites, ingest
+from crossduck.flows.timing import timed, write_timings
+from crossduck.staging.damage import report_strays
+from crossduck.staging.inputs import find_inputs
+from crossduck.staging.raw_store import store_file, store_stream
+from crossduck.warehouse.frame_filter import check_where
+from crossduck.warehouse.home import Home
+from crossduck.warehouse.home_lock import home_lock
+from crossduck.warehouse.journal_entry import LoadRequest, RawFile
+from crossduck.warehouse.load_result import LoadResult
+from crossduck.warehouse.messages import report_progress
+from crossduck.warehouse.recording import now, require_usable_home
+from crossduck.warehouse.settings import Settings, read_settings
+
+
+@flow(name="crossduck-load", persist_result=False)
+def load_flow(
+    home: str,
+    paths: list[str],
+    where: str | None = None,
+    copy: bool = True,
+    accept: list[str] | None = None,
+    skip_damaged: bool = False,
+) -> LoadResult:
+    """Load files, folders and archives of Crossref JSON. The path "-" is standard input."""
+    located, started_at = Home.locate(home), now()
+    settings = read_settings(located)
+    require_usable_home(located)
+    checked_suites(located, accept or [])
+    if where is not None:
+        check_where(located, where)
+    with home_lock(located):
+        with timed("stage"):
+            files = _stage(located, settings, opaque(paths), copy)
+        request = LoadRequest("load", files, where, accept or [])
+        entry = ingest(located, settings, request, skip_damaged=skip_damaged, started_at=started_at)
+    write_timings()
+    return LoadResult(entry.load_id, entry.counts)
+
+
+@task(name="stage", cache_policy=NO_CACHE, persist_result=False)
+def _stage(home: Home, settings: Settings, paths: list[str], copy: bool) -> list[RawFile]:
+    found, strays = find_inputs([path for path in paths if path != "-"], home, settings.limits)
+    report_strays(strays)
+    files = []
+    for path in found:
+        files.append(store_file(home, path, copy=copy))
+        report_progress("Staging", len(files), len(found))
+    if "-" in paths:
+        files.append(store_stream(home, sys.stdin.buffer, "standard input"))
+    return files

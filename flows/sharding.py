@@ -1,0 +1,99 @@
+"""From staged files to finished shards, on local threads or on Dask."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from prefect.futures import PrefectFuture
+from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
+
+from crossduck.flows.shard import process_shard
+from crossduck.flows.timing import SECONDS, timed
+from crossduck.staging.cutting import Picks, Piece, Unread, cut_pieces
+from crossduck.staging.shard_writer import code_digest
+from crossduck.warehouse.errors import CrossduckError
+from crossduck.warehouse.home import Home
+from crossduck.warehouse.journal_entry import RawFile
+from crossduck.warehouse.messages import log
+from crossduck.warehouse.settings import Settings
+from crossduck.warehouse.shard_files import Shard, finished_shard
+
+
+def make_shards(
+    home: Home,
+    settings: Settings,
+    files: Sequence[RawFile],
+    where: str | None = None,
+    picks: Picks | None = None,
+) -> tuple[list[Shard], Unread]:
+    """A damaged file does not stop the others, whose shards a rerun will find done."""
+    unread, shards, reused = Unread(), [], 0
+    if not files:
+        return [], unread
+    options = msgspec.json.encode([code_digest(), where, settings.gate, settings.limits])
+    pieces = cut_pieces(home, settings, files, unread, options=options, picks=picks)
+    running: deque[tuple[Piece, PrefectFuture[Shard]]] = deque()
+    with _task_runner(settings) as (runner, slots):
+        while piece := _next_piece(pieces):
+            if done := finished_shard(home.shards / piece.key):
+                shards.append(done)
+                reused += 1
+                Path(piece.path).unlink()
+                continue
+            parameters = {
+                "root": str(home.root),
+                "piece": piece,
+                "where": where,
+                "thresholds": settings.gate,
+            }
+            running.append((piece, runner.submit(process_shard, parameters)))
+            # One piece waits, so that no worker does; more would only fill the disk.
+            if len(running) > slots:
+                shards.append(_collect(*running.popleft()))
+        shards += [_collect(*each) for each in running]
+    if reused:
+        log.info("Reused %d of %d shards from an earlier run.", reused, len(shards))
+    return shards, unread
+
+
+def _next_piece(pieces: Iterator[Piece]) -> Piece | None:
+    with timed("read"):
+        return next(pieces, None)
+
+
+def _collect(piece: Piece, future: PrefectFuture[Shard]) -> Shard:
+    shard: Shard = future.result()
+    Path(piece.path).unlink()
+    for stage, seconds in shard.seconds.items():
+        SECONDS[stage] = SECONDS.get(stage, 0) + seconds
+    return shard
+
+
+@contextmanager
+def _task_runner(settings: Settings) -> Iterator[tuple[TaskRunner[Any], int]]:
+    """The runner, and how many shards it works on at once."""
+    address = settings.load.dask_scheduler
+    if address is None:
+        with ThreadPoolTaskRunner(max_workers=settings.load.workers) as threads:
+            yield threads, settings.load.workers
+        return
+    try:
+        from prefect_dask import DaskTaskRunner
+    except ImportError:
+        raise CrossduckError(
+            "load.dask_scheduler is set, but Dask is not installed. Install crossduck with its "
+            "`dask` extra, or remove the setting."
+        ) from None
+    with DaskTaskRunner(address=address, client_kwargs={"timeout": 10}) as cluster:
+        try:
+            slots = sum(cluster.client.nthreads().values())
+        except OSError:
+            raise CrossduckError(
+                f"No Dask scheduler answers at {address}. Start it, or remove load.dask_scheduler."
+            ) from None
+        if not slots:
+            log.info("The Dask scheduler at %s has no workers yet. Waiting for one.", address)
+        yield cluster, max(slots, settings.load.workers)

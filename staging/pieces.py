@@ -1,0 +1,80 @@
+"""Reading a piece back: its records decoded, each beside its location."""
+
+import json
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from crossduck.staging.cutting import Piece
+from crossduck.staging.decode import decode_works
+from crossduck.transforms import cleaning
+from crossduck.transforms.funder_registry import flatten_funders
+from crossduck.transforms.retraction_watch import flatten_retractions
+from crossduck.warehouse.tables import REGISTRY_TABLES
+from crossduck.warehouse.tables.works import WORKS
+
+LOCATION = ("source", "member", "record_number")
+_MISFIT_SCHEMA = {"row": pl.UInt32, "path": pl.String, "outcome": pl.String, "value": pl.String}
+_REGISTRY_READERS: dict[str, Callable[[list[dict[str, Any]]], pl.DataFrame]] = {
+    "funder": flatten_funders,
+    "retraction": flatten_retractions,
+}
+
+
+class Decoded(NamedTuple):
+    # One row for each record of the piece: row, kind, reason, its location and file_position.
+    index: pl.DataFrame
+    # Frames by kind, with one row for each record of that kind, in the order of `index`.
+    records: dict[str, pl.DataFrame]
+    # What did not fit in works: row (among the works), path, outcome, value.
+    misfits: pl.DataFrame
+
+    def keys(self) -> pl.Series:
+        """The DOI or other key of each readable record, kind after kind."""
+        return pl.concat(
+            frame[REGISTRY_TABLES.get(kind, WORKS).key[0]].cast(pl.String)
+            for kind, frame in self.records.items()
+        )
+
+    def unreadable(self) -> int:
+        return self.index.filter(kind="unreadable").height
+
+
+def decode_piece(piece: Piece) -> Decoded:
+    indexes, works, misfits = [], [], []
+    others: dict[str, list[dict[str, Any]]] = {kind: [] for kind in _REGISTRY_READERS}
+    works_so_far = 0
+    with pa.OSFile(piece.path) as source:
+        reader = pa.ipc.open_file(source)
+        for number in range(reader.num_record_batches):
+            block = reader.get_batch(number)
+            # Copied, or the small columns would keep the whole block's text alive.
+            indexes.append(block.drop_columns("text").take(pa.arange(0, block.num_rows)))
+            texts, is_work = block["text"], pc.equal(block["kind"], "work")
+            if is_work.false_count:
+                for kind, parsed in others.items():
+                    found = texts.filter(pc.equal(block["kind"], kind)).to_pylist()
+                    parsed += map(json.loads, found)
+                texts = texts.filter(is_work)
+            table, found = decode_works(texts)
+            works.append(table)
+            misfits += [(works_so_far + row, *misfit) for row, misfit in found]
+            works_so_far += table.num_rows
+    records = {kind: _REGISTRY_READERS[kind](parsed) for kind, parsed in others.items() if parsed}
+    decoded = pl.DataFrame(pa.concat_tables(works))
+    records["work"] = decoded.with_columns(doi=cleaning.work_doi(pl.col("DOI")))
+    index = pl.DataFrame(pa.Table.from_batches(indexes)).with_row_index("row")
+    return Decoded(
+        index.with_columns(file_position=pl.col("source").rle_id()),
+        records,
+        pl.DataFrame(misfits, schema=_MISFIT_SCHEMA, orient="row"),
+    )
+
+
+def record_texts(piece: Piece, rows: pl.Series) -> list[str]:
+    with pa.memory_map(piece.path) as source:
+        texts = pa.ipc.open_file(source).read_all()["text"]
+        return [texts[row].as_py().decode(errors="backslashreplace") for row in rows]

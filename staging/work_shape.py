@@ -1,0 +1,84 @@
+"""The JSON shape of a work, summed from the paths that the tables declare."""
+
+from typing import Annotated, Any, TypeAlias
+
+import msgspec
+import pyarrow as pa
+
+from crossduck.warehouse.tables import WORK_TABLES
+from crossduck.warehouse.tables.works import REDUNDANT_PATHS
+
+# A leaf's type name, a list holding the shape of its items, or an object's shapes by key.
+Shape: TypeAlias = "str | list[Shape] | dict[str, Shape]"
+
+INTEGER_BITS = {"integer": 32, "long": 64}
+
+# Arrow needs an object's keys in advance. Rarer kinds go through repair, which is slower.
+COMMON_RELATIONS = (
+    *("cites", "references", "is-referenced-by", "finances", "is-financed-by"),
+    *("is-identical-to", "is-same-as", "is-supplemented-by", "is-supplement-to"),
+    *("has-comment", "is-comment-on", "has-reply", "is-reply-to"),
+    *("has-related-material", "is-related-material", "is-component-of"),
+    *(f"has-{kind}" for kind in ("review", "preprint", "version", "part", "translation")),
+    *(f"is-{kind}-of" for kind in ("review", "preprint", "version", "part", "translation")),
+)
+
+
+def declared_paths() -> list[str]:
+    paths = [path for t in WORK_TABLES for column in t.columns for path in t.paths(column)]
+    return list(dict.fromkeys([*paths, *REDUNDANT_PATHS]))
+
+
+def _sum_paths(paths: list[str]) -> dict[str, Shape]:
+    root: dict[str, Any] = {}
+    for declared in paths:
+        path, _, leaf = declared.partition(":")
+        steps, node = path.split("."), root
+        for depth, step in enumerate(steps, 1):
+            key, lists = step.replace("[]", ""), step.count("[]")
+            inner: Any = {} if depth < len(steps) else leaf or "string"
+            if key == "timestamp":
+                inner = "long"
+            for _ in range(lists):
+                inner = [inner]
+            node = node.setdefault(key, inner)
+            for _ in range(lists):
+                node = node[0]
+    return root
+
+
+def _work_shape() -> dict[str, Shape]:
+    shape: dict[str, Any] = _sum_paths(declared_paths())
+    (item,) = shape["relation"]["*"]
+    shape["relation"] = {kind: [item] for kind in COMMON_RELATIONS}
+    # Repair moves the other kinds here, each item with its kind and its place.
+    shape["relation"]["*"] = [{**item, "kind": "string", "place": "integer"}]
+    return shape
+
+
+WORK_SHAPE = _work_shape()
+
+
+def arrow_type(shape: Shape) -> pa.DataType:
+    if isinstance(shape, dict):
+        return pa.struct([(key, arrow_type(inner)) for key, inner in shape.items()])
+    if isinstance(shape, list):
+        return pa.list_(arrow_type(shape[0]))
+    leaves = {"integer": "int32", "long": "int64", "number": "float64", "boolean": "bool"}
+    return pa.type_for_alias(leaves.get(shape, shape))
+
+
+def strict_type(shape: Shape) -> Any:
+    """A msgspec type that takes just what Arrow takes, to find the misfits quickly."""
+    found: Any
+    if isinstance(shape, dict):
+        names = {f"field_{number}": key for number, key in enumerate(shape)}
+        fields = [(name, strict_type(shape[key]), None) for name, key in names.items()]
+        found = msgspec.defstruct("Fit", fields, rename=names, forbid_unknown_fields=True, gc=False)
+    elif isinstance(shape, list):
+        found = list.__class_getitem__(strict_type(shape[0]))
+    elif bits := INTEGER_BITS.get(shape):
+        found = Annotated[int, msgspec.Meta(ge=-(1 << bits - 1), le=(1 << bits - 1) - 1)]
+    else:
+        found = {"string": str, "number": float, "boolean": bool}[shape]
+    return found | None

@@ -1,0 +1,221 @@
+"""The child tables of a work."""
+
+from collections.abc import Iterable
+
+import polars as pl
+
+from crossduck.transforms import cleaning
+from crossduck.transforms.assertions import category
+from crossduck.transforms.columns import Rule, field, list_rows, texts, to_table
+from crossduck.transforms.reference_links import link_references
+from crossduck.transforms.updates import update_type
+from crossduck.warehouse.tables import Table, grants, people, publishing, scholarship
+
+Tables = dict[str, pl.DataFrame]
+
+_ITEM = pl.col("item")
+_NO_TEXT = pl.lit(None, pl.String)
+
+
+def references(records: pl.DataFrame) -> Tables:
+    rows = list_rows(records, pl.col("reference"), "doi")
+    by_crossref = pl.col("doi-asserted-by").str.to_lowercase() == "crossref"
+    deposited = to_table(
+        rows,
+        scholarship.REFERENCES,
+        cited_doi=cleaning.doi,
+        cited_doi_source=pl.when(by_crossref)
+        .then(pl.lit("crossref"))
+        .otherwise(pl.lit("publisher")),
+        arxiv_id=_NO_TEXT,
+        year=cleaning.reference_year,
+        issn=cleaning.issn,
+        isbn=cleaning.isbn,
+    ).with_columns(
+        cited_doi_source=pl.when(pl.col("cited_doi").is_not_null()).then("cited_doi_source")
+    )
+    return {scholarship.REFERENCES.name: link_references(deposited)}
+
+
+def funders(records: pl.DataFrame) -> Tables:
+    rows = list_rows(records, pl.col("funder"), "doi")
+    listed = pl.col("award").fill_null([])
+    detailed = pl.col("award-info").list.eval(
+        pl.element().struct.field("award-number").explode().drop_nulls()
+    )
+    awards = list_rows(
+        rows.rename({"position": "funder_position"}).with_columns(listed=listed),
+        pl.col("listed").list.concat(detailed.fill_null([])),
+        "doi",
+        "funder_position",
+        "listed",
+    ).filter(
+        cleaning.text(_ITEM).is_not_null(),
+        (pl.col("position") <= pl.col("listed").list.len())
+        | ~pl.col("listed").list.contains(_ITEM),
+    )
+    return {
+        scholarship.FUNDERS.name: to_table(rows, scholarship.FUNDERS, **_funder_rules("")),
+        scholarship.AWARDS.name: to_table(awards, scholarship.AWARDS, award=cleaning.text(_ITEM)),
+    }
+
+
+def assertions(records: pl.DataFrame) -> Tables:
+    rows = list_rows(records, pl.col("assertion"), "doi")
+    table = to_table(rows, scholarship.ASSERTIONS, category=_NO_TEXT)
+    return {scholarship.ASSERTIONS.name: table.with_columns(category=category())}
+
+
+def contributors(records: pl.DataFrame) -> Tables:
+    rows = _rows_of_kinds(records, people.CONTRIBUTOR_KINDS, "kind", "doi")
+    affiliations = list_rows(
+        rows.rename({"position": "contributor_position"}),
+        pl.col("affiliation"),
+        "doi",
+        "kind",
+        "contributor_position",
+    )
+    institutions = list_rows(records, pl.col("institution"), "doi")
+    ror = _first_ror(pl.col("id"))
+    return {
+        people.CONTRIBUTORS.name: to_table(rows, people.CONTRIBUTORS, orcid=cleaning.orcid),
+        people.AFFILIATIONS.name: to_table(affiliations, people.AFFILIATIONS, ror_id=ror),
+        people.INSTITUTIONS.name: to_table(institutions, people.INSTITUTIONS, ror_id=ror),
+    }
+
+
+def updates(records: pl.DataFrame) -> Tables:
+    rows = _rows_of_kinds(records, ("update-to", "updated-by"), "direction", "doi")
+    table = to_table(rows, scholarship.UPDATES, other_doi=cleaning.doi, type=update_type)
+    return {scholarship.UPDATES.name: table}
+
+
+def relations(records: pl.DataFrame) -> Tables:
+    lists = records["relation"].struct.unnest()
+    # The decoder gathers kinds that its schema lacks under "*", each item naming its own.
+    parts = [
+        list_rows(records, pl.lit(lists["*"]), "doi").with_columns(
+            relation=pl.col("kind").fill_null("*"), position=pl.coalesce("place", "position")
+        )
+    ]
+    parts += [
+        list_rows(records, pl.lit(items), "doi").with_columns(relation=pl.lit(items.name))
+        for items in lists.drop("*")
+        if items.null_count() < len(items)
+    ]
+    is_doi = pl.col("id-type").str.to_lowercase() == "doi"
+    related = (
+        pl.when(is_doi).then(cleaning.doi(pl.col("id"))).otherwise(cleaning.text(pl.col("id")))
+    )
+    table = to_table(pl.concat(parts, how="diagonal"), scholarship.RELATIONS, related_id=related)
+    return {scholarship.RELATIONS.name: table}
+
+
+def standard_numbers(records: pl.DataFrame) -> Tables:
+    return {
+        publishing.ISSNS.name: _numbers(records, "issn", cleaning.issn(pl.col("value"))),
+        publishing.ISBNS.name: _numbers(records, "isbn", cleaning.isbn(pl.col("value"))),
+    }
+
+
+def projects(records: pl.DataFrame) -> Tables:
+    rows = list_rows(records, pl.col("project"), "doi")
+    parents = rows.rename({"position": "project_position"})
+    funding = list_rows(parents, pl.col("funding"), "doi", "project_position")
+    persons = _rows_of_kinds(parents, grants.INVESTIGATOR_KINDS, "kind", "doi", "project_position")
+    rors = pl.col("affiliation").list.eval(_first_ror(pl.element().struct.field("id")))
+    return {
+        grants.PROJECTS.name: to_table(rows, grants.PROJECTS),
+        grants.PROJECT_FUNDING.name: to_table(
+            funding, grants.PROJECT_FUNDING, **_funder_rules("funder.")
+        ),
+        grants.INVESTIGATORS.name: to_table(
+            persons, grants.INVESTIGATORS, orcid=cleaning.orcid, ror_ids=texts(rors)
+        ),
+    }
+
+
+def simple_tables(records: pl.DataFrame) -> Tables:
+    def strings(key: str) -> pl.DataFrame:
+        return list_rows(records, pl.col(key), "doi").filter(cleaning.text(_ITEM).is_not_null())
+
+    alias = cleaning.work_doi(_ITEM).fill_null(cleaning.text(_ITEM))
+    tables = {
+        publishing.SUBJECTS.name: to_table(
+            strings("subject"), publishing.SUBJECTS, subject=cleaning.text(_ITEM)
+        ),
+        publishing.ALIASES.name: to_table(
+            strings("aliases"),
+            publishing.ALIASES,
+            alias=alias,
+            alias_raw=cleaning.raw_if_changed(_ITEM, alias),
+        ),
+    }
+    for table in (
+        publishing.LICENSES,
+        publishing.LINKS,
+        publishing.RESOURCES,
+        publishing.CLINICAL_TRIALS,
+        publishing.EVENTS,
+        publishing.REVIEWS,
+    ):
+        tables[table.name] = to_table(_root_rows(records, table), table)
+    return tables
+
+
+def _root_rows(records: pl.DataFrame, table: Table) -> pl.DataFrame:
+    (root,) = table.roots
+    if root.endswith("[]"):
+        return list_rows(records, field(root), "doi")
+    return records.select("doi", root).drop_nulls(root).unnest(root)
+
+
+def _rows_of_kinds(
+    frame: pl.DataFrame, kinds: Iterable[str], kind_column: str, *carried: str
+) -> pl.DataFrame:
+    return pl.concat(
+        list_rows(frame, pl.col(kind), *carried).with_columns(pl.lit(kind).alias(kind_column))
+        for kind in kinds
+    )
+
+
+def _numbers(records: pl.DataFrame, name: str, clean: pl.Expr) -> pl.DataFrame:
+    typed = list_rows(records, pl.col(f"{name}-type"), "doi")
+    plain = list_rows(records, pl.col(name.upper()), "doi").rename({"item": "value"})
+    typed, plain = (
+        rows.filter(cleaning.text(pl.col("value")).is_not_null())
+        .with_columns(clean.alias(name))
+        .with_columns(same=pl.coalesce(name, "value"))
+        for rows in (typed, plain)
+    )
+    extra = plain.join(typed, on=["doi", "same"], how="anti", maintain_order="left")
+    return pl.concat([typed, extra], how="diagonal").select(
+        "doi",
+        pl.col("position").cum_count().over("doi").cast(pl.Int32),
+        name,
+        cleaning.raw_if_changed(pl.col("value"), pl.col(name)).alias(f"{name}_raw"),
+        cleaning.text(pl.col("type")).alias("type"),
+    )
+
+
+def _first_id(ids: pl.Expr, id_type: str) -> pl.Expr:
+    entry = pl.element().struct
+    wanted = pl.when(entry.field("id-type").str.to_uppercase() == id_type).then(entry.field("id"))
+    return ids.list.eval(wanted).list.drop_nulls().list.first()
+
+
+def _first_ror(ids: pl.Expr) -> pl.Expr:
+    return cleaning.ror_id(_first_id(ids, "ROR"))
+
+
+def _funder_rules(below: str) -> dict[str, Rule]:
+    ids = field(f"{below}id[]")
+    deposited = pl.coalesce(cleaning.text(field(f"{below}DOI")), _first_id(ids, "DOI"))
+    clean = cleaning.funder_doi(deposited)
+    first_asserter = ids.list.first().struct.field("asserted-by")
+    return {
+        "funder_doi": clean,
+        "funder_doi_raw": cleaning.raw_if_changed(deposited, clean),
+        "ror_id": _first_ror(ids),
+        "asserted_by": cleaning.text(pl.coalesce(field(f"{below}doi-asserted-by"), first_asserter)),
+    }

@@ -1,0 +1,37 @@
+"""--where on one shard's frames, and on no rows at all to check it early."""
+
+from collections.abc import Mapping
+
+import duckdb
+import polars as pl
+
+from crossduck.warehouse.condition import bad_condition, checked_condition, judges_each_work_alone
+from crossduck.warehouse.home import Home
+from crossduck.warehouse.incoming import incoming_schema
+from crossduck.warehouse.tables import WORK_TABLES
+from crossduck.warehouse.writing import isolated_database
+
+
+def check_where(home: Home, where: str) -> None:
+    """Fail before any work is done."""
+    # Any other condition may name the user's own tables, and is checked once the load is read.
+    if is_shard_condition(where) or not home.database.exists():
+        with isolated_database() as db, incoming_schema(db, [], None):
+            checked_condition(db, where)
+
+
+def is_shard_condition(where: str) -> bool:
+    with isolated_database() as db:
+        return judges_each_work_alone(db, where)
+
+
+def matching_dois(tables: Mapping[str, pl.DataFrame], where: str) -> pl.Series:
+    with isolated_database() as db:
+        for table in WORK_TABLES:
+            if table.name in where.lower() or table.parent is None:
+                db.register(table.name, tables[table.name].to_arrow())
+        query = f"SELECT doi FROM works WHERE {checked_condition(db, where)}"
+        try:
+            return db.execute(query).pl()["doi"]
+        except duckdb.Error as error:
+            raise bad_condition(str(error)) from None

@@ -1,0 +1,183 @@
+"""A load as a whole, before it meets the warehouse: which of its records go on to the merge.
+
+The result is in temporary tables: `kept`, one row a work, and `kept_<name>` for each registry.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+
+from crossduck.warehouse.access import reading
+from crossduck.warehouse.condition import bad_condition, checked_condition
+from crossduck.warehouse.home import Home
+from crossduck.warehouse.journal_entry import RawFile
+from crossduck.warehouse.recording import insert_rows
+from crossduck.warehouse.shard_files import (
+    QUARANTINE,
+    VERSIONS,
+    Shard,
+    parquet_scan,
+    source_names,
+)
+from crossduck.warehouse.sqltext import identifier, literal
+from crossduck.warehouse.tables import REGISTRY_TABLES, TABLES, WORK_TABLES, Table
+from crossduck.warehouse.version_rule import PRECEDENCE
+from crossduck.warehouse.views import VIEWS, view_query
+
+_VERSION_COLUMNS = """
+    shard BIGINT, doi VARCHAR, is_partial BOOLEAN, indexed_at TIMESTAMP, indexed_version VARCHAR,
+    cited_by_count INTEGER, content_hash BIGINT, reference_rows INTEGER, funder_rows INTEGER,
+    is_wanted BOOLEAN, file_position INTEGER, member VARCHAR, record_number BIGINT
+"""
+_BATCH_ROWS = 250_000
+
+
+def gather(
+    db: duckdb.DuckDBPyConnection, files: Sequence[RawFile], shards: Sequence[Shard]
+) -> dict[str, int]:
+    """Settle the versions across shards, and count the records that do not go on."""
+    db.execute(
+        "CREATE OR REPLACE TEMP TABLE load_files "
+        "(source VARCHAR, raw_sha256 VARCHAR, file_position INTEGER, file VARCHAR)"
+    )
+    rows = [
+        {"source": source, "raw_sha256": file.sha256, "file_position": place, "file": file.name}
+        for place, (source, file) in enumerate(zip(source_names(files), files, strict=True), 1)
+    ]
+    insert_rows(db, "load_files", rows)
+    db.execute(f"CREATE OR REPLACE TEMP TABLE kept ({_VERSION_COLUMNS})")
+    if versions := parquet_scan(shards, VERSIONS):
+        db.execute(
+            "INSERT INTO kept BY NAME SELECT v.* EXCLUDE (source), file_position "
+            f"FROM {versions} AS v JOIN load_files USING (source)"
+        )
+    superseded = sum(shard.records_superseded for shard in shards) + _drop_beaten(db)
+    # After the versions are settled, so that an old one never stands in for a new that differs.
+    filtered = count(db, "DELETE FROM kept WHERE NOT is_wanted")
+    superseded += sum(_gather_registry(db, table, shards) for table in REGISTRY_TABLES.values())
+    quarantine = parquet_scan(shards, QUARANTINE)
+    return {
+        "records_read": sum(shard.records_read for shard in shards),
+        "records_superseded": superseded,
+        "records_filtered": filtered,
+        "records_quarantined": count(db, f"SELECT count(*) FROM {quarantine}") if quarantine else 0,
+    }
+
+
+def count(db: duckdb.DuckDBPyConnection, statement: str) -> int:
+    ((number,),) = db.execute(statement).fetchall()
+    return int(number)
+
+
+def kept_rows(table: Table, shards: Sequence[Shard]) -> str:
+    """A query for the rows of a table that the load would merge. Load ids are still null."""
+    if table in REGISTRY_TABLES.values():
+        scan, narrowing = f"kept_{table.name}", ""
+    else:
+        scan = parquet_scan(shards, table.name) or ""
+        narrowing = "SEMI JOIN kept USING (shard, doi)"
+    columns = ", ".join(
+        identifier(column.name)
+        if scan and not column.name.endswith("load_id")
+        else f"NULL::{column.type} AS {identifier(column.name)}"
+        for column in table.columns
+    )
+    return f"SELECT {columns} FROM {scan} {narrowing}" if scan else f"SELECT {columns} LIMIT 0"
+
+
+def read_kept(
+    db: duckdb.DuckDBPyConnection, shards: Sequence[Shard], table: str, columns: list[str]
+) -> Iterator[pa.RecordBatch]:
+    listed = ", ".join(map(identifier, columns))
+    rows = kept_rows(TABLES[table], shards)
+    yield from db.execute(f"SELECT {listed} FROM ({rows})").to_arrow_reader(_BATCH_ROWS)
+
+
+def select_works(
+    db: duckdb.DuckDBPyConnection,
+    shards: Sequence[Shard],
+    where: str,
+    home: Home,
+    target: Path,
+) -> None:
+    """Write the DOIs that match a condition which needs the whole load, or more than the load."""
+    exists = home.database.exists()
+    # An open reader has waited for any writer, and keeps the next one out.
+    with (
+        reading(home) if exists else nullcontext(),
+        incoming_schema(db, shards, home.database if exists else None),
+    ):
+        query = f"SELECT doi FROM works WHERE {checked_condition(db, where)}"
+        try:
+            db.execute(f"COPY ({query}) TO {literal(target)} (FORMAT parquet, COMPRESSION zstd)")
+        except (duckdb.DataError, duckdb.ProgrammingError) as error:
+            raise bad_condition(str(error)) from None
+
+
+def narrow(db: duckdb.DuckDBPyConnection, dois: str) -> int:
+    """Keep only the works in the relation `dois`, and say how many that left out."""
+    return count(db, f"DELETE FROM kept WHERE doi NOT IN (SELECT doi FROM {dois})")
+
+
+@contextmanager
+def incoming_schema(
+    db: duckdb.DuckDBPyConnection, shards: Sequence[Shard], warehouse: Path | None
+) -> Iterator[None]:
+    """The work tables, and the views on them, show the load. Other names are the warehouse's."""
+    db.execute("CREATE SCHEMA memory.incoming; USE memory.incoming")
+    for table in WORK_TABLES:
+        db.execute(f"CREATE VIEW {table.name} AS {kept_rows(table, shards)}")
+    if warehouse:
+        db.execute(f"ATTACH {literal(warehouse)} AS warehouse (TYPE duckdb, READ_ONLY)")
+    for name, table in TABLES.items():
+        if table not in WORK_TABLES and "." not in name:
+            rows = f"FROM warehouse.main.{name}" if warehouse else no_rows(table)
+            db.execute(f"CREATE VIEW {name} AS {rows}")
+    for view in VIEWS:
+        db.execute(f"CREATE VIEW {view.name} AS {view_query(view.name)}")
+    if warehouse:
+        db.execute("SET search_path = 'memory.incoming,warehouse.main'")
+    yield
+    db.execute("USE memory.main; DROP SCHEMA incoming CASCADE; DETACH DATABASE IF EXISTS warehouse")
+
+
+def no_rows(table: Table) -> str:
+    columns = ", ".join(f"NULL::{c.type} AS {identifier(c.name)}" for c in table.columns)
+    return f"SELECT {columns} LIMIT 0"
+
+
+def _drop_beaten(db: duckdb.DuckDBPyConnection) -> int:
+    best_first = ", ".join(f"{column} DESC NULLS LAST" for column in PRECEDENCE)
+    return count(
+        db,
+        f"""
+        DELETE FROM kept USING (
+            SELECT shard, doi, NOT is_partial AS is_full, reference_rows > 0 AS has_references
+            FROM kept SEMI JOIN (SELECT doi FROM kept GROUP BY doi HAVING count(*) > 1) USING (doi)
+            QUALIFY row_number() OVER (PARTITION BY doi ORDER BY {best_first}) > 1
+        ) AS beaten
+        WHERE kept.shard = beaten.shard AND kept.doi = beaten.doi
+        """,
+    )
+
+
+def _gather_registry(db: duckdb.DuckDBPyConnection, table: Table, shards: Sequence[Shard]) -> int:
+    """The later record wins. Give the number that lost."""
+    target = f"CREATE OR REPLACE TEMP TABLE kept_{table.name} AS"
+    scan = parquet_scan(shards, table.name)
+    if scan is None:
+        db.execute(f"{target} {no_rows(table)}")
+        return 0
+    kept = count(
+        db,
+        f"""
+        {target} FROM {scan} JOIN load_files USING (source)
+        QUALIFY row_number() OVER (
+            PARTITION BY {table.key[0]} ORDER BY file_position DESC, member DESC, record_number DESC
+        ) = 1
+        """,
+    )
+    return count(db, f"SELECT count(*) FROM {scan}") - kept
