@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from crossduck import terminal
-from crossduck.commands import export, feeds, fetch, load, query, serve, sync
+from crossduck.commands import export, feeds, fetch, load, maintain, query, serve, status, sync
 from crossduck.commands.options import HomeOption
 from crossduck.warehouse.errors import CrossduckError, explain_storage_failure
 
@@ -44,10 +44,15 @@ app.command()(load.load)
 app.command()(sync.sync)
 app.command()(fetch.fetch)
 app.command()(serve.serve)
+app.command()(status.status)
 app.command()(query.sql)
 app.command()(query.show)
 app.command()(export.export)
 app.command()(export.report)
+app.command()(maintain.remove)
+app.command()(maintain.undo)
+app.command()(maintain.rebuild)
+app.command()(maintain.compact)
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ so the same input gives the same pieces, and a rerun finds the shards that are a
 import functools
 import hashlib
 import uuid
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from pathlib import Path
 
 import msgspec
@@ -39,7 +39,7 @@ _RECORD_OVERHEAD_BYTES = 512
 _SMALLEST_SHARE, _LARGEST_SHARE = 0.85, 1.2
 
 # For a file, the (member, number) of the only records to take.
-Picks = Callable[[RawFile], Collection[tuple[str, int]]]
+Picks = Callable[[RawFile], Container[tuple[str, int]]]
 
 
 class Piece(msgspec.Struct, frozen=True):

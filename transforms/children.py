@@ -100,8 +100,8 @@ def relations(records: pl.DataFrame) -> Tables:
     ]
     parts += [
         list_rows(records, pl.lit(items), "doi").with_columns(relation=pl.lit(items.name))
-        for items in lists.drop("*")
-        if items.null_count() < len(items)
+        for items in lists
+        if items.name != "*" and items.null_count() < len(items)
     ]
     is_doi = pl.col("id-type").str.to_lowercase() == "doi"
     related = (

@@ -53,3 +53,11 @@ class Home:
     def scratch(self) -> Path:
         """Temporary files. Emptied whenever a command takes or releases the home's lock."""
         return self.root / "work" / "scratch"
+
+    def raw_size(self) -> int:
+        return sum(
+            os.path.getsize(os.path.join(folder, name))
+            for folder, _, names in os.walk(self.raw)
+            for name in names
+            if not name.startswith(".")
+        )

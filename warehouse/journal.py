@@ -1,5 +1,6 @@
 """raw/journal/: one file for each load, removal, undo and compaction. None is ever rewritten."""
 
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import msgspec
@@ -7,7 +8,7 @@ import msgspec
 from crossduck.warehouse.durable import flush_to_disk, write_atomically
 from crossduck.warehouse.errors import CrossduckError
 from crossduck.warehouse.home import Home
-from crossduck.warehouse.journal_entry import Entry
+from crossduck.warehouse.journal_entry import Entry, RawFile
 from crossduck.warehouse.migrations import refuse_newer
 
 
@@ -42,10 +43,21 @@ def read_entries(home: Home) -> list[Entry]:
     return [read_entry(home, load_id) for load_id in range(1, last + 1)]
 
 
+def standing_entries(entries: Sequence[Entry]) -> list[Entry]:
+    """Those that make the tables: from the last compaction on, neither blocked nor undone."""
+    undone = {entry.undoes for entry in entries}
+    done = [entry for entry in entries if entry.status == "loaded" and entry.load_id not in undone]
+    compactions = [place for place, entry in enumerate(done) if entry.request.command == "compact"]
+    return done[max(compactions, default=0) :]
+
+
+def files_of(entries: Iterable[Entry]) -> list[RawFile]:
+    return [file for e in entries for file in (*e.request.files, *e.attachments.values())]
+
+
 def write_pending(home: Home, entry: Entry) -> None:
     # The raw files that the entry names must outlive a power cut if it does.
-    files = [*entry.request.files, *entry.attachments.values()]
-    for folder in {home.raw / file.sha256[:2] for file in files if file.copied}:
+    for folder in {home.raw / file.sha256[:2] for file in files_of([entry]) if file.copied}:
         flush_to_disk(folder)
     text = msgspec.json.format(msgspec.json.encode(entry), indent=1)
     write_atomically(_path(home, entry.load_id, ".pending"), text + b"\n")

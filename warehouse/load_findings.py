@@ -22,7 +22,8 @@ def count_kept(db: duckdb.DuckDBPyConnection, shards: Sequence[Shard]) -> tuple[
     ((works, repeated),) = db.execute(
         f"""
         SELECT coalesce(sum(copies), 0), list(doi) FILTER (copies > 1) FROM (
-            SELECT doi, count(*) AS copies FROM {scan} SEMI JOIN kept USING (shard, doi) GROUP BY doi
+            SELECT doi, count(*) AS copies
+            FROM {scan} SEMI JOIN kept USING (shard, doi) GROUP BY doi
         )
         """
     ).fetchall()

@@ -85,7 +85,7 @@ def merge_works(db: duckdb.DuckDBPyConnection, shards: Sequence[Shard], load_id:
         delete_works(db, changed, [table.name for table in WORK_TABLES])
     _insert_works(db, shards, load_id)
     db.execute(
-        f"""
+        """
         INSERT INTO ops.work_sources BY NAME
         SELECT doi, raw_sha256, nullif(member, '') AS member, record_number,
             content_hash, reference_rows, funder_rows

@@ -44,7 +44,7 @@ def recording(
     """
     journal.require_database(home)
     with writing(db, home, settings):
-        load_id = _catch_up(db, home) + 1
+        load_id = catch_up(db, home) + 1
         entry = Entry(migrations.FORMAT_VERSION, load_id, "loaded", started_at or now(), request)
         db.begin()
         yield entry
@@ -122,7 +122,7 @@ def insert_rows(db: duckdb.DuckDBPyConnection, table: str, rows: list[dict[str, 
         db.unregister("given_rows")
 
 
-def _catch_up(db: duckdb.DuckDBPyConnection, home: Home) -> int:
+def catch_up(db: duckdb.DuckDBPyConnection, home: Home) -> int:
     """Bring journal and database into agreement, and give the last load's id."""
     settle_pending(db, home)
     ((known,),) = db.execute("SELECT coalesce(max(load_id), 0) FROM ops.loads").fetchall()

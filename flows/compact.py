@@ -1,0 +1,118 @@
+"""Shrinking raw/ to the versions in use. No data table changes, so it needs no flow run.
+
+The journal gets an entry from which a rebuild starts: the files in use, a ledger of their records,
+and a copy of the tables that earlier syncs and fetches wrote. Files are deleted only after that.
+"""
+
+import shutil
+from collections.abc import Sequence
+
+import duckdb
+from msgspec.structs import replace
+
+from crossduck.staging import packing
+from crossduck.staging.raw_store import require_intact, store_file, stored_path, stored_paths
+from crossduck.warehouse import journal, ledger
+from crossduck.warehouse.access import require_warehouse
+from crossduck.warehouse.errors import CrossduckError
+from crossduck.warehouse.home import Home
+from crossduck.warehouse.home_lock import home_lock
+from crossduck.warehouse.incoming import count
+from crossduck.warehouse.journal_entry import LoadRequest, RawFile
+from crossduck.warehouse.messages import report_progress
+from crossduck.warehouse.recording import catch_up, insert_rows, recording, require_usable_home
+from crossduck.warehouse.settings import Settings, read_settings
+from crossduck.warehouse.sqltext import literal
+from crossduck.warehouse.tables import FEED_WORKS, HARVEST_OPS_TABLES, ops
+from crossduck.warehouse.writing import workspace, writing
+
+_SNAPSHOTS = (FEED_WORKS, *HARVEST_OPS_TABLES, ops.REVERSALS)
+
+
+def compact(home: Home) -> tuple[int, int]:
+    """Give the size of raw/ before and after."""
+    require_warehouse(home)
+    require_usable_home(home)
+    settings = read_settings(home)
+    with home_lock(home), workspace(home, settings) as db:
+        before = home.raw_size()
+        with writing(db, home, settings):
+            catch_up(db, home)
+            _require_sources(db)
+            ledger.open_ledger(db, ledger.in_use())
+        known = journal.files_of(journal.standing_entries(journal.read_entries(home)))
+        files = ledger.ledger_files(db, known)
+        require_intact(home, files, "Nothing was deleted. Put the files back, and run again.")
+        request = LoadRequest("compact", _repack(db, home, settings, files))
+        with recording(db, home, settings, request) as entry:
+            db.execute(_POINT_TO_PACKS)
+            entry.attachments = {"ledger": _snapshot(db, home, "ledger", ledger.in_use())} | {
+                table.name: _snapshot(db, home, table.name, f"FROM {table.name}")
+                for table in _SNAPSHOTS
+            }
+        in_use = {stored_path(home, file) for file in (*request.files, *entry.attachments.values())}
+        for path in set(stored_paths(home)) - in_use:
+            path.unlink()
+        for folder in home.shards.iterdir():
+            shutil.rmtree(folder)
+        return before, home.raw_size()
+
+
+_POINT_TO_PACKS = """
+    UPDATE ops.work_sources AS s
+    SET raw_sha256 = m.pack, member = NULL, record_number = m.line
+    FROM moved AS m
+    WHERE s.raw_sha256 = m.raw_sha256 AND coalesce(s.member, '') = m.member
+        AND s.record_number = m.record_number;
+    DELETE FROM ops.replaced
+"""
+
+
+def _require_sources(db: duckdb.DuckDBPyConnection) -> None:
+    """After an edit by hand, the raw record of a missing work may be its only copy."""
+    query = """
+        SELECT count(*) FROM works FULL JOIN ops.work_sources AS s USING (doi)
+        WHERE works.doi IS NULL OR s.doi IS NULL
+    """
+    if edited := count(db, query):
+        raise CrossduckError(
+            f"{edited:,} works were added or deleted outside crossduck. Nothing was deleted. "
+            "Run `crossduck rebuild` first."
+        )
+
+
+def _repack(
+    db: duckdb.DuckDBPyConnection, home: Home, settings: Settings, files: Sequence[RawFile]
+) -> list[RawFile]:
+    """Give the files that hold the ledger's records afterwards; `moved` says what went where."""
+    staying, leaving = [], []
+    for done, file in enumerate(files):
+        report_progress("Looking through raw files", done, len(files))
+        is_leaving = packing.is_worth_packing(home, settings.limits, file, ledger.Picked(db, file))
+        (leaving if is_leaving else staying).append(file)
+    db.execute(
+        "CREATE TEMP TABLE moved "
+        "(raw_sha256 VARCHAR, member VARCHAR, record_number BIGINT, pack VARCHAR, line BIGINT)"
+    )
+    used = ((file, ledger.Picked(db, file)) for file in leaving)
+    for pack in packing.pack_records(home, settings.limits, used):
+        columns = ("raw_sha256", "member", "record_number", "pack", "line")
+        rows = [(*origin, pack.file.sha256, line) for line, origin in enumerate(pack.origins, 1)]
+        insert_rows(db, "moved", [dict(zip(columns, row, strict=True)) for row in rows])
+        staying.append(pack.file)
+    checksums = [file.sha256 for file in leaving]
+    ((expected,),) = db.execute(
+        "SELECT count(*) FROM ledger WHERE raw_sha256 IN ?::VARCHAR[]", [checksums]
+    ).fetchall()
+    if missing := expected - count(db, "SELECT count(*) FROM moved"):
+        raise CrossduckError(
+            f"{missing:,} records are not where the warehouse says. Nothing was deleted. "
+            "Run `crossduck rebuild` first."
+        )
+    return list({file.sha256: file for file in staying}.values())
+
+
+def _snapshot(db: duckdb.DuckDBPyConnection, home: Home, name: str, query: str) -> RawFile:
+    path = home.scratch / "snapshot.parquet"
+    db.execute(f"COPY ({query}) TO {literal(path)} (FORMAT parquet, COMPRESSION zstd)")
+    return replace(store_file(home, path), name=name)

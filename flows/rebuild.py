@@ -1,0 +1,100 @@
+"""Making the tables again from raw/ alone."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+from prefect import flow
+
+from crossduck.flows.replay import Replay
+from crossduck.staging.raw_store import require_intact
+from crossduck.warehouse import journal
+from crossduck.warehouse.access import reading
+from crossduck.warehouse.errors import CrossduckError
+from crossduck.warehouse.home import Home
+from crossduck.warehouse.home_lock import home_lock
+from crossduck.warehouse.incoming import count
+from crossduck.warehouse.journal import files_of, standing_entries
+from crossduck.warehouse.journal_entry import Entry
+from crossduck.warehouse.recording import insert_entries, require_usable_home, settle_pending
+from crossduck.warehouse.settings import Settings, read_settings
+from crossduck.warehouse.shard_files import discard_shards
+from crossduck.warehouse.sqltext import literal
+from crossduck.warehouse.transplant import transplant_all
+from crossduck.warehouse.writing import (
+    attached,
+    create_database,
+    install_database,
+    workspace,
+    writing,
+)
+
+RESTORE_FILES = "No table changed. Put the files back as they were, and run again."
+
+
+@flow(name="crossduck-rebuild", persist_result=False)
+def rebuild_flow(home: str) -> int:
+    """Give the number of works in the rebuilt warehouse."""
+    located = Home.locate(home)
+    settings = read_settings(located)
+    require_usable_home(located, rebuilding=True)
+    with home_lock(located), workspace(located, settings) as db:
+        entries = settled_entries(located)
+        standing = standing_entries(entries)
+        require_intact(located, files_of(standing), RESTORE_FILES)
+        with replaying(db, located, settings) as replay:
+            replay.run(standing)
+            insert_entries(db, entries)
+            works = count(db, "SELECT count(*) FROM works")
+        if located.database.exists():
+            with writing(db, located, settings), replayed(db, located):
+                db.begin()
+                transplant_all(db, [entry.load_id for entry in standing])
+                db.commit()
+        else:
+            install_database(located, replay_path(located))
+        # With the database gone, a pending entry counted as done: its gate had passed.
+        for load_id in journal.pending_ids(located):
+            journal.confirm(located, load_id)
+        discard_shards(located, replay.shards)
+    return works
+
+
+def settled_entries(home: Home) -> Sequence[Entry]:
+    """The whole journal, after making sure that it is no shorter than the database's history."""
+    known = 0
+    if home.database.exists():
+        with reading(home) as reader:
+            settle_pending(reader, home)
+            known = count(reader, "SELECT coalesce(max(load_id), 0) FROM ops.loads")
+    entries = journal.read_entries(home)
+    if known > len(entries):
+        raise CrossduckError(
+            f"The database has {known} loads, and {home.journal} only {len(entries)}. "
+            "No table changed. Restore raw/ from a backup."
+        )
+    if not entries:
+        raise CrossduckError(f"{home.raw} holds no loads. Check --home.")
+    return entries
+
+
+def replay_path(home: Home) -> Path:
+    return home.scratch / "replay.duckdb"
+
+
+@contextmanager
+def replaying(
+    db: duckdb.DuckDBPyConnection, home: Home, settings: Settings, only: str | None = None
+) -> Iterator[Replay]:
+    create_database(db, replay_path(home))
+    with attached(db, replay_path(home), "replayed"):
+        yield Replay(db, home, settings, only)
+        db.execute("CHECKPOINT")
+
+
+@contextmanager
+def replayed(db: duckdb.DuckDBPyConnection, home: Home) -> Iterator[None]:
+    db.execute(f"ATTACH {literal(replay_path(home))} AS replayed (READ_ONLY)")
+    yield
+    db.execute("DETACH replayed")

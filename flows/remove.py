@@ -1,0 +1,39 @@
+"""Removing works. It reads no records, so it needs no flow run."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from crossduck.staging.raw_store import store_file, stored_path
+from crossduck.warehouse.access import reading, require_warehouse
+from crossduck.warehouse.home import Home
+from crossduck.warehouse.home_lock import home_lock
+from crossduck.warehouse.journal_entry import LoadRequest
+from crossduck.warehouse.load_result import LoadResult
+from crossduck.warehouse.recording import recording, require_usable_home
+from crossduck.warehouse.removal import remove_works, write_matches
+from crossduck.warehouse.settings import read_settings
+from crossduck.warehouse.shard_files import read_parquet
+from crossduck.warehouse.writing import workspace
+
+
+def remove(home: Home, where: str, confirm: Callable[[int, list[str]], None]) -> LoadResult | None:
+    """`confirm` gets the number of matches and a few, and raises to stop. None when none match."""
+    require_warehouse(home)
+    require_usable_home(home)
+    settings = read_settings(home)
+    with home_lock(home):
+        matches = home.scratch / "selection.parquet"
+        with reading(home) as reader:
+            matching = write_matches(reader, where, matches)
+            examples = reader.execute(f"FROM {read_parquet([matches])} LIMIT 5").fetchall()
+        if not matching:
+            return None
+        confirm(matching, [doi for (doi,) in examples])
+        selection = replace(store_file(home, matches), name="selection")
+        request = LoadRequest("remove", where=where)
+        with workspace(home, settings) as db, recording(db, home, settings, request) as entry:
+            listed = read_parquet([stored_path(home, selection)])
+            entry.attachments = {"selection": selection}
+            entry.counts = {"works_removed": remove_works(db, listed, entry.load_id)}
+    return LoadResult(entry.load_id, entry.counts)

@@ -1,0 +1,36 @@
+"""Taking works out."""
+
+from pathlib import Path
+
+import duckdb
+
+from crossduck.warehouse.condition import bad_condition, checked_condition
+from crossduck.warehouse.incoming import count
+from crossduck.warehouse.merge import delete_works, note_replaced
+from crossduck.warehouse.sqltext import literal
+from crossduck.warehouse.tables import FEED_WORKS, WORK_TABLES
+
+# Every table with rows that go when their work does.
+TABLES_OF_A_WORK = (*(table.name for table in WORK_TABLES), "ops.work_sources", FEED_WORKS.name)
+
+
+def write_matches(db: duckdb.DuckDBPyConnection, where: str, target: Path) -> int:
+    """The journal keeps the DOIs and not the condition, whose answer an undo could change."""
+    query = f"SELECT doi FROM works WHERE {checked_condition(db, where)} ORDER BY doi"
+    try:
+        return count(db, f"COPY ({query}) TO {literal(target)} (FORMAT parquet, COMPRESSION zstd)")
+    except (duckdb.DataError, duckdb.ProgrammingError) as error:
+        raise bad_condition(str(error)) from None
+
+
+def remove_works(db: duckdb.DuckDBPyConnection, listed: str, load_id: int) -> int:
+    """Remove those works of the relation `listed` that the attached warehouse has."""
+    removed = count(
+        db,
+        "CREATE OR REPLACE TEMP TABLE removed AS "
+        f"SELECT doi FROM works WHERE doi IN (SELECT doi FROM {listed})",
+    )
+    note_replaced(db, "(FROM removed)", load_id)
+    delete_works(db, "(FROM removed)", TABLES_OF_A_WORK)
+    db.execute(f"INSERT INTO ops.reversals SELECT {load_id}, doi, 'removed' FROM removed")
+    return removed
