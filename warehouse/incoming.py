@@ -93,7 +93,7 @@ def read_kept(
 ) -> Iterator[pa.RecordBatch]:
     listed = ", ".join(map(identifier, columns))
     rows = kept_rows(TABLES[table], shards)
-    yield from db.execute(f"SELECT {listed} FROM ({rows})").to_arrow_reader(_BATCH_ROWS)
+    yield from db.sql(f"SELECT {listed} FROM ({rows})").to_arrow_reader(_BATCH_ROWS)
 
 
 def select_works(
