@@ -36,13 +36,16 @@ _SICI = (
     r"\. ?co ?; ?2(?: ?- ?[0-9a-z#])?)"
 )
 
+# A word with digits that is neither a year nor a page number.
+_CODE = r"[0-9a-z._/-]*(?:[0-9]{5}|[a-z._/-][0-9]|[0-9][._/-][a-z]+[0-9])"
 # A line break in print becomes a space. Each pair is what stands before and after such a space;
 # one of the two sides must be something that cannot end a DOI or start the next phrase.
 _BREAKS = (
+    (_PREFIX, r"[0-9a-z._/()-]*[0-9]"),
     (rf"{_PREFIX}(?:[a-z]+\.)?", r"[a-z]+\."),
-    (rf"{_PREFIX}[a-z._/()-]*", r"[0-9a-z._/()-]*[0-9]"),
+    (rf"{_PREFIX}[a-z._()-]+", _CODE),
     (rf"{_DOI}[_-]", r"[0-9a-z]"),
-    (rf"{_DOI}/", r"[a-z.]*[0-9]"),
+    (rf"{_DOI}/", _CODE),
     (rf"{_DOI}[0-9a-z]", r"[._-][0-9]"),
     (rf"{_DOI}\.(?:19|20)[0-9]{{2}}\.", r"(?:[0-9]{5,7}\b|[0-9]{1,4}\.?$|[0-9]{1,5}\.[0-9x])"),
     (rf"{_DOI}[0-9]\.", r"(?:x\b\.?$|[a-z]+\.[0-9]{4,}\.[0-9])"),
@@ -109,6 +112,8 @@ def mine_dois(texts: pl.Series, *, labelled_only: bool = False) -> pl.Series:
 
 
 def _rejoined(text: pl.Expr) -> pl.Expr:
+    # A day in October, as in 22.10.2008/15, is no prefix.
+    text = text.str.replace_all(r"\b[0-3]?[0-9]\.10\.(?:19|20)[0-9]{2}\b", " ")
     text = text.str.replace_all(r"\b10\. ?([0-9]{4,5}) ?/", "10.${1}/")
     text = text.str.replace_all(r"\b10\.([1-9][0-9]{0,2}) ([0-9]{1,3}/)", "10.${1}${2}")
     # Twice, for a DOI that is broken in several places.

@@ -10,9 +10,12 @@ from crossduck.transforms.written_dates import DATE_PATTERN, read_dates
 _EVENTS = {
     "other": (
         r"correction|erratum|retract|withdraw|change|preprint|conference|number of|rate of"
+        r"|published by"
         r"|request|decision|reviews? (?:received|submitted)|reports? received|(?:for|to) revis"
     ),
-    "published": r"publish|online|\bepub|\bppub|print publication|publication date|publicado",
+    "published": (
+        r"publish(?:ed)?\b|online|\b[ep]pub|print publication|publication date\b|publicado"
+    ),
     "accepted": r"accept|aceptado|aceito|angenommen",
     "revised": r"revis|\brev.rec|re-?submi|final (?:form|version)|überarbeitet",
     "received": r"receiv|receipt|submi(?:tted|ssion)|recibido|recebido|eingegangen|reçu",
@@ -68,7 +71,9 @@ def _stated_events(assertions: pl.DataFrame) -> pl.DataFrame:
             "doi",
             assertion_position="position",
             heading=heading(),
-            value=value.str.to_lowercase().str.replace_all(r"<[^<>]*>|&nbsp;|\s+", " "),
+            value=value.str.to_lowercase()
+            .str.replace_all(r"<[^<>]*>|&nbsp;|\s", " ")
+            .str.replace_all(r"\p{Pd}", "-"),
         )
         .with_columns(titled=_event(pl.col("heading")))
         .filter(pl.col("titled").ne_missing("other"))
@@ -79,7 +84,14 @@ def _stated_events(assertions: pl.DataFrame) -> pl.DataFrame:
             # Only the words since the last semicolon speak of this date.
             lead=phrase.str.replace(DATE_PATTERN, "").str.replace("^.*;", ""),
         )
-        .with_columns(event=_event(lead))
+        .with_columns(
+            event=_event(lead),
+            # After "5 Smarch" the year is the rest of an unreadable date, not a date of its own.
+            written=pl.when(
+                ~lead.str.contains(r"[0-9](?:\W*[^\W0-9]+)?\W*$")
+                | (pl.col("written").str.len_bytes() > len("2024"))
+            ).then("written"),
+        )
         .with_columns(
             # Bare dates continue a list: "revised 1 May 2020, 3 June 2020 and 9 July 2020".
             event=pl.when(row != row.shift(fill_value=assertions.height))

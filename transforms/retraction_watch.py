@@ -78,6 +78,14 @@ def _items(name: str) -> pl.Expr:
     return pl.when(items.list.len() > 0).then(items)
 
 
+def _with_century(cell: pl.Expr) -> pl.Expr:
+    """Spreadsheets shorten years to two digits. Hardly a work in the file is older than 1940."""
+    day_and_month = r"^([0-9]{1,2}[/.][0-9]{1,2}[/.])"
+    return cell.str.replace(rf"{day_and_month}([0-3][0-9])\b", "${1}20${2}").str.replace(
+        rf"{day_and_month}([4-9][0-9])\b", "${1}19${2}"
+    )
+
+
 def _dates_with_raw(cells: pl.DataFrame) -> list[pl.Series]:
     """The file is published month first, but a spreadsheet saves it in its owner's order.
 
@@ -86,7 +94,10 @@ def _dates_with_raw(cells: pl.DataFrame) -> list[pl.Series]:
     readings = {
         name: read_dates(
             cells.select(
-                raw=name, written=pl.col(name).str.to_lowercase().str.extract(f"^{DATE_PATTERN}")
+                raw=name,
+                written=_with_century(pl.col(name))
+                .str.to_lowercase()
+                .str.extract(f"^{DATE_PATTERN}"),
             ),
             "written",
         )
