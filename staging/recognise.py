@@ -34,6 +34,7 @@ _OTHER_SERVICES = {
     ),
 }
 _UNREAD_ARCHIVES = {b"7z\xbc\xaf\x27\x1c": "7z", b"Rar!\x1a\x07": "RAR", b"\x04\x22\x4d\x18": "LZ4"}
+_OFFICE_MEMBERS = (b"[Content_Types].xml", b"_rels/", b"xl/_rels/", b"docProps/", b"mimetype")
 _OTHER_FORMATS = {
     b"%PDF": "a PDF file",
     b"PAR1": "a Parquet file",
@@ -62,7 +63,8 @@ def is_named_as_data(name: str) -> bool:
 
 
 def is_office_document(head: bytes) -> bool:
-    return head.startswith((b"[Content_Types].xml", b"_rels/", b"docProps/", b"mimetype"), 30)
+    """Known by the name of the zip's first member, which stands at byte 30."""
+    return head.startswith(_OFFICE_MEMBERS, 30)
 
 
 def not_data(name: str, member: str, what: str, next_step: str) -> Stray | Damage:
