@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 LAYERS := flows staging expectations transforms warehouse
 
-.PHONY: run bench test lint docs pins
+.PHONY: drill run bench test lint docs pins
 
 run: $(INSTALLED)
 	$(BIN)/crossduck load examples
@@ -30,6 +30,9 @@ docs: $(INSTALLED)
 bench: $(INSTALLED)
 	@$(BIN)/python -m benchmarks.run $(if $(DATA),--data "$(DATA)") \
 		$(if $(WORKS),--works $(WORKS)) $(ARGS) $(SCENARIOS)
+
+drill: $(INSTALLED)
+	$(BIN)/python -m tests.kill_drill $(if $(DATA),--data "$(DATA)") $(ARGS)
 
 pins:
 	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \

@@ -1,11 +1,13 @@
 """The Python API. Importing it is cheap: each function imports what it needs."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from crossduck.warehouse.errors import CrossduckError, UsageError
+from crossduck.warehouse.export_result import ExportResult
 from crossduck.warehouse.home import Home
 from crossduck.warehouse.load_result import LoadResult
 from crossduck.warehouse.sync_result import FeedResult
@@ -28,7 +30,7 @@ def load(
     *,
     home: PathLike | None = None,
     where: str | None = None,
-    copy: bool = True,
+    no_copy: bool = False,
     accept: Iterable[str] = (),
     skip_damaged: bool = False,
 ) -> LoadResult:
@@ -46,7 +48,7 @@ def load(
     with ready_to_load(located):
         from crossduck.flows.load import load_flow
 
-        return load_flow(str(located.root), names, where, copy, checks, skip_damaged)
+        return load_flow(str(located.root), names, where, no_copy, checks, skip_damaged)
 
 
 def sync(
@@ -58,16 +60,21 @@ def sync(
 ) -> list[FeedResult]:
     """Bring the named feeds, or all, up to date. Raises SyncFailedError after trying each."""
     from crossduck.flows.startup import ready_to_load
+    from crossduck.staging.reachability import require_network
     from crossduck.warehouse.feed_runs import note_failed_start
     from crossduck.warehouse.feeds import chosen_feeds
+    from crossduck.warehouse.recording import require_usable_home
     from crossduck.warehouse.settings import read_settings
 
     located = Home.locate(home)
     given = [feeds] if isinstance(feeds, str) else list(feeds or [])
-    names = chosen_feeds(read_settings(located), given)
+    settings = read_settings(located)
+    names = chosen_feeds(settings, given)
+    require_usable_home(located)
     checks = [accept] if isinstance(accept, str) else list(accept)
     with ExitStack() as stack:
         try:
+            require_network(settings)
             stack.enter_context(ready_to_load(located))
         except CrossduckError as error:
             note_failed_start(located, names, str(error))
@@ -75,3 +82,27 @@ def sync(
         from crossduck.flows.sync import sync_flow
 
         return sync_flow(str(located.root), names, full, checks)
+
+
+def export(
+    folder: PathLike,
+    *,
+    home: PathLike | None = None,
+    where: str | None = None,
+    tables: str | Sequence[str] | None = None,
+    query: str | None = None,
+    since_load: int | None = None,
+    partition_by: str | None = None,
+) -> ExportResult:
+    """Write Parquet files and a manifest into a new or empty folder, or over an earlier export."""
+    from crossduck.warehouse.export import export_warehouse
+
+    return export_warehouse(
+        Home.locate(home),
+        Path(folder),
+        where=where,
+        tables=tables,
+        query=query,
+        since_load=since_load,
+        partition_by=partition_by,
+    )

@@ -1,9 +1,11 @@
 """The command line: its commands, and how a failure becomes one message and an exit code."""
 
 import os
+import signal
 import sys
-from importlib.metadata import version
-from typing import Annotated
+import threading
+from contextlib import suppress
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -11,6 +13,8 @@ from crossduck import terminal
 from crossduck.commands import export, feeds, fetch, load, maintain, query, serve, status, sync
 from crossduck.commands.options import HomeOption
 from crossduck.warehouse.errors import CrossduckError, explain_storage_failure
+
+_INTERRUPTED = 130
 
 app = typer.Typer(
     help="Keep a checked, current, queryable copy of Crossref metadata in DuckDB.",
@@ -23,6 +27,8 @@ app = typer.Typer(
 
 def _print_version(wanted: bool) -> None:
     if wanted:
+        from importlib.metadata import version
+
         terminal.result(f"crossduck {version('crossduck')}")
         raise typer.Exit
 
@@ -57,11 +63,43 @@ app.command()(maintain.compact)
 
 def main() -> None:
     terminal.route_messages()
+    interrupted = _watch_for_ctrl_c()
+    code = 0
     try:
         app(prog_name="crossduck")
-    except Exception as error:
-        failure = error if isinstance(error, CrossduckError) else explain_storage_failure(error)
-        if failure is None:
-            raise
-        terminal.message(f"Error: {failure}")
-        sys.exit(failure.exit_code)
+    except SystemExit as ending:
+        code = int(ending.code or 0)
+    except BaseException as error:
+        # Libraries dress an interrupt up as errors of their own.
+        if not interrupted.is_set():
+            failure = error if isinstance(error, CrossduckError) else explain_storage_failure(error)
+            if failure is None:
+                raise
+            terminal.message(f"Error: {failure}")
+            _leave(failure.exit_code)
+        code = _INTERRUPTED
+    if code and interrupted.is_set():
+        terminal.message("Interrupted.")
+        code = _INTERRUPTED
+    _leave(code)
+
+
+def _watch_for_ctrl_c() -> threading.Event:
+    interrupted = threading.Event()
+
+    def interrupt(*_: object) -> None:
+        interrupted.set()
+        raise KeyboardInterrupt
+
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, interrupt)
+    return interrupted
+
+
+def _leave(code: int) -> NoReturn:
+    """After a flow all is closed and written, and unloading its libraries takes seconds."""
+    if "prefect" not in sys.modules:
+        sys.exit(code)
+    with suppress(OSError):
+        sys.stdout.flush()
+    os._exit(code)

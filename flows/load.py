@@ -26,7 +26,7 @@ def load_flow(
     home: str,
     paths: list[str],
     where: str | None = None,
-    copy: bool = True,
+    no_copy: bool = False,
     accept: list[str] | None = None,
     skip_damaged: bool = False,
 ) -> LoadResult:
@@ -39,7 +39,7 @@ def load_flow(
         check_where(located, where)
     with home_lock(located):
         with timed("stage"):
-            files = _stage(located, settings, opaque(paths), copy)
+            files = _stage(located, settings, opaque(paths), not no_copy)
         request = LoadRequest("load", files, where, accept or [])
         entry = ingest(located, settings, request, skip_damaged=skip_damaged, started_at=started_at)
     write_timings()

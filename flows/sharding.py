@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -87,10 +87,13 @@ def _task_runner(settings: Settings) -> Iterator[tuple[TaskRunner[Any], int]]:
             "load.dask_scheduler is set, but Dask is not installed. Install crossduck with its "
             "`dask` extra, or remove the setting."
         ) from None
-    with DaskTaskRunner(address=address, client_kwargs={"timeout": 10}) as cluster:
+    with ExitStack() as stack:
+        # Not the default client: that would reroute the caller's own Dask work.
+        options = {"timeout": 10, "set_as_default": False}
         try:
+            cluster = stack.enter_context(DaskTaskRunner(address=address, client_kwargs=options))
             slots = sum(cluster.client.nthreads().values())
-        except OSError:
+        except (OSError, ValueError):
             raise CrossduckError(
                 f"No Dask scheduler answers at {address}. Start it, or remove load.dask_scheduler."
             ) from None

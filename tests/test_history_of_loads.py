@@ -65,7 +65,7 @@ def test_rebuild_honours_options_removals_and_blocks(load, home, tmp_path):
     wanted.unlink()
     with pytest.raises(GateBlockedError):
         load(work("10.5555/blocked"), *["{not json"] * 20)
-    load(work("10.5555/accepted"), *["{not json"] * 20, accept=["quarantine_share"])
+    load(work("10.5555/accepted"), *["{not json"] * 20, accept=["quarantined_share"])
     load(watch_file(tmp_path / "watch.csv", (1, A, "Retraction")))
     drop(home, f"doi = '{B}'")
     assert sorted(titles(home)) == [A, "10.5555/accepted", "10.5555/d"]
@@ -101,7 +101,7 @@ def test_rebuild_names_a_missing_and_a_changed_file_and_changes_nothing(load, ho
     copied = write_lines(tmp_path / "copied.jsonl", [work(A)])
     outside = write_lines(tmp_path / "outside.jsonl", [work(B)])
     load(copied)
-    load(outside, copy=False)
+    load(outside, no_copy=True)
     (stored,) = stored_paths(home)
     assert rebuild(home) == 2
     before = data_tables(home)

@@ -54,6 +54,11 @@ def funders(records: pl.DataFrame) -> Tables:
         (pl.col("position") <= pl.col("listed").list.len())
         | ~pl.col("listed").list.contains(_ITEM),
     )
+    is_extra = pl.col("position") > pl.col("listed").list.len()
+    after_listed = pl.col("listed").list.len() + is_extra.cum_sum().over("doi", "funder_position")
+    awards = awards.with_columns(
+        position=pl.when(is_extra).then(after_listed).otherwise("position")
+    )
     return {
         scholarship.FUNDERS.name: to_table(rows, scholarship.FUNDERS, **_funder_rules("")),
         scholarship.AWARDS.name: to_table(awards, scholarship.AWARDS, award=cleaning.text(_ITEM)),

@@ -34,7 +34,7 @@ def load(
             paths,
             home=home,
             where=where,
-            copy=not no_copy,
+            no_copy=no_copy,
             accept=accept or (),
             skip_damaged=skip_damaged,
         )

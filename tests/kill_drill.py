@@ -1,0 +1,204 @@
+"""Kill loads, syncs and rebuilds at seeded random moments: make drill
+
+After each SIGKILL the tables must be wholly as before or wholly as after, and the same command
+must then finish the job and leave nothing behind.
+"""
+
+import argparse
+import multiprocessing
+import os
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from contextlib import nullcontext
+from pathlib import Path
+
+import psutil
+
+from benchmarks.corpus import Corpus
+from crossduck.flows.server import home_server
+from crossduck.warehouse.access import open_reader, reading
+from crossduck.warehouse.home import Home
+from crossduck.warehouse.tables import DATA_TABLES
+from tests.standin import StandIn
+from tests.support import EXAMPLES, cli_command, real_records
+
+# Forked from a process that has done the imports, so that kills land in work, not in start-up.
+WARM = multiprocessing.get_context("forkserver")
+WARM.set_forkserver_preload(["tests.kill_drill_imports"])
+# A cold load is a whole command with a Prefect server of its own.
+KINDS = ["load"] * 3 + ["load beside a reader"] * 2 + ["sync", "rebuild"] * 2 + ["cold load"]
+
+
+def run_command(arguments, environment):
+    from crossduck.cli import main
+
+    os.environ.update(environment)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    os.dup2(os.open(Path(arguments[1]).with_name("errors"), os.O_WRONLY | os.O_CREAT), 2)
+    sys.argv = ["crossduck", *arguments]
+    main()
+
+
+class Run:
+    def __init__(self, home, kind, arguments):
+        self.home, self.started = home, time.monotonic()
+        self.errors = home.root.with_name("errors")
+        self.errors.write_text("")
+        command = cli_command(home, *arguments)
+        if kind == "cold load":
+            own = {k: v for k, v in os.environ.items() if not k.startswith("PREFECT_")}
+            with self.errors.open("w") as errors:
+                process = subprocess.Popen(
+                    command, env=own, stdout=subprocess.DEVNULL, stderr=errors
+                )
+            self.exit_code = process.poll
+        else:
+            process = WARM.Process(target=run_command, args=(command[3:], dict(os.environ)))
+            process.start()
+            self.exit_code = lambda: process.exitcode
+        self.process = process
+
+    def is_merging(self):
+        return (self.home.scratch / f"merging-{self.process.pid}").exists()
+
+    def wait(self, until=lambda: False):
+        while self.exit_code() is None and not until():
+            assert time.monotonic() - self.started < 600, "the command hangs"
+            time.sleep(0.002)
+        return time.monotonic() - self.started
+
+    def finish(self):
+        seconds = self.wait()
+        assert self.exit_code() == 0, self.errors.read_text()
+        return seconds
+
+
+def digest(home, kind):
+    """A sync's rerun is a further sighting of the feed's works, so that column may move."""
+    skipped = "last_seen_load_id" if kind == "sync" else ""
+    parts = (
+        f"(SELECT (count(*), bit_xor(hash(t))) FROM "
+        f"(SELECT COLUMNS(lambda c: c <> '{skipped}') FROM {table.name}) AS t)"
+        for table in DATA_TABLES
+    )
+    with reading(home) as db:
+        return db.sql(f"SELECT {', '.join(parts)}").fetchall()
+
+
+def fresh_home(base, kind):
+    home = Home(base.root.with_name("trial"))
+    shutil.rmtree(home.root, ignore_errors=True)
+    shutil.copytree(base.root, home.root)
+    if kind == "rebuild":
+        import duckdb
+
+        # So that before and after differ, in tables written early and late.
+        with duckdb.connect(home.database) as db:
+            db.execute("UPDATE works SET title = NULL; DELETE FROM work_issns")
+    return home
+
+
+def neighbour(home, kind):
+    return open_reader(home) if kind == "load beside a reader" else nullcontext()
+
+
+def calibrate(base, kind, arguments):
+    """The tables before and after an unharmed run, and the seconds before and of its merge."""
+    home = fresh_home(base, kind)
+    before = digest(home, kind)
+    with neighbour(home, kind):
+        run = Run(home, kind, arguments)
+        until_merge = run.wait(run.is_merging)
+        merge = run.wait(lambda: not run.is_merging()) - until_merge
+        run.finish()
+    after = digest(home, kind)
+    assert before != after
+    return before, after, until_merge, merge
+
+
+def kill_once(base, kind, arguments, calibration, dice):
+    """Give the stage and the state that the kill left; None if the command won the race."""
+    before, after, until_merge, merge = calibration
+    home, in_merge = fresh_home(base, kind), dice.random() < 0.6
+    with neighbour(home, kind):
+        run = Run(home, kind, arguments)
+        if in_merge:
+            run.wait(run.is_merging)
+        deadline = time.monotonic() + dice.uniform(0, merge if in_merge else until_merge)
+        run.wait(lambda: time.monotonic() > deadline)
+        try:
+            children = psutil.Process(run.process.pid).children(recursive=True)
+        except psutil.NoSuchProcess:
+            children = []
+        run.process.kill()
+        run.wait()
+    if run.exit_code() == 0:
+        return None
+    stage = "merge" if in_merge or run.is_merging() else "staging"
+    if stage == "staging" and (any(home.scratch.glob("*.arrow")) or any(home.shards.glob("*"))):
+        stage = "shards"
+    left = digest(home, kind)
+    assert left in (before, after), "the tables are neither as before nor as after"
+    Run(home, kind, arguments).finish()
+    assert digest(home, kind) == after, "the rerun gave other tables"
+    litter = [p for p in (home.root / "work").rglob("*") if p.is_file() and p.name != "lock"]
+    litter += [*home.raw.rglob(".*"), *home.raw.rglob("*.pending"), *home.root.glob("*.wal")]
+    assert not litter, f"left behind: {litter}"
+    alive = [child for child in children if child.is_running() and child.status() != "zombie"]
+    assert not alive, f"still running: {alive}"
+    return stage, "before" if left == before else "after"
+
+
+def drill(folder, data, works, kills, seed):
+    corpus = Corpus(data, folder / "corpus")
+    first, update = corpus.shards(works, 4), corpus.changed(works * 2, works)
+    base, dice, tally = Home(folder / "base"), random.Random(seed), Counter()
+    with StandIn() as api, home_server(Home(folder / "server")) as server:
+        api.add(*real_records(update.parent, [update.name]))
+        os.environ |= {
+            "CROSSDUCK_API_URL": api.url,
+            "CROSSDUCK_LOAD_SHARD_MEGABYTES": str(works * 0.004),
+            "DO_NOT_TRACK": "1",
+            "PREFECT_API_URL": server.api_url,
+            "PREFECT_HOME": str(server.home.prefect),
+        }
+        server.wait_until_ready()
+        Run(base, "cold load", ["load", first]).finish()
+        base.settings_file.write_text('[feeds.all]\nsince = "2000-01-01"\n')
+        commands = {kind: ["load", update] if "load" in kind else [kind] for kind in KINDS}
+        Run(fresh_home(base, "load"), "load", commands["load"]).finish()
+        calibrations = {kind: calibrate(base, kind, commands[kind]) for kind in commands}
+        while (done := tally.total()) < kills:
+            kind = KINDS[done % len(KINDS)]
+            if outcome := kill_once(base, kind, commands[kind], calibrations[kind], dice):
+                tally[kind, *outcome] += 1
+                print(done + 1, kind, *outcome, file=sys.stderr, flush=True)
+    return tally
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=EXAMPLES, help="real records to copy")
+    parser.add_argument("--works", type=int, default=1000)
+    parser.add_argument("--kills", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        tally = drill(Path(folder), options.data, options.works, options.kills, options.seed)
+    print("| Command | Start-up and staging | Shards | Merge | Left as before | Left as after |")
+    print("|---|--:|--:|--:|--:|--:|")
+    for kind in dict.fromkeys(KINDS):
+        cells = [
+            sum(n for key, n in tally.items() if key[0] == kind and word in key[1:])
+            for word in ("staging", "shards", "merge", "before", "after")
+        ]
+        print(f"| {kind} | {' | '.join(map(str, cells))} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,6 @@
+"""The slow imports, done once in the process that the drill's commands are forked from."""
+
+import great_expectations  # noqa: F401
+import prefect.main  # noqa: F401
+
+import crossduck.cli  # noqa: F401
