@@ -31,6 +31,7 @@ def sync_flow(
 ) -> list[FeedResult]:
     """Sync the named feeds, or all. The run fails if any of them does, after trying each."""
     place = Home.locate(home)
+    require_usable_home(place)
     if accept:
         checked_suites(place, accept)
     with home_lock(place), ExitStack() as stack:
@@ -56,7 +57,6 @@ def _try_feed(
     result = FeedResult(name)
     try:
         with recorded_run(home, name) as run:
-            require_usable_home(home)
             sync = FeedSync(home, settings, client(), name, full=full)
             _ingest_windows(home, settings, sync, accept, result, run)
             sync.require_complete()

@@ -18,12 +18,12 @@ import httpx
 import msgspec
 
 from crossduck.staging.pacing import Pacer, RequestKind
+from crossduck.staging.reachability import CONNECT_SECONDS, cannot_reach, checked_base
 from crossduck.warehouse.errors import CrossduckError, UsageError
 from crossduck.warehouse.messages import log
 from crossduck.warehouse.settings import Settings
 
 TOKEN_VARIABLE = "CROSSDUCK_PLUS_TOKEN"
-_CONNECT_SECONDS = 4
 _LONGEST_BODY = 512 << 20
 _LONGEST_BACKOFF_SECONDS = 60
 _LONGEST_RETRY_AFTER_SECONDS = 900
@@ -88,14 +88,14 @@ class CrossrefClient:
 
     def __init__(self, settings: Settings) -> None:
         self._api = settings.api
-        self._base = _checked_base(settings.api_url)
+        self._base = checked_base(settings.api_url)
         self._mailto = (settings.mailto or "").strip()
         self._token = os.environ.get(TOKEN_VARIABLE, "").strip().removeprefix("Bearer ")
         self._pacer = Pacer(self._api.max_concurrency)
         self._has_connected = False
         self._http = httpx.Client(
             headers=self._identity(),
-            timeout=httpx.Timeout(self._api.timeout_seconds, connect=_CONNECT_SECONDS),
+            timeout=httpx.Timeout(self._api.timeout_seconds, connect=CONNECT_SECONDS),
             follow_redirects=False,
         )
 
@@ -129,10 +129,7 @@ class CrossrefClient:
             attempts += 1
             errors_500 += outcome.status == 500
             if outcome.is_unreachable and not self._has_connected and attempts >= 2:
-                raise UnavailableError(
-                    f"Cannot reach {self._base} ({outcome.reason}). "
-                    "Check the network, any proxy, and the api_url setting."
-                )
+                raise UnavailableError(cannot_reach(self._base, outcome.reason))
             if attempts >= self._api.attempts or errors_500 == attempts_on_500:
                 raise (ServerError if outcome.status == 500 else UnavailableError)(
                     f"Crossref gave no usable answer to {url} in {attempts} attempts "
@@ -227,19 +224,6 @@ def hint_at_mailto() -> None:
         "Hint: Crossref serves those who give an email address faster. "
         "Set CROSSDUCK_MAILTO, or mailto in crossduck.toml."
     )
-
-
-def _checked_base(api_url: str) -> str:
-    try:
-        url = httpx.URL(api_url.strip())
-    except httpx.InvalidURL:
-        url = httpx.URL()
-    if url.scheme not in ("http", "https") or not url.host or url.query or url.userinfo:
-        raise UsageError(
-            "api_url (or CROSSDUCK_API_URL) must look like https://api.crossref.org, "
-            "without a query or a password."
-        )
-    return str(url).rstrip("/")
 
 
 def _with_query(url: str, params: Mapping[str, str | int]) -> str:

@@ -98,6 +98,8 @@ class FeedSync:
                     if 2 * sum(each.received for each in ready) > self._settings.window_works:
                         batch, ready = ready, []
                         yield from self._merge(batch)
+                        merged = sum(window.received for window in self.windows)
+                        log.info("Feed %s: %s works merged so far.", self._name, f"{merged:,}")
         except CrossduckError:
             if any(each.received for each in ready):
                 yield from self._merge(ready)

@@ -146,7 +146,10 @@ class StandIn(Api):
 
     def _over_limit(self, request):
         since = request.time - self.interval_seconds
-        recent = sum(each.time > since and each.kind == request.kind for each in self.requests)
+        recent = sum(
+            since < each.time <= request.time and each.kind == request.kind
+            for each in self.requests
+        )
         if recent > self.rates[request.kind] or self._active > self.concurrency:
             self.violations.append(f"{recent} {request.kind} requests, {self._active} at once")
             return 429

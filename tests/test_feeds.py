@@ -53,6 +53,16 @@ def test_the_commands_work_offline(home, standin):
     assert read_settings(home).feeds == {} and standin.requests == []
 
 
+def test_no_network_is_one_line_and_a_problem(home):
+    add_feed(home, "j", JOURNAL)
+    done = run_cli(home, "sync")
+    (line,) = done.stderr.splitlines()
+    assert done.returncode == 1 and "Cannot reach http://127.0.0.1" in line
+    assert not home.prefect.exists()
+    monitored = run_cli(home, "status")
+    assert monitored.returncode == 1 and "Cannot reach" in monitored.stdout
+
+
 def test_comments_and_permissions_survive_editing(home):
     write_settings(home, BY_HAND)
     home.settings_file.chmod(0o600)
@@ -125,6 +135,12 @@ def test_index_dates_in_the_filter_narrow_the_span():
     wanted = slice_of(Feed(filter=text, since="2022-06-01T10"))
     assert wanted.terms == ("type:book",)
     assert list(map(api_time, wanted.span)) == ["2023-02-01T00:00:00", "2024-02-29T23:59:59"]
+
+
+@pytest.mark.parametrize("since", ["2026", "2026-01-01", "2026-01-01T00:00:00Z", '"2026-1-1"'])
+def test_a_start_needs_no_quotes(home, since):
+    write_settings(home, f"[feeds.all]\nsince = {since}\n")
+    assert api_time(slice_of(read_settings(home).feeds["all"]).span.start) == "2026-01-01T00:00:00"
 
 
 def test_times_carry_the_calendar_year_in_iso_week_one():

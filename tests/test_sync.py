@@ -8,6 +8,9 @@ import pytest
 
 import crossduck
 from crossduck.flows import sync as sync_module
+from crossduck.flows.rebuild import rebuild_flow
+from crossduck.flows.runtime import prefect_runtime
+from crossduck.flows.undo import undo_flow
 from crossduck.staging.raw_store import stored_paths
 from crossduck.warehouse.access import reading
 from crossduck.warehouse.errors import CrossduckError, GateBlockedError
@@ -93,9 +96,12 @@ def test_later_syncs_take_only_what_was_indexed_since(home, standin, dois):
     assert (status(home).works, status(home).expected, status(home).received) == (9, 2, 2)
 
 
-def test_an_empty_feed_is_a_success(home, standin):
+def test_an_empty_feed_is_a_success_and_asks_by_the_calendar_year(home, standin):
     add_feed(home, "one", Feed(query="nothing"))
+    # A day in the first ISO week of the next year.
+    standin.clock_offset = datetime(2025, 12, 29, 12, tzinfo=UTC) - datetime.now(UTC)
     assert sync(home).received == 0
+    assert all("until-index-date:2025-12-29T" in r.params["filter"] for r in standin.requests[1:])
     assert status(home).checkpoint and status(home).problem is None
 
 
@@ -155,6 +161,14 @@ def test_the_checkpoint_waits_for_a_missing_work(home, standin, dois, fault):
     assert status(home).checkpoint > hours_ago(standin, 1) and status(home).problem is None
 
 
+def test_a_failed_feed_is_a_failed_flow_run_with_the_reason(home, standin, dois):
+    standin.fail(403)
+    with prefect_runtime(home):
+        state = sync_module.sync_flow(str(home.root), return_state=True)
+    assert state.is_failed() and "Feed one: Crossref refused" in state.message
+    assert feed_statuses(home, read_settings(home), None)[0].outcome == "failed"
+
+
 def test_a_page_that_always_fails_keeps_the_staged_pages_and_the_checkpoint(home, standin, dois):
     sync(home)
     before, files = bookkeeping(home), len(stored_paths(home))
@@ -202,7 +216,7 @@ def test_a_large_feed_commits_as_it_goes_and_resumes(home, standin, monkeypatch)
     monkeypatch.setenv("CROSSDUCK_SYNC_WINDOW_WORKS", "20")
     add_feed(home, "one", Feed(filter="member:1"))
     dois = stock(standin, 90)
-    standin.latency_seconds = 0.01
+    standin.latency_seconds, standin.token_on_last_page = 0.03, False
     standin.fail(503, when=lambda _: sum(len(each.served) for each in standin.requests) >= 50)
     with pytest.raises(SyncFailedError):
         sync(home)
@@ -212,7 +226,8 @@ def test_a_large_feed_commits_as_it_goes_and_resumes(home, standin, monkeypatch)
     served(standin)
     sync(home)
     assert members(home) == dois
-    assert merged.isdisjoint(served(standin)) and standin.violations == []
+    # Only a work in the second that two windows share may come again.
+    assert len(merged.intersection(served(standin))) <= 1 and standin.violations == []
 
 
 def test_windows_that_were_downloaded_before_a_crash_are_reused(home, standin, dois, monkeypatch):
@@ -272,7 +287,8 @@ def test_full_drops_works_that_left_but_not_those_that_moved(home, standin, dois
     before = bookkeeping(home), data_tables(home)
     home.database.unlink()
     shutil.rmtree(home.root / "feeds")
-    assert run_cli(home, "rebuild").returncode == 0
+    with prefect_runtime(home):
+        rebuild_flow(str(home.root))
     assert (bookkeeping(home), data_tables(home)) == before
     assert status(home).outcome == "succeeded"
 
@@ -281,7 +297,8 @@ def test_works_of_an_undone_sync_come_again(home, standin, dois):
     (first,) = sync(home).load_ids
     standin.reindex(dois[0])
     sync(home)
-    assert run_cli(home, "undo", str(first), "--yes").returncode == 0
+    with prefect_runtime(home):
+        undo_flow(str(home.root), first)
     assert (members(home), status(home).checkpoint) == (dois[:1], None)
     sync(home)
     assert members(home) == dois

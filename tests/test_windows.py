@@ -162,8 +162,10 @@ def test_pages_shrink_until_the_server_can_send_them(home, standin, lister):
     assert [request.outcome for request in standin.requests] == [500, 500] + [200] * 4
 
 
+@pytest.mark.parametrize("cursors", ["keyset", "scroll"])
 @pytest.mark.parametrize("step", [timedelta(hours=1), timedelta()])
-def test_a_work_that_breaks_the_server_costs_only_itself(home, standin, lister, step):
+def test_a_work_that_breaks_the_server_costs_only_itself(home, standin, lister, step, cursors):
+    standin.cursors = cursors
     dois = stock(standin, 450, step)
     standin.add({"DOI": "10.5555/00300,x", "member": "1", "indexed": stamp(START + 300 * step)})
     standin.poison = {dois[301]}

@@ -67,7 +67,7 @@ def _with_closing_comments(before: str, after: str, removed: str) -> str:
 
 
 def _check(name: str, feed: Feed, values: dict[str, str]) -> None:
-    if not re.fullmatch(r"\w[\w.-]{0,63}", name):
+    if not re.fullmatch(r"[^\W_][\w.-]{0,63}", name):
         raise UsageError(
             f"{name!r} cannot name a feed. Use up to 64 letters, digits, '_', '-' and '.', "
             "and start with a letter or digit."

@@ -3,6 +3,7 @@
 import codecs
 import os
 import tomllib
+from datetime import date
 from typing import Annotated, Any
 
 import msgspec
@@ -82,6 +83,7 @@ def read_settings(home: Home) -> Settings:
     """The Plus token is no setting: it stays in the environment, out of every flow parameter."""
     try:
         values = tomllib.loads(read_settings_text(home))
+        _quote_feed_starts(values.get("feeds"))
         msgspec.convert(values, Settings, strict=False)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError, UnicodeError) as error:
         raise UsageError(f"{home.settings_file}: {error}. Correct it and run again.") from None
@@ -107,6 +109,13 @@ def read_settings_text(home: Home) -> str:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError:
         return data.decode("cp1252")
+
+
+def _quote_feed_starts(feeds: Any) -> None:
+    """Without quotes, TOML reads `since = 2026-03-01` as a date and `since = 2026` as a number."""
+    for feed in feeds.values() if isinstance(feeds, dict) else ():
+        if isinstance(feed, dict) and isinstance(feed.get("since"), date | int):
+            feed["since"] = str(feed["since"]).replace("+00:00", "Z")
 
 
 def _variables() -> list[tuple[str, str | None, str]]:
