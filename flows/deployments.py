@@ -9,7 +9,7 @@ from uuid import UUID
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas import filters
 from prefect.client.schemas.actions import DeploymentScheduleCreate
-from prefect.client.schemas.objects import FlowRun, StateType
+from prefect.client.schemas.objects import State, StateType
 from prefect.client.schemas.responses import DeploymentResponse, FlowRunResponse
 from prefect.client.schemas.schedules import CronSchedule
 from prefect.exceptions import ObjectNotFound
@@ -85,7 +85,9 @@ def next_due(client: SyncPrefectClient, deployment_ids: list[UUID]) -> FlowRunRe
         if not surplus:
             return due[0] if due else None
         for run in surplus:
-            skipped = Cancelled(name="Skipped", message="A later run of the feed covers it.")
+            skipped: State[None] = Cancelled(
+                name="Skipped", message="A later run of the feed covers it."
+            )
             client.set_flow_run_state(run.id, skipped, force=True)
     return None
 
@@ -98,10 +100,9 @@ def close_abandoned_runs(client: SyncPrefectClient, deployment_ids: list[UUID] |
         if deployment_ids is None
         else filters.FlowRunFilterDeploymentId(any_=deployment_ids),
     )
-    runs: list[FlowRun]
     while deployment_ids != [] and (runs := client.read_flow_runs(flow_run_filter=wanted)):
         for run in runs:
-            crashed = Crashed(message="Its process ended before the run did.")
+            crashed: State[None] = Crashed(message="Its process ended before the run did.")
             client.set_flow_run_state(run.id, crashed, force=True)
 
 

@@ -36,6 +36,20 @@ def loopback_unproxied() -> dict[str, str]:
     return {"no_proxy": hosts, "NO_PROXY": hosts}
 
 
+def require_usable_proxies() -> None:
+    """httpx sets up every proxy in the environment, even for a client that will use none."""
+    if any(name.lower() in ("http_proxy", "https_proxy", "all_proxy") for name in os.environ):
+        import httpx
+
+        try:
+            httpx.Client(verify=False).close()
+        except (ValueError, httpx.InvalidURL) as error:
+            raise UsageError(
+                f"A proxy variable is unusable ({_without_credentials(str(error))}). Unset it, or "
+                "begin HTTP_PROXY, HTTPS_PROXY and ALL_PROXY with http://, https:// or socks5://."
+            ) from None
+
+
 def may_name_a_server() -> bool:
     """False when none of Prefect's sources can name a server: known without importing it."""
     if "prefect.context" in sys.modules:

@@ -1,5 +1,6 @@
 """Making Prefect usable: a server found or started, quiet logs, no usage reporting."""
 
+import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -48,6 +49,7 @@ def connected(
             prefect_client.environment(_NO_USAGE_REPORTS | prefect_client.loopback_unproxied())
         )
         open_lock_file(home, "server.lock").close()  # An unwritable home fails before any wait.
+        prefect_client.require_usable_proxies()
         with prefect_client.collector_paused():
             server, url = None, None
             if prefect_client.may_name_a_server():
@@ -56,12 +58,15 @@ def connected(
             if url is None:
                 server = stack.enter_context(home_server(home, with_ui=with_ui, port=port))
             prefect_client.import_prefect(home)
+            own_url = server.api_url if server else None
             stack.enter_context(logs_routed())
-            stack.enter_context(prefect_client.client_settings(home, server and server.api_url))
+            stack.enter_context(prefect_client.client_settings(home, own_url))
             if url:
                 prefect_client.require_reachable(url)
             if warm_up:
                 warm_up()
+        # Importing polars makes system calls restart after Ctrl-C, so that no wait could be broken.
+        signal.siginterrupt(signal.SIGINT, True)
         if server:
             server.wait_until_ready()
         with prefect_client.lost_server_explained():

@@ -5,6 +5,7 @@ and leaves its children and concurrency slots behind when it is killed.
 """
 
 import os
+import re
 import signal
 import subprocess
 import threading
@@ -17,9 +18,10 @@ from uuid import UUID
 import httpx
 from prefect import get_client
 from prefect.client.orchestration import SyncPrefectClient
+from prefect.client.schemas.objects import State
 from prefect.client.schemas.responses import SetStateStatus
 from prefect.exceptions import ObjectNotFound
-from prefect.states import Cancelled, Crashed, Pending, State
+from prefect.states import Cancelled, Crashed, Pending
 
 from crossduck.flows import deployments
 from crossduck.flows.scheduled_run import GRACE_SECONDS
@@ -96,7 +98,7 @@ def _run(client: SyncPrefectClient, home: Home, feed: str, run_id: UUID, pause: 
         with _child(home, feed, run_id) as child:
             while not _has_ended(child, pause):
                 if _is_cancelled(client, run_id):
-                    unfinished = Cancelled(message="Cancelled on request.")
+                    unfinished = Cancelled(message="Somebody asked for that through Prefect.")
                     break
             else:
                 unfinished = Crashed(message=f"Its process ended with code {child.returncode}.")
@@ -106,8 +108,14 @@ def _run(client: SyncPrefectClient, home: Home, feed: str, run_id: UUID, pause: 
             if state is None or not (state.is_completed() or state.is_failed()):
                 state = unfinished
                 client.set_flow_run_state(run_id, state, force=True)
-            reason = "" if state.is_completed() else f" {state.message}"
-            log.info("%s: sync %s.%s", feed, state.type.value.lower(), reason)
+            log.info("%s: %s", feed, _outcome(state))
+
+
+def _outcome(state: State[Any]) -> str:
+    if state.is_completed():
+        return "sync completed."
+    reason = re.sub(r"^Flow run encountered an exception: \w+: ", "", state.message or "")
+    return f"sync {state.type.value.lower()}. {reason}"
 
 
 @contextmanager

@@ -3,11 +3,13 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import quote, unquote, urlsplit
 
+from crossduck.staging.background import run_ahead
 from crossduck.staging.client import CrossrefClient, RefusedError, Reply, ServerError, work_path
 from crossduck.staging.raw_store import store_bytes
 from crossduck.warehouse.errors import CrossduckError
@@ -77,16 +79,15 @@ class Lookup:
         self, ask: Callable[[Item], None], items: Iterable[Item], on_progress: Callable[[], None]
     ) -> None:
         """The client holds the threads to the concurrency that Crossref allows."""
-        pool = ThreadPoolExecutor(self._threads)
-        try:
-            for _ in pool.map(ask, items):
+
+        def job(item: Item) -> Item:
+            ask(item)
+            return item
+
+        jobs = (partial(job, item) for item in items)
+        with closing(run_ahead(jobs, threads=self._threads, backlog=2 * self._threads)) as steps:
+            for _ in steps:
                 on_progress()
-        except CrossduckError:
-            # The answers that are under way may still be loaded. Ctrl-C does not wait for them.
-            pool.shutdown(cancel_futures=True)
-            raise
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
 
     def _ask_batch(self, dois: list[str], findings: Findings) -> None:
         if len(dois) < 2:

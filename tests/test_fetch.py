@@ -1,4 +1,7 @@
 import csv
+import signal
+import subprocess
+import threading
 from datetime import timedelta
 
 import pytest
@@ -8,7 +11,7 @@ from crossduck.staging.client import RefusedError, UnavailableError
 from crossduck.warehouse import lookups
 from crossduck.warehouse.errors import CrossduckError
 from tests.standin_api import Answer
-from tests.support import query, run_cli, work
+from tests.support import cli_command, query, run_cli, work
 
 
 @pytest.fixture
@@ -172,3 +175,18 @@ def test_the_command_succeeds_despite_misses(home, standin, prefect_server, tmp_
     assert done.returncode == 0, done.stderr
     assert "2 DOIs: 1 loaded, 1 not in Crossref." in done.stdout
     assert misses(home) == [("10.5555/gone", "not_in_crossref", "")]
+
+
+def test_ctrl_c_does_not_wait_for_a_silent_server(home, standin, prefect_server):
+    asked = threading.Event()
+    standin.before_answer = lambda request: asked.set()
+    standin.fail("stall")
+    command = cli_command(home, "fetch", "10.5555/a")
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            assert asked.wait(180)
+            process.send_signal(signal.SIGINT)
+            assert "Traceback" not in process.communicate(timeout=30)[1]
+        finally:
+            process.kill()
+    assert process.returncode == 130

@@ -12,7 +12,7 @@ import pytest
 from crossduck.flows.runtime import prefect_runtime
 from crossduck.flows.server import open_lock_file, try_lock
 from crossduck.flows.server_process import _read_stamp
-from crossduck.warehouse.errors import CrossduckError
+from crossduck.warehouse.errors import CrossduckError, UsageError
 from crossduck.warehouse.home import Home
 from tests.prefect_fixture import assert_all_end, bare_environment, seed_history
 
@@ -89,6 +89,7 @@ def test_temporary_servers_are_quiet_keep_the_runs_and_leave_all_as_found(
     seed_history(Home(tmp_path / "second"))
     proxy = f"http://127.0.0.1:{closed_port}"
     proxies = {"http_proxy": proxy, "HTTPS_PROXY": proxy, "no_proxy": "", "NO_PROXY": ""}
+    proxies["ALL_PROXY"] = f"socks5://127.0.0.1:{closed_port}"
 
     done = subprocess.run(
         [sys.executable, "-c", NOTEBOOK],
@@ -172,4 +173,11 @@ def test_a_home_that_cannot_be_written_is_named(tmp_path):
         pytest.raises(CrossduckError, match=r"Cannot write to .*file/home"),
         prefect_runtime(Home(tmp_path / "file" / "home")),
     ):
+        pass
+
+
+def test_a_proxy_that_httpx_cannot_set_up_is_named(tmp_path, monkeypatch, closed_port):
+    monkeypatch.setenv("all_proxy", f"gopher://127.0.0.1:{closed_port}")
+    monkeypatch.setenv("no_proxy", "localhost")
+    with pytest.raises(UsageError, match="gopher"), prefect_runtime(Home(tmp_path)):
         pass

@@ -18,7 +18,7 @@ from tests.standin_index import stamp
 from tests.support import cli_command, query, run_cli, work
 
 # The first of six fields is seconds.
-FEED = '[feeds.often]\nfilter = "type:journal-article"\ncron = "*/5 * * * * *"\n'
+FEED = '[feeds.often]\nfilter = "type:journal-article"\ncron = "*/3 * * * * *"\n'
 
 
 @contextmanager
