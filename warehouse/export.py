@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from crossduck.warehouse.errors import CrossduckError, UsageError
@@ -10,18 +9,10 @@ from crossduck.warehouse.export_folder import replacing
 from crossduck.warehouse.export_manifest import MANIFEST, build_manifest
 from crossduck.warehouse.export_parquet import write_resource
 from crossduck.warehouse.export_plan import PARTITION_KEY, plan_query, plan_tables
+from crossduck.warehouse.export_result import ExportResult
 from crossduck.warehouse.home import Home
 from crossduck.warehouse.messages import log, report_progress
 from crossduck.warehouse.snapshot import latest_load_id, snapshot
-
-
-@dataclass(frozen=True)
-class ExportResult:
-    folder: Path
-    # The last load that the export reflects: the next export's since_load.
-    load_id: int
-    # By table.
-    rows: dict[str, int]
 
 
 def export_warehouse(
@@ -47,6 +38,8 @@ def export_warehouse(
         "partition_by": partition_by,
     }
     folder = folder.expanduser().resolve()
+    if bytes(folder).decode(errors="replace") != str(folder):
+        raise UsageError(f"DuckDB cannot write to {folder}, whose name is not UTF-8. Use another.")
     try:
         with (
             replacing(folder) as draft,

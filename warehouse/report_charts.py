@@ -61,9 +61,9 @@ def yearly_columns(rows: Rows, years: Sequence[int], groups: Sequence[str]) -> S
                 "year:O",
                 title="Year",
                 scale=alt.Scale(domain=list(years), paddingInner=0.15, round=False),
-                axis=alt.Axis(values=ticks, labelAngle=0, labelOverlap=True),
+                axis=alt.Axis(values=ticks, labelAngle=0, labelOverlap=True, labelSeparation=8),
             ),
-            y=_works_axis(),
+            y=_works_axis(rows),
             color=alt.Color(
                 "group:N",
                 title=None,
@@ -92,10 +92,14 @@ def histogram(rows: Rows) -> Spec:
                 title="Days",
                 sort=None,
                 axis=alt.Axis(
-                    labelAngle=0, labelOverlap=True, labelExpr="split(datum.label, '–')[0]"
+                    labelAngle=0,
+                    labelOverlap=True,
+                    labelSeparation=8,
+                    bandPosition=0,
+                    labelExpr="split(datum.label, '–')[0]",
                 ),
             ),
-            y=_works_axis(),
+            y=_works_axis(rows),
             tooltip=[
                 alt.Tooltip("days:O", title="Days"),
                 alt.Tooltip("works:Q", title="Works", format=","),
@@ -109,8 +113,10 @@ def _chart(rows: Rows) -> alt.Chart:
     return alt.Chart({"values": list(rows)})
 
 
-def _works_axis() -> alt.Y:
-    axis = alt.Axis(tickCount=4, tickMinStep=1, format=",d", domain=False, ticks=False)
+def _works_axis(rows: Rows) -> alt.Y:
+    # More ticks than works would put one at half a work.
+    ticks = min(4, max(row["works"] for row in rows))
+    axis = alt.Axis(tickCount=ticks, format=",d", domain=False, ticks=False)
     return alt.Y("works:Q", title="Works", axis=axis)
 
 

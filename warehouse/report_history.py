@@ -15,7 +15,7 @@ _LOAD_COLUMNS = {
     "New works": "works_new",
     "Changed": "works_changed",
     "Citation count only": "works_citation_count_only",
-    "Removed": "works_removed",
+    "Removed": "coalesce(works_removed, 0)",
     "Quarantined": "records_quarantined",
     "Checks failed": "(SELECT count(*) FROM ops.checks WHERE load_id = l.load_id AND NOT passed)",
 }

@@ -49,7 +49,7 @@ def headline_figures(db: duckdb.DuckDBPyConnection) -> list[Figure]:
         Figure("References", listed, f"{share(linked, listed)} with a DOI"),
         Figure("Journals", journals, f"with {counted(articles, 'article')}"),
         Figure("Funders with an id", funders, f"on {counted(funded, 'work')}"),
-        Figure("Retracted works", notices[0], f"and {notices[1]:,} withdrawn, by loaded notices"),
+        Figure("Known retractions", notices[0], f"and {notices[1]:,} withdrawn"),
     ]
 
 
@@ -113,7 +113,7 @@ def top_funders(db: duckdb.DuckDBPyConnection) -> Panel:
     rows = records(
         db,
         f"""
-        SELECT coalesce(mode(name ORDER BY name), id) AS label,
+        SELECT coalesce(mode(name ORDER BY name), id) || if(id IS NULL, ' (no id)', '') AS label,
             coalesce(id, 'none') AS detail, count(DISTINCT doi) AS value
         FROM report_funders WHERE coalesce(id, name) IS NOT NULL
         GROUP BY id, CASE WHEN id IS NULL THEN name END
@@ -154,8 +154,8 @@ def most_cited_here(db: duckdb.DuckDBPyConnection) -> Panel:
         db, "SELECT count(DISTINCT doi) FROM work_references WHERE cited_doi IS NOT NULL"
     )
     note = (
-        f"Citing works, out of the {citing:,} whose references hold a DOI. A bare DOI has no "
-        "title loaded; crossduck fetch --cited gets it."
+        f"Citing works, out of the {citing:,} whose references hold a DOI. For titles in place "
+        "of DOIs, run crossduck fetch --cited."
     )
     columns = ("Work", "DOI", "Citing works")
     return ranking("Most cited by these works", note, "No reference has a DOI.", columns, rows)

@@ -9,6 +9,7 @@ import duckdb
 
 from crossduck.warehouse.access import reading
 from crossduck.warehouse.home import Home
+from crossduck.warehouse.interrupts import interruptible
 from crossduck.warehouse.settings import read_settings
 from crossduck.warehouse.sqltext import literal
 from crossduck.warehouse.user_query import one_line_errors
@@ -22,7 +23,7 @@ def snapshot(
     home: Home, *, capped: bool = False, spill: Path | None = None
 ) -> Iterator[duckdb.DuckDBPyConnection]:
     """`capped` holds DuckDB to load.database_megabytes, and `spill` is where the rest goes."""
-    with reading(home) as db, one_line_errors():
+    with reading(home) as db, interruptible(db), one_line_errors():
         db.execute("SET SESSION TimeZone = 'UTC'; SET enable_progress_bar = false")
         # These settings are shared with the process's other connections, as from connect().
         # Their spill folder may be in use, and a limit is lifted again afterwards.

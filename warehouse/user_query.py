@@ -42,8 +42,13 @@ def checked_query(db: duckdb.DuckDBPyConnection, text: str) -> UserQuery:
     relation = db.sql(text)
     if relation is None:
         raise CrossduckError("The statement returns no rows. Give a query, such as a SELECT.")
-    # query() streams, and copes with a closing semicolon or comment. It takes only a SELECT.
-    source = f"query({literal(text)})" if kind == "SELECT" else f"({relation.sql_query()})"
+    if kind == "SELECT":
+        # query() streams, and copes with a closing semicolon or comment.
+        source = f"query({literal(text)})"
+    else:
+        # The others have run by now, and their rows last only as long as the relation.
+        source = "temp.user_result"
+        db.execute(f"CREATE OR REPLACE TEMP TABLE user_result AS {relation.sql_query()}")
     return UserQuery(source, relation.columns, list(map(str, relation.types)), kind == "EXPLAIN")
 
 
@@ -69,7 +74,10 @@ def one_line_errors() -> Iterator[None]:
     """DuckDB's message and its hint, without the copy of the statement that it appends."""
     try:
         yield
-    except duckdb.InterruptException:
+    except (duckdb.InterruptException, RuntimeError) as error:
+        # How DuckDB passes on a Ctrl-C.
+        if isinstance(error, RuntimeError) and str(error) != "Query interrupted":
+            raise
         raise KeyboardInterrupt from None
     except duckdb.OutOfMemoryException:
         raise CrossduckError(

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from crossduck import terminal
+from crossduck import api, terminal
 from crossduck.commands.options import HomeOption
 from crossduck.warehouse.home import Home
 
@@ -35,12 +35,10 @@ def export(
     home: HomeOption = None,
 ) -> None:
     """Write tables and views as Parquet files, with a manifest."""
-    from crossduck.warehouse.export import export_warehouse
-
     with terminal.progress_bars():
-        result = export_warehouse(
-            Home.locate(home),
+        result = api.export(
             folder,
+            home=home,
             where=where,
             tables=",".join(tables) if tables else None,
             query=query,
