@@ -29,7 +29,7 @@ from crossduck.warehouse.home import Home
 from crossduck.warehouse.home_lock import home_lock
 from crossduck.warehouse.journal_entry import LoadRequest
 from crossduck.warehouse.lookups import LookupKind, Lookups
-from crossduck.warehouse.messages import report_progress
+from crossduck.warehouse.messages import log, report_progress
 from crossduck.warehouse.recording import require_usable_home
 from crossduck.warehouse.settings import Settings, read_settings
 
@@ -108,6 +108,8 @@ def _fetch_all(run: _Run, kind: LookupKind, entries: Iterable[Wanted], label: st
                 _look_up(run, kind, chunk, findings, (label, done, queue.size))
             except CrossduckError:
                 _load(run, kind, findings)
+                if read := run.result.counts["records_read"]:
+                    log.info("Records that had arrived and are loaded: %s.", f"{read:,}")
                 raise
             account_for(run.home, run.result, kind, chunk, findings, _load(run, kind, findings))
             done += len(chunk)

@@ -87,8 +87,11 @@ async def _serve(
     listener: socket.socket, with_ui: bool, ready: threading.Event, stop: threading.Event
 ) -> None:
     import uvicorn
+    from prefect.server.api import collections
     from prefect.server.api import server as api
 
+    # Without an address on GitHub for its catalogues, the server uses the copies that it ships.
+    collections.KNOWN_VIEWS.update(dict.fromkeys(collections.KNOWN_VIEWS, ""))
     if not with_ui:
         # FastAPI prepares every router that it has to look through to find a route.
         api.API_ROUTERS = sorted(api.API_ROUTERS, key=lambda each: each.prefix not in _BUSY_ROUTES)  # type: ignore[assignment]

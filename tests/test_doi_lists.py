@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from crossduck.staging.doi_lists import find_doi_columns, wanted_from_column
 from crossduck.staging.doi_spellings import spellings
 from crossduck.warehouse.errors import UsageError
+from tests.support import real_records
 
 SICI = "10.1002/(sici)1097-0001(199601)1:2<3::aid-x4>3.0.co;2-#"
 A, B, C = "10.5555/a", "10.5555/b", "10.5555/c"
@@ -173,3 +174,14 @@ def test_no_row_of_a_well_formed_table_is_lost(tmp_path_factory, rows, separator
         csv.writer(out, delimiter=separator).writerows([("Title", "DOI"), *rows])
     (column,) = find_doi_columns(path)
     assert firsts(wanted_from_column(column)) == [doi for _, doi in rows]
+
+
+@pytest.mark.real_data
+@pytest.mark.parametrize("form", ["{}\n", "https://doi.org/{}\r\n", "{}, "])
+def test_every_real_doi_is_tried_as_registered(read, real_data, form):
+    dois = sorted(
+        {record["DOI"].lower() for record in real_records(real_data, ["varied.jsonl.gz"])}
+    )
+    entries = read("".join(map(form.format, dois)))
+    assert len(entries) == len(dois) > 11_000
+    assert [doi for doi, e in zip(dois, entries, strict=True) if doi not in e.spellings] == []
