@@ -9,6 +9,7 @@ from crossduck.warehouse.report import write_report
 from crossduck.warehouse.report_panel import share
 from crossduck.warehouse.schema import create_tables, create_views
 from crossduck.warehouse.snapshot import snapshot
+from tests.analytics_support import dated, on, warehouse_of
 from tests.support import work
 
 MARKUP = "</script><img src=x onerror=alert(1)>'\"{{7*7}}"
@@ -40,6 +41,27 @@ def test_undated_and_misdated_works_are_counted_but_not_drawn():
     assert panel.note.startswith("200 of 203 works")
     assert panel.note.endswith("1 without a year and 2 outside these years.")
     assert panel.chart["encoding"]["x"]["scale"]["domain"] == [2019, 2020]
+
+
+def test_every_funder_without_an_id_counts_when_a_work_has_several():
+    db = warehouse_of(
+        work("10.5555/a", funder=[{"name": "Alpha"}, {"name": "Beta", "award": ["1", "2"]}]),
+        work("10.5555/b", funder=[{"name": "Beta"}]),
+    )
+    report_works.summarise(db)
+    assert report_works.top_funders(db).rows == [
+        ("Beta (no id)", "none", 2),
+        ("Alpha (no id)", "none", 1),
+    ]
+
+
+def test_the_screening_of_preprints_is_no_production_time():
+    db = warehouse_of(
+        work("10.5555/a", assertion=dated(accepted="1 May 2020"), published=on(2020, 5, 21)),
+        work("10.5555/b", type="posted-content", accepted=on(2020, 5, 1), published=on(2020, 5, 1)),
+    )
+    _, published = report_quality.review_times(db)
+    assert published.note.startswith("Median 20 days, over the 1 of 2 works")
 
 
 def test_a_few_are_not_rounded_to_none():

@@ -21,9 +21,11 @@ _MEASURE_LABELS = {
 
 
 def review_times(db: duckdb.DuckDBPyConnection) -> list[Panel]:
+    """A preprint's acceptance is its screening, mostly on the day that it is posted."""
     db.execute("""
         CREATE TEMP TABLE report_days AS
-        SELECT days_to_accept, days_to_publish FROM publication_history""")
+        SELECT days_to_accept, days_to_publish FROM publication_history
+        WHERE doi NOT IN (SELECT doi FROM works WHERE type = 'posted-content')""")
     return [
         _days(db, "From received to accepted", "days_to_accept", 30),
         _days(db, "From accepted to published", "days_to_publish", 10),
@@ -34,7 +36,7 @@ def _days(db: duckdb.DuckDBPyConnection, title: str, column: str, width: int) ->
     works, median = db.execute(
         f"SELECT count({column}), median({column}) FROM report_days"
     ).fetchall()[0]
-    empty = "No work states both dates to the day."
+    empty = "No work, preprints aside, states both dates to the day."
     if not works:
         return Panel(title, "", empty, [], [])
     counts = dict(
@@ -47,7 +49,8 @@ def _days(db: duckdb.DuckDBPyConnection, title: str, column: str, width: int) ->
     total = single_value(db, "SELECT count(*) FROM works")
     note = (
         f"Median {median:g} days, over the {works:,} of {counted(total, 'work')} "
-        f"({share(works, total)}) with both dates to the day. Few publishers deposit them."
+        f"({share(works, total)}) with both dates to the day, leaving out preprints. "
+        "Few publishers deposit them."
     )
     chart = histogram([{"days": span, "works": count} for span, count in rows])
     return Panel(title, note, empty, ["Days", "Works"], rows, chart)

@@ -25,7 +25,8 @@ def summarise(db: duckdb.DuckDBPyConnection) -> None:
 
         CREATE TEMP TABLE report_funders AS
         SELECT coalesce(funder_doi, ror_id) AS id, doi, min(funder_name) AS name
-        FROM funding GROUP BY ALL;
+        FROM funding
+        GROUP BY id, doi, CASE WHEN coalesce(funder_doi, ror_id) IS NULL THEN funder_name END;
 
         CREATE TEMP TABLE report_notices AS
         SELECT doi, status, event_date, title, works.doi IS NOT NULL AS is_loaded
