@@ -86,6 +86,12 @@ UPDATE_DOI = Check(
 ACCEPTED_BEFORE_RECEIVED = Check(
     "accepted_before_received", "warn", "work_history", "A work is received before it is accepted."
 )
+RETRACTION_DATE = Check(
+    "unreadable_retraction_date",
+    "warn",
+    "retraction_watch",
+    "A notice's date can be read, with day and month in a known order.",
+)
 NEW_FIELDS = Check(
     "new_fields", "warn", None, "Every field has a column, or was met in an earlier load."
 )

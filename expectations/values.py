@@ -29,6 +29,7 @@ def check_values(tables: Tables, settings: GateSettings) -> list[CheckResult]:
         *_identifiers(filled),
         *_dois(filled),
         *judge({checks.ACCEPTED_BEFORE_RECEIVED: _review_days(filled)}, _BETWEEN, min_value=0),
+        *_retraction_dates(filled),
     ]
 
 
@@ -87,6 +88,15 @@ def _dois(tables: Tables) -> list[CheckResult]:
 def _clean_else_raw(column: str) -> pl.Expr:
     """What cleaning could make nothing of is at fault too."""
     return pl.coalesce(column, f"{column}_raw").cast(pl.String)
+
+
+def _retraction_dates(tables: Tables) -> list[CheckResult]:
+    rows = _NO_ROWS
+    if "retraction_watch" in tables:
+        # Many rows have no DOI to be found by.
+        shown = pl.format("Record ID {}: {}", "record_id", "event_date_raw")
+        rows = tables["retraction_watch"].select("doi", value="event_date_raw", shown=shown)
+    return judge({checks.RETRACTION_DATE: rows}, "expect_column_values_to_be_null")
 
 
 def _review_days(tables: Tables) -> pl.DataFrame:

@@ -39,6 +39,17 @@ def test_sound_rows_pass_and_all_are_looked_at():
     assert results["orphan_row"].rows_checked == 2 * len(CHILD_TABLES)
 
 
+@pytest.mark.parametrize("readable", [0, 2])
+def test_a_retraction_date_that_could_not_be_read_warns(readable):
+    rows = [{"record_id": n, "event_date": date(2020, 4, 3)} for n in range(readable)]
+    rows += [{"record_id": 7, "event_date_raw": "03/04/2020"}]
+    found = failures(check({"retraction_watch": rows}))
+    assert list(found) == ["unreadable_retraction_date"]
+    (result,) = found.values()
+    assert (result.level, result.rows_failed, result.rows_checked) == ("warn", 1, readable + 1)
+    assert result.example_values == ["Record ID 7: 03/04/2020"]
+
+
 @pytest.mark.parametrize("rows", [{}, {name: [] for name in sound_rows()}])
 def test_no_rows_pass_the_same_checks(rows):
     results = check(rows)
