@@ -12,6 +12,9 @@ SCHEMA = {name: pl.String for name in REFERENCES.column_names if name != "arxiv_
 SICI = "10.5555/(sici)1234-5678(199905)3:4<12::aid-abc7>3.0.co;2-#"
 
 DOIS = {
+    "doi:10.1016/S1234-5678(": None,
+    "doi:10.1016/1234-567X(99)": None,
+    "doi:10.1007/s12345-020-": None,
     "Roe (2020). J. Things 3. https://doi.org/10.5555/ABC.12.": "10.5555/abc.12",
     "Roe (doi:10.5555/abc.12), p. 3": "10.5555/abc.12",
     "[10.5555/abc.12]": "10.5555/abc.12",

@@ -72,7 +72,12 @@ _SUFFIXED = (
     r"^(.+[0-9])(?:accessed|retrieved|available|epub|pubmed|crossref)$",
 )
 # The stump of a DOI that was cut off would link unrelated references to each other.
-_STUMP = r"/(?:[a-z]?|j\.[a-z]*|journal\.p[a-z]+|arxiv)$"
+_STUMP = (
+    r"/(?:[a-z]?|j\.[a-z]*|journal\.p[a-z]+|arxiv)$"
+    # Elsevier and Springer Nature start with the journal and the year.
+    r"|^10\.1016/s?[0-9]{4}-[0-9]{3}[0-9x](?:\([0-9]{2}\))?$"
+    r"|^10\.(?:1007|1038|1186)/s[0-9]{5}(?:-[0-9]{3})?$"
+)
 
 
 def unmangled(text: pl.Expr) -> pl.Expr:
