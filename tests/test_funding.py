@@ -5,7 +5,7 @@ from tests.analytics_support import rows, warehouse_of
 from tests.support import work
 
 ONE, TWO, THREE = (f"10.13039/10000000{number}" for number in (1, 2, 3))
-ROR = "https://ror.org/05dxps055"
+ROR, OTHER_ROR = "https://ror.org/05dxps055", "https://ror.org/021nxhr62"
 ROR_IDS = [{"id": ROR, "id-type": "ROR"}]
 CASES = {
     "known": (
@@ -44,6 +44,21 @@ CASES = {
     "no-name": ([{"DOI": THREE}], [(THREE, "Third Fund", None, None, False)]),
     "only-award": ([{"award": ["X1"]}], [(None, None, "X1", None, False)]),
     "ror": ([{"name": "Rock Trust", "id": ROR_IDS}], [(None, "Rock Trust", None, ROR, False)]),
+    "typeset-award": (
+        [{"DOI": ONE, "name": "TW", "award": ["AB\u20101\u20132"]}],
+        [(ONE, "TW", "AB-1-2", None, False)],
+    ),
+    "two-rors": (
+        [
+            {"DOI": ONE, "name": "Ministry", "id": ROR_IDS},
+            {"name": "Ministry", "id": [{"id": OTHER_ROR, "id-type": "ROR"}]},
+        ],
+        [(ONE, "Ministry", None, ROR, False), (None, "Ministry", None, OTHER_ROR, False)],
+    ),
+    "by-two-rors": (
+        [{"name": "Ministry"}, {"name": "the ministry"}],
+        [(None, "Ministry", None, None, False)],
+    ),
     "by-ror": ([{"name": "Rock Trust"}], [(None, "Rock Trust", None, ROR, True)]),
 }
 

@@ -158,11 +158,13 @@ def test_an_endless_result_streams_and_a_closed_pipe_is_quiet(examples_home, out
             process.kill()
 
 
-def test_sql_show_and_export_import_no_heavy_library(examples_home, tmp_path):
+def test_reading_commands_import_no_heavy_library(examples_home, tmp_path):
+    """Besides being slow, importing polars stops Ctrl-C from breaking a blocking read."""
     for arguments, expected in [
         (["sql", "-", "--format", "json"], '{"n":5}'),
         (["show", "10.1007/s10586-024-04959-6"], "work_references"),
         (["export", str(tmp_path / "out"), "--where", "true"], "217 rows"),
+        (["report", str(tmp_path / "overview.html")], "overview.html"),
     ]:
         done = subprocess.run(
             cli_command(examples_home, *arguments),
@@ -174,4 +176,5 @@ def test_sql_show_and_export_import_no_heavy_library(examples_home, tmp_path):
         assert expected in done.stdout
         imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
         assert "duckdb" in imported
-        assert not imported & {"pandas", "polars", "prefect", "great_expectations", "altair"}
+        assert not imported & {"pandas", "polars", "prefect", "great_expectations"}
+        assert ("altair" in imported) == (arguments[0] == "report")

@@ -10,7 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from crossduck.warehouse.export_plan import PARTITION_KEY, Plan, Resource, work_column
+from crossduck.warehouse.export_plan import PARTITION_KEY, Plan, Resource
 from crossduck.warehouse.tables import Column, Table
 
 MANIFEST = "datapackage.json"
@@ -93,7 +93,7 @@ def _resource(
     elif table.key:
         schema["primaryKey"] = list(table.key)
     parent = exported.get(table.parent or "")
-    if parent and parent.holds == resource.holds and work_column(table):
+    if parent and parent.holds == resource.holds:
         schema["foreignKeys"] = [_foreign_key(table, parent.table)]
     return {
         "name": table.name,

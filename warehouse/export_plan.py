@@ -98,8 +98,7 @@ def plan_query(db: duckdb.DuckDBPyConnection, text: str, partitioned: bool) -> P
 
 def work_column(table: Table) -> str | None:
     """The column that names the work which each row belongs to."""
-    belongs = table.name == "works" or (table.parent and table.name not in _AFFECTED_DOI)
-    return table.key[0] if belongs else None
+    return table.key[0] if table.name == "works" or table.parent else None
 
 
 def _select_works(db: duckdb.DuckDBPyConnection, where: str | None, since_load: int | None) -> None:

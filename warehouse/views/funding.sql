@@ -33,15 +33,17 @@ meanings AS (
     SELECT
         name_key,
         CASE WHEN min(funder_doi) = max(funder_doi) THEN min(funder_doi) END AS funder_doi,
-        CASE WHEN count(funder_doi) = 0 AND min(ror_id) = max(ror_id) THEN min(ror_id) END AS ror_id
+        CASE WHEN count(funder_doi) = 0 THEN min(ror_id) END AS ror_id
     FROM spellings
     GROUP BY name_key
+    -- Two ROR ids are two funders, even when only one of them has a funder DOI.
+    HAVING count(ror_id) = 0 OR min(ror_id) = max(ror_id)
 ),
 
 names AS (
     SELECT DISTINCT s.name, s.name_key, m.funder_doi, m.ror_id
     FROM spellings AS s
-    JOIN meanings AS m ON m.name_key = s.name_key
+    LEFT JOIN meanings AS m ON m.name_key = s.name_key
     WHERE s.funder_doi IS NULL AND s.ror_id IS NULL
 ),
 
@@ -59,7 +61,7 @@ identified AS (
             '0*|x+|na|nan|no|non|none|nil|null|tba|tbd|unknown|undefined|unspecified'
             || '|no[nt](applicable|available|specified|provided|known)'
             || '|no(grant|award|funding)?(number|id)?'
-        ) THEN trim(d.award) END AS award
+        ) THEN regexp_replace(trim(d.award), '\p{Pd}', '-', 'g') END AS award
     FROM deposited AS d
     LEFT JOIN names AS n ON n.name = d.name
 ),
@@ -74,7 +76,7 @@ awards AS (
         bool_or(has_deposited_id) AS has_deposited_id,
         min(award) AS award
     FROM identified
-    GROUP BY doi, funder_key, regexp_replace(lower(award), '[\s\p{Pd}]+', '-', 'g')
+    GROUP BY doi, funder_key, regexp_replace(lower(award), '[\s-]+', '-', 'g')
 ),
 
 tidy AS (

@@ -44,7 +44,11 @@ FUNDING = Table(
         DOI,
         Column("funder_doi", TEXT, "Funder Registry DOI, deposited or inferred; joins to funders."),
         Column("funder_name", TEXT, "The first name that the work gives it, else the registry's."),
-        Column("award", TEXT, "The award number; null for none, or a placeholder such as N/A."),
+        Column(
+            "award",
+            TEXT,
+            "The award number, with plain hyphens; null for none, or a placeholder such as N/A.",
+        ),
         Column("ror_id", TEXT, "The funder's ROR id."),
         Column(
             "is_inferred",
@@ -102,6 +106,7 @@ RETRACTIONS = Table(
     "Watch. Most rows are only corrections, so filter on status. The work need not be in works. "
     "No row is no proof of health: many notices are never deposited.",
     key=("doi",),
+    parent=None,
     columns=(
         Column("doi", TEXT, "The affected work."),
         Column(
