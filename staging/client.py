@@ -244,7 +244,7 @@ def _is_whole_answer(body: bytes) -> bool:
         pass
     # The standard parser also takes half a surrogate pair, which must not cost a whole page.
     try:
-        return bool(json.loads(body.decode(errors="replace"))["status"] == "ok")
+        return bool(json.loads(body.decode(errors="replace"), parse_int=str)["status"] == "ok")
     except (ValueError, LookupError, TypeError, RecursionError):
         return False
 

@@ -6,9 +6,8 @@ moves from a window that is yet to be read into one that is past or still to com
 
 from collections.abc import Sequence
 
-from crossduck.staging.client import RefusedError
-from crossduck.staging.listing import Lister, RequestTooLongError
-from crossduck.staging.windows import DOIS_PER_REQUEST
+from crossduck.staging.doi_batches import batches, fits_a_filter, halves
+from crossduck.staging.listing import Lister, unless_rejected
 from crossduck.warehouse.feed_progress import Span
 
 
@@ -17,24 +16,20 @@ def departed(lister: Lister, dois: Sequence[str]) -> list[str]:
     terms = [term.lower() for term in lister.wanted.terms if term.startswith("doi:")]
     gone = [doi for doi in dois if terms and f"doi:{doi}" not in terms]
     open_cases = [doi for doi in dois if not terms or f"doi:{doi}" in terms]
-    for start in range(0, len(open_cases), DOIS_PER_REQUEST):
-        gone += _departed_of(lister, open_cases[start : start + DOIS_PER_REQUEST])
+    for batch in batches(open_cases):
+        gone += _departed_of(lister, batch)
     return sorted(gone)
 
 
-def _departed_of(lister: Lister, dois: Sequence[str]) -> list[str]:
-    if not any("," in doi for doi in dois):
-        try:
+def _departed_of(lister: Lister, dois: list[str]) -> list[str]:
+    if all(map(fits_a_filter, dois)):
+        with unless_rejected():
             names = lister.names(lister.wanted.span, among=dois)
             if names.is_complete():
                 return [doi for doi in dois if doi not in names.works]
-        except (RequestTooLongError, RefusedError) as error:
-            if isinstance(error, RefusedError) and error.status != 400:
-                raise
     if len(dois) == 1:
         return [doi for doi in dois if _has_departed(lister, doi)]
-    middle = len(dois) // 2
-    return _departed_of(lister, dois[:middle]) + _departed_of(lister, dois[middle:])
+    return [doi for half in halves(dois) for doi in _departed_of(lister, half)]
 
 
 def _has_departed(lister: Lister, doi: str) -> bool:

@@ -92,9 +92,11 @@ def wanted_from_column(column: DoiColumn) -> Iterator[Wanted]:
     unit = f"sheet {sheet.name}, row" if sheet.name else "line"
     if column.heading:
         log.info('Reading the column "%s", headed in %s %d.', column.heading, unit, header_number)
-    blank = 0
+    blank, passed_over = 0, []
     for number, cells in sheet.rows():
         cell = _cell(cells, column.index)
+        if (number <= header_number or not holds_doi(cell)) and any(map(holds_doi, cells)):
+            passed_over.append(number)
         if number <= header_number or cells == column.header[1]:
             continue
         if not cell:
@@ -109,6 +111,11 @@ def wanted_from_column(column: DoiColumn) -> Iterator[Wanted]:
             yield Wanted(piece, f"{unit} {number}", tried)
     if blank:
         log.info("Rows with nothing in that column: %s.", f"{blank:,}")
+    if passed_over:
+        log.warning(
+            'Rows with a DOI only outside the column "%s": %s, first in %s %d.',
+            *(column.label, f"{len(passed_over):,}", unit, passed_over[0]),
+        )
 
 
 def _with_cut_off_end(column: DoiColumn, cells: list[str]) -> str | None:

@@ -20,7 +20,7 @@ from crossduck.warehouse.feed_progress import (
     FeedStep,
     Span,
     Window,
-    complete_spans,
+    finished_spans,
     gaps,
     read_progress,
     unseen_dois,
@@ -121,14 +121,13 @@ class FeedSync:
                 return []
             self._restarts = False
             if not self._is_full:
-                return complete_spans(db, self._name, settled_only=True)
+                return finished_spans(db, self._name)
             age = self._started_at - (progress.full_started_at or 0)
             if progress.full_load_id is None or age > _FULL_RESUMES_FOR_SECONDS:
                 return []
             self._begins_full = False
             log.info("Feed %s: going on with the --full that was interrupted.", self._name)
-            first = progress.full_load_id
-            return complete_spans(db, self._name, settled_only=True, from_load_id=first)
+            return finished_spans(db, self._name, progress.full_load_id)
 
     def _download(self, due: list[Span]) -> Generator[list[Download], None, None]:
         if not due:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from crossduck.staging.doi_spellings import begins_with_doi, holds_doi
 from crossduck.warehouse.errors import UsageError
@@ -48,7 +48,7 @@ class Sheet:
 
 
 def read_sheets(path: Path) -> list[Sheet]:
-    with path.open("rb") as stream:
+    with _opened(path) as stream:
         head = stream.read(4096)
     if head.startswith(b"PK\x03\x04"):
         return [Sheet(name, partial(_worksheet_rows, path, name)) for name in _sheet_names(path)]
@@ -67,6 +67,13 @@ def read_sheets(path: Path) -> list[Sheet]:
     return [Sheet("", lambda: _csv_rows(lines(), separator), separator)]
 
 
+def _opened(path: Path) -> IO[bytes]:
+    stream = path.open("rb")
+    # On some systems, a name in /dev/fd opens where the last reader left off.
+    stream.seek(0)
+    return stream
+
+
 def _encoding(head: bytes) -> str:
     if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
         return "utf-32"
@@ -79,7 +86,7 @@ def _encoding(head: bytes) -> str:
 
 def _lines(path: Path, encoding: str) -> Iterator[str]:
     errors = "surrogateescape" if encoding == "utf-8" else "replace"
-    with io.TextIOWrapper(path.open("rb"), encoding, errors) as text:
+    with io.TextIOWrapper(_opened(path), encoding, errors) as text:
         for line in text:
             if not line.isascii() and re.search("[\udc80-\udcff]", line):
                 line = line.encode(errors="surrogateescape").decode("cp1252", "replace")
@@ -104,6 +111,9 @@ def _separator(lines: list[str]) -> str:
         has_even_heading = any(len(cells) == width for cells in rows[:first])
         is_cut = sum(len(cells) > 1 for cells in filled) >= len(filled) * 0.9
         is_table = width > 1 and is_cut and (has_even_heading or len(filled) > 1)
+        # Citations are cut by their commas too, but into ever different numbers of pieces.
+        places = {next(i for i, cell in enumerate(cells) if holds_doi(cell)) for cells in filled}
+        is_table &= len(places) == 1 or count == len(filled)
         clean = sum(any(begins_with_doi(c) and " " not in c for c in cells) for cells in filled)
         score = (is_headed, (count + clean) / max(len(filled), 1), width)
         if (is_headed or (is_table and (has_even_heading or clean))) and score > best_score:

@@ -4,7 +4,8 @@ import hashlib
 import json
 import threading
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Annotated, Any, NamedTuple
@@ -14,10 +15,12 @@ import msgspec
 from crossduck.staging.client import (
     CrossrefClient,
     PageTooLargeError,
+    RefusedError,
     Reply,
     ServerError,
     work_path,
 )
+from crossduck.staging.doi_batches import doi_filter
 from crossduck.staging.pacing import StoppedError
 from crossduck.staging.raw_store import store_bytes
 from crossduck.warehouse.errors import CrossduckError
@@ -37,6 +40,18 @@ _LEAST_LASTING_ROWS = 100
 
 class RequestTooLongError(CrossduckError):
     """Crossref answered 414."""
+
+
+@contextmanager
+def unless_rejected() -> Iterator[None]:
+    """Passes over a batch of DOIs that Crossref will not take as a filter. Fewer may work."""
+    try:
+        yield
+    except RequestTooLongError:
+        pass
+    except RefusedError as error:
+        if error.status != 400:
+            raise
 
 
 @dataclass
@@ -92,8 +107,8 @@ class Lister:
         return self._walk(params, whole_records=False)
 
     def records(self, dois: Sequence[str]) -> Listing:
-        """The records of DOIs that hold no comma."""
-        return self._walk({"filter": ",".join(f"doi:{doi}" for doi in dois)}, whole_records=True)
+        """The records of DOIs that fit a filter."""
+        return self._walk({"filter": doi_filter(dois)}, whole_records=True)
 
     def record(self, doi: str, *, stage: bool = True) -> Listing:
         """Empty when the DOI is unknown or an alias."""
@@ -104,7 +119,7 @@ class Lister:
         if reply.status != 200:
             return Listing()
         files = [store_bytes(self._home, reply.body, reply.url)] if stage else []
-        return Listing(_identify([_leniently(reply.body).get("message")]), files=files)
+        return Listing(_identify([read_leniently(reply.body).get("message")]), files=files)
 
     def _walk(self, params: dict[str, str | int], *, whole_records: bool) -> Listing:
         listing, rows, idle_pages = Listing(), self._rows, 0
@@ -188,14 +203,14 @@ def _read_page(reply: Reply) -> _Page:
     try:
         message = msgspec.to_builtins(msgspec.json.decode(reply.body, type=_WorkList).message)
     except (msgspec.DecodeError, UnicodeError, RecursionError):
-        message = _leniently(reply.body).get("message")
+        message = read_leniently(reply.body).get("message")
     match message:
         case {"total-results": int(total)} if isinstance(message.get("items") or [], list):
             return _Page(total, _identify(message.get("items") or []), message.get("next-cursor"))
     raise CrossduckError(f"{reply.url} gave no list of works. Check the api_url setting.")
 
 
-def _leniently(body: bytes) -> dict[str, Any]:
+def read_leniently(body: bytes) -> dict[str, Any]:
     """The slow way, for a page with an odd record. The client has seen that it is an object."""
     return dict(json.loads(body.decode(errors="replace"), parse_int=_short_integer))
 

@@ -1,8 +1,6 @@
 """Asking Crossref for named works and funders, and staging every answer."""
 
-import json
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
@@ -11,6 +9,8 @@ from urllib.parse import quote, unquote, urlsplit
 
 from crossduck.staging.background import run_ahead
 from crossduck.staging.client import CrossrefClient, RefusedError, Reply, ServerError, work_path
+from crossduck.staging.doi_batches import batches, doi_filter, halves
+from crossduck.staging.listing import read_leniently
 from crossduck.staging.raw_store import store_bytes
 from crossduck.warehouse.errors import CrossduckError
 from crossduck.warehouse.home import Home
@@ -19,11 +19,6 @@ from crossduck.warehouse.lookups import LookupKind
 from crossduck.warehouse.settings import Settings
 from crossduck.warehouse.tables.funder_registry import FUNDER_PREFIX
 
-_BATCH_DOIS = 100
-# Crossref has answered 414 to request lines of more than 4,096 bytes.
-_BATCH_BYTES = 3500
-# A comma would end the filter's term, and other signs are not known to be safe in it.
-_FITS_A_FILTER = re.compile(r"[!-+\--~]+")
 _LONGEST_REDIRECT_CHAIN = 5
 # More failures in a row than this are an outage, not a few broken records.
 _FAILURES_IN_A_ROW = 10
@@ -69,7 +64,7 @@ class Lookup:
         while asked := _still_open(entries, findings):
             if kind == "work":
                 self._each(
-                    lambda batch: self._ask_batch(batch, findings), _batches(asked), on_progress
+                    lambda batch: self._ask_batch(batch, findings), batches(asked), on_progress
                 )
             # Lists leave out aliases, so only a request of its own proves a DOI missing.
             singles = list(filter(findings.is_open, asked))
@@ -92,7 +87,7 @@ class Lookup:
     def _ask_batch(self, dois: list[str], findings: Findings) -> None:
         if len(dois) < 2:
             return
-        params = {"filter": ",".join(f"doi:{doi}" for doi in dois), "rows": str(len(dois))}
+        params = {"filter": doi_filter(dois), "rows": str(len(dois))}
         try:
             reply = self._client.get("/works", params, attempts_on_500=2)
         except ServerError:
@@ -102,8 +97,8 @@ class Lookup:
                 raise
             return
         if reply is None or reply.status == 414:
-            self._ask_batch(dois[: len(dois) // 2], findings)
-            self._ask_batch(dois[len(dois) // 2 :], findings)
+            for half in halves(dois):
+                self._ask_batch(half, findings)
             return
         items = _message(reply).get("items") if reply.status == 200 else None
         if not isinstance(items, list):
@@ -131,6 +126,7 @@ class Lookup:
             path = work_path(doi) if kind == "work" else _funder_path(doi)
             reply = self._client.get(path)
             if reply.status in (404, 414):
+                self._require_crossref()
                 return None
             if reply.status == 200:
                 self._stage(reply, findings)
@@ -143,6 +139,14 @@ class Lookup:
             doi = target
         raise ServerError("Crossref's redirects lead in a circle.")
 
+    def _require_crossref(self) -> None:
+        """A wrong address gives 404 for everything, which proves no DOI missing."""
+        if not self._has_answered:
+            reply = self._client.get("/works", {"rows": 0})
+            if reply.status != 200:
+                raise _not_crossref(reply)
+            self._has_answered = True
+
     def _stage(self, reply: Reply, findings: Findings) -> None:
         self._has_answered = True
         findings.files.append(store_bytes(self._home, reply.body, reply.url))
@@ -153,22 +157,9 @@ def _still_open(entries: Sequence[Sequence[str]], findings: Findings) -> list[st
     return list(dict.fromkeys(filter(findings.is_open, deciding)))
 
 
-def _batches(dois: list[str]) -> Iterator[list[str]]:
-    batch: list[str] = []
-    size = 0
-    for doi in filter(_FITS_A_FILTER.fullmatch, dois):
-        length = len(f"doi:{quote(doi)},")
-        if len(batch) == _BATCH_DOIS or size + length > _BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
-        batch.append(doi)
-        size += length
-    yield batch
-
-
 def _message(reply: Reply) -> dict[str, Any]:
     try:
-        message = json.loads(reply.body.decode(errors="replace")).get("message")
+        message = read_leniently(reply.body).get("message")
     except RecursionError:
         raise ServerError(f"The answer to {reply.url} is nested too deeply.") from None
     if not isinstance(message, dict):
@@ -193,7 +184,7 @@ def _funder_path(doi: str) -> str:
 
 
 def _not_crossref(reply: Reply) -> CrossduckError:
-    redirect = f", to {reply.location}" if reply.location else ""
+    redirect = f", to {reply.location.partition('?')[0]}" if reply.location else ""
     return CrossduckError(
         f"The answer to {reply.url.partition('?')[0]} (HTTP {reply.status}{redirect}) is not "
         "one that Crossref gives. Check the api_url setting and any proxy."

@@ -1,18 +1,17 @@
 """Cutting index time into windows, and proving that each window arrived whole."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import pairwise
 
 import msgspec
 
-from crossduck.staging.client import RefusedError
-from crossduck.staging.listing import NAMELESS, Lister, Listing, RequestTooLongError
+from crossduck.staging.doi_batches import batches, halves
+from crossduck.staging.listing import NAMELESS, Lister, Listing, unless_rejected
 from crossduck.warehouse.feed_progress import Span, Window
 from crossduck.warehouse.journal_entry import RawFile
 
 # 2000-01-01, before Crossref's first record: where the halving of an open span starts.
 _EARLIEST_INDEXING = 946_684_800
-DOIS_PER_REQUEST = 50
 # A window of at most this many works that breaks the server is fetched by DOI.
 _FEW_WORKS = 200
 # Other orders put the page breaks, where works get lost, elsewhere.
@@ -118,9 +117,11 @@ def _recover(
             break
     due = sorted(doi for doi in named - walked.works.keys() if not doi.startswith(NAMELESS))
     arrived = set(walked.works)
-    for start in range(0, len(due), DOIS_PER_REQUEST):
-        if start - len(arrived.intersection(due)) < _MOST_MISSING_WORKS:
-            _fetch(lister, due[start : start + DOIS_PER_REQUEST], arrived, files)
+    withheld = 0
+    for batch in batches(due):
+        if withheld < _MOST_MISSING_WORKS:
+            _fetch(lister, batch, arrived, files)
+            withheld += sum(doi not in arrived for doi in batch)
     missing = [doi for doi in due if doi not in arrived]
     # Records without a DOI cannot be matched with their place in the list, only counted.
     nameless = min(sum(key.startswith(NAMELESS) for key in keys) for keys in (named, arrived))
@@ -129,20 +130,16 @@ def _recover(
     return Window(*span, expected, received, is_complete, is_settled, missing)
 
 
-def _fetch(lister: Lister, dois: Sequence[str], arrived: set[str], files: list[RawFile]) -> None:
+def _fetch(lister: Lister, dois: list[str], arrived: set[str], files: list[RawFile]) -> None:
     """Ask for all at once, and halve what does not come, down to single works."""
     listing = Listing()
     if len(dois) == 1:
         listing = lister.record(dois[0])
-    elif not any("," in doi for doi in dois):
-        try:
+    else:
+        with unless_rejected():
             listing = lister.records(dois)
-        except (RequestTooLongError, RefusedError) as error:
-            if isinstance(error, RefusedError) and error.status != 400:
-                raise
     arrived.update(listing.works)
     files += listing.files
     if len(dois) > 1:
-        due = [doi for doi in dois if doi not in arrived]
-        for half in filter(None, (due[: len(due) // 2], due[len(due) // 2 :])):
+        for half in halves([doi for doi in dois if doi not in arrived]):
             _fetch(lister, half, arrived, files)

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from crossduck.staging.doi_lists import find_doi_columns, wanted_from_column
 from crossduck.staging.doi_spellings import spellings
 from crossduck.warehouse.errors import UsageError
+from crossduck.warehouse.messages import log
 from tests.support import real_records
 
 SICI = "10.1002/(sici)1097-0001(199601)1:2<3::aid-x4>3.0.co;2-#"
@@ -99,6 +100,12 @@ def test_a_doubtful_repair_is_only_a_second_guess(typed, tried):
         (f"DOI,Link\n{A},https://doi.org/{A}\n{B},\n", [A, B]),
         (f"Ferns and mosses,{A},2020\nLichens,{B},2021\n", [A, B]),
         (f"Roe, J. Mosses, 2. doi:{A}\nPoe, E. Ferns, 3. doi:{B}\n", [A, B]),
+        (
+            f"Roe, J. Mosses, https://doi.org/{A}\nPoe, E. Ferns, vol. 3, https://doi.org/{B}\n"
+            f"Loe, K. Algae, vol. 1, no. 2, pp. 3-4, https://doi.org/{C}\n"
+            "Moe, L. Fungi, vol. 2, no. 1, https://doi.org/10.5555/d\n",
+            [A, B, C, "10.5555/d"],
+        ),
     ],
 )
 def test_layouts(read, content, expected):
@@ -129,6 +136,14 @@ def test_two_doi_columns_are_named_and_can_be_chosen(read):
     assert firsts(read(table, "doi", "2")) == [A, B]
     with pytest.raises(UsageError, match=r'no column "x".*"doi", "cited doi"'):
         read(table, "x")
+
+
+def test_a_doi_outside_the_column_is_pointed_out(read, monkeypatch):
+    warnings = []
+    monkeypatch.setattr(log, "warning", lambda text, *values: warnings.append(text % values))
+    assert firsts(read(f"doi,note\n{A},x\n{B},y\n")) == [A, B] and warnings == []
+    assert firsts(read(f"doi,note\n{A},x\n,see {C}\n{B},y\n")) == [A, B]
+    assert warnings == ['Rows with a DOI only outside the column "doi": 1, first in line 3.']
 
 
 def test_a_workbook_is_searched_on_every_sheet(read):

@@ -39,6 +39,8 @@ def test_every_entry_is_accounted_for(home, standin, fetch):
     standin.add(*map(work, real), work("10.5555/x.1"))
     standin.alias("10.5555/old", "10.5555/new")
     standin.alias("10.5555/dead", "10.5555/nowhere")
+    # A work that lists leave out is found all the same.
+    standin.lose = lambda request, matches: ["10.5555/a<b>"]
 
     result = fetch(
         *["10.5555/OLD", "doi:10.5555/new", "https://doi.org/10.5555/NEW", "10.5555/a%3Cb%3E"],
@@ -74,12 +76,6 @@ def test_300_dois_are_batched(home, standin, fetch, longest_line, most_requests)
     assert result.misses_file is None
     assert len(standin.requests) <= most_requests
     assert standin.violations == []
-
-
-def test_a_work_that_a_list_leaves_out_is_asked_for_singly(home, standin, fetch):
-    standin.add(work("10.5555/a"), work("10.5555/b"))
-    standin.lose = lambda request, matches: ["10.5555/b"]
-    assert fetch("10.5555/a", "10.5555/b").outcomes == {"work": {"loaded": 2}}
 
 
 def test_a_record_that_breaks_the_server_costs_only_itself(home, standin, fetch):
@@ -122,6 +118,32 @@ def test_a_server_that_refuses_everything_proves_no_miss(home, standin, fetch, f
         fetch("10.5555/a", "10.5555/b")
     assert not home.database.exists()
     assert len(standin.requests) <= 3
+
+
+def test_a_wrong_address_proves_no_miss_of_a_single_doi(home, standin, fetch):
+    standin.fail(404)
+    with pytest.raises(CrossduckError, match="api_url"):
+        fetch("10.5555/a")
+    assert not home.database.exists()
+
+
+def test_without_a_network_the_command_does_not_start_prefect(home):
+    done = run_cli(home, "fetch", "10.5555/a")
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1) and "Cannot reach" in done.stderr
+    assert not home.prefect.exists()
+
+
+def test_standard_input_is_named_in_errors_and_leaves_no_file(home, tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    command = cli_command(home, "fetch", "--from-file", "-")
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
+        # More than a pipe holds, so the copy has begun when this returns.
+        process.stdin.write(b"10.5555/a\n" * 200_000)
+        process.stdin.flush()
+        process.kill()
+    assert list(tmp_path.iterdir()) == []
+    refused = run_cli(home, "fetch", "--from-file", "-", input="nothing\n")
+    assert refused.returncode == 2 and "standard input holds no DOIs" in refused.stderr
 
 
 def test_cited_works_are_fetched_and_misses_remembered(home, standin, load, fetch, monkeypatch):
@@ -171,7 +193,8 @@ def test_the_command_succeeds_despite_misses(home, standin, prefect_server, tmp_
     assert (refused.returncode, standin.requests) == (2, [])
     assert '"doi", "other"' in refused.stderr
 
-    done = run_cli(home, "fetch", "--from-file", listed, "--column", "doi")
+    piped = listed.read_text("utf-16")
+    done = run_cli(home, "fetch", "--from-file", "-", "--column", "doi", input=piped)
     assert done.returncode == 0, done.stderr
     assert "2 DOIs: 1 loaded, 1 not in Crossref." in done.stdout
     assert misses(home) == [("10.5555/gone", "not_in_crossref", "")]

@@ -3,6 +3,7 @@ import subprocess
 import time
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import httpx
 import psutil
@@ -142,3 +143,16 @@ def test_an_outage_is_made_up_for_by_one_run(home, client):
         each.state_name for each in client.read_flow_runs() if each.deployment_id == deployment
     ]
     assert states.count("Skipped") == 11
+
+
+def test_the_documented_work_pool_recipe_registers_the_flow(client):
+    from prefect.client.schemas.actions import WorkPoolCreate
+    from prefect.flows import load_flow_from_entrypoint
+
+    page = (Path(__file__).parents[1] / "docs" / "scheduling.md").read_text()
+    client.create_work_pool(WorkPoolCreate(name="my-pool", type="process"))
+    exec(page.partition("```python")[2].partition("```")[0], {})
+
+    deployment = client.read_deployment_by_name("crossduck-sync/all-feeds")
+    assert (deployment.work_pool_name, deployment.global_concurrency_limit.limit) == ("my-pool", 1)
+    assert load_flow_from_entrypoint(deployment.entrypoint).name == "crossduck-sync"

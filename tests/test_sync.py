@@ -16,6 +16,7 @@ from crossduck.warehouse.access import reading
 from crossduck.warehouse.errors import CrossduckError, GateBlockedError
 from crossduck.warehouse.feed_file import add_feed, remove_feed
 from crossduck.warehouse.feed_status import feed_statuses, suggested_since
+from crossduck.warehouse.home import Home
 from crossduck.warehouse.settings import Feed, read_settings
 from crossduck.warehouse.sync_result import SyncFailedError
 from tests.standin_index import Document, stamp
@@ -71,6 +72,21 @@ def dois(home, standin, monkeypatch):
     add_feed(home, "one", Feed(filter="member:1"))
     stock(standin, 2, member="2")
     return stock(standin, 8)
+
+
+@pytest.fixture(scope="module")
+def template(tmp_path_factory):
+    return Home(tmp_path_factory.mktemp("synced") / "home")
+
+
+@pytest.fixture
+def synced(home, standin, dois, template):
+    """The home after that feed's first sync, which is load 1 and is run only once."""
+    if not template.root.exists():
+        sync(home)
+        shutil.copytree(home.root, template.root)
+    shutil.copytree(template.root, home.root, dirs_exist_ok=True)
+    standin.requests.clear()
 
 
 def test_five_thousand_works_take_few_requests_and_one_load(home, standin):
@@ -169,8 +185,7 @@ def test_a_failed_feed_is_a_failed_flow_run_with_the_reason(home, standin, dois)
     assert feed_statuses(home, read_settings(home), None)[0].outcome == "failed"
 
 
-def test_a_page_that_always_fails_keeps_the_staged_pages_and_the_checkpoint(home, standin, dois):
-    sync(home)
+def test_a_page_that_always_fails_keeps_staged_pages_and_checkpoint(home, standin, dois, synced):
     before, files = bookkeeping(home), len(stored_paths(home))
     for doi in dois:
         standin.reindex(doi)
@@ -251,8 +266,7 @@ def test_index_dates_in_the_filter_bound_the_feed(home, standin):
     assert sync(home).load_ids == [] and standin.requests == []
 
 
-def test_a_changed_or_re_added_feed_starts_afresh(home, standin, dois):
-    sync(home)
+def test_a_changed_or_re_added_feed_starts_afresh(home, synced):
     home.settings_file.write_text(home.settings_file.read_text().replace("member:1", "member:2"))
     assert status(home).checkpoint is None
     sync(home)
@@ -262,8 +276,7 @@ def test_a_changed_or_re_added_feed_starts_afresh(home, standin, dois):
     assert sync(home).received == 2
 
 
-def test_full_drops_works_that_left_but_not_those_that_moved(home, standin, dois):
-    sync(home)
+def test_full_drops_works_that_left_but_not_those_that_moved(home, standin, dois, synced):
     standin.reindex(dois[0], member="2")
     standin.alias(dois[1], dois[2])
 
@@ -272,7 +285,6 @@ def test_full_drops_works_that_left_but_not_those_that_moved(home, standin, dois
             standin.reindex(dois[-1], standin.now() + timedelta(minutes=5))
 
     standin.before_answer = reindex_the_last
-    served(standin)
     standin.fail(503, when=lambda request: "select" in request.params)
     with pytest.raises(SyncFailedError):
         sync(home, full=True)
@@ -293,12 +305,24 @@ def test_full_drops_works_that_left_but_not_those_that_moved(home, standin, dois
     assert status(home).outcome == "succeeded"
 
 
-def test_works_of_an_undone_sync_come_again(home, standin, dois):
-    (first,) = sync(home).load_ids
+def test_a_window_that_full_finds_short_is_asked_for_again(home, standin, dois, synced):
+    standin.add(work("10.5555/very-late", member="1", indexed=stamp(LONG_AGO)))
+    standin.poison = {"10.5555/very-late"}
+    with pytest.raises(SyncFailedError, match="very-late"):
+        sync(home, full=True)
+    standin.poison = set()
+    sync(home)
+    assert members(home) == [*dois, "10.5555/very-late"]
+    served(standin)
+    sync(home)
+    assert served(standin) == []
+
+
+def test_works_of_an_undone_sync_come_again(home, standin, dois, synced):
     standin.reindex(dois[0])
     sync(home)
     with prefect_runtime(home):
-        undo_flow(str(home.root), first)
+        undo_flow(str(home.root), 1)
     assert (members(home), status(home).checkpoint) == (dois[:1], None)
     sync(home)
     assert members(home) == dois

@@ -246,6 +246,13 @@ def test_only_works_that_no_longer_match_have_departed(standin, lister):
     assert departed(lister(100), dois + commas) == [dois[70], dois[119], commas[2], commas[1]]
 
 
+def test_a_doi_that_a_filter_may_misread_is_not_put_in_one(standin, lister):
+    odd = ["10.5555/a b", "10.5555/é"]
+    standin.add(*({"DOI": doi, "member": "1", "indexed": stamp(START)} for doi in odd))
+    assert departed(lister(), odd) == []
+    assert not any("doi:" in each.params.get("filter", "") for each in standin.requests)
+
+
 def test_a_feed_of_dois_is_not_widened_by_the_question(standin, lister):
     first, second, third = stock(standin, 3)
     standin.alias(second, first)

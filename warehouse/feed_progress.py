@@ -71,16 +71,32 @@ def read_progress(db: duckdb.DuckDBPyConnection, feed: str) -> Progress | None:
     return Progress(*row) if row else None
 
 
-def complete_spans(
-    db: duckdb.DuckDBPyConnection, feed: str, *, settled_only: bool, from_load_id: int = 0
-) -> list[Span]:
+def complete_spans(db: duckdb.DuckDBPyConnection, feed: str) -> list[Span]:
+    return [span for span, is_complete, _ in _windows(db, feed, 0) if is_complete]
+
+
+def finished_spans(db: duckdb.DuckDBPyConnection, feed: str, from_load_id: int = 0) -> list[Span]:
+    """What need not be listed again: complete and settled, and not found short since."""
+    always = Span(BEGINNING, END_OF_TIME)
+    due = [always]
+    for span, is_complete, is_settled in _windows(db, feed, from_load_id):
+        if not is_complete:
+            due = gaps(always, gaps(always, [*due, span]))
+        elif is_settled:
+            due = [part for gap in due for part in gaps(gap, [span])]
+    return gaps(always, due)
+
+
+def _windows(
+    db: duckdb.DuckDBPyConnection, feed: str, from_load_id: int
+) -> list[tuple[Span, bool, bool]]:
     rows = db.execute(
-        "SELECT coalesce(epoch(indexed_from)::BIGINT, ?), epoch(indexed_until)::BIGINT "
-        "FROM ops.feed_windows "
-        "WHERE feed = ? AND load_id >= ? AND is_complete AND (is_settled OR NOT ?)",
-        [BEGINNING, feed, from_load_id, settled_only],
+        "SELECT coalesce(epoch(indexed_from)::BIGINT, ?), epoch(indexed_until)::BIGINT, "
+        "is_complete, is_settled FROM ops.feed_windows "
+        "WHERE feed = ? AND load_id >= ? ORDER BY load_id, position",
+        [BEGINNING, feed, from_load_id],
     ).fetchall()
-    return [Span(*row) for row in rows]
+    return [(Span(start, end), complete, settled) for start, end, complete, settled in rows]
 
 
 def gaps(whole: Span, covered: Iterable[Span]) -> list[Span]:

@@ -90,6 +90,6 @@ def _record_windows(db: duckdb.DuckDBPyConnection, load_id: int, step: FeedStep)
 
 def _checkpoint(db: duckdb.DuckDBPyConnection, step: FeedStep) -> int | None:
     """The end of the unbroken run of complete windows that starts where the feed does."""
-    covered = complete_spans(db, step.feed, settled_only=False)
+    covered = complete_spans(db, step.feed)
     reached = gaps(Span(step.start, END_OF_TIME), covered)[0].start
     return None if reached == step.start else reached

@@ -47,8 +47,10 @@ def fetch(
     """Load named works from the Crossref API, the works they cite, or their funders."""
     from crossduck.flows.startup import ready_to_load
     from crossduck.staging.doi_lists import find_doi_columns
+    from crossduck.staging.reachability import require_network
     from crossduck.summary import describe_counts
     from crossduck.warehouse.access import require_warehouse
+    from crossduck.warehouse.settings import read_settings
 
     place = Home.locate(home)
     dois = [doi.encode(errors="replace").decode() for doi in dois or ()]
@@ -60,6 +62,7 @@ def fetch(
             find_doi_columns(from_file, column or ())
         elif not dois:
             require_warehouse(place)
+        require_network(read_settings(place))
         with ready_to_load(place), terminal.progress_bars():
             from crossduck.flows.fetch import fetch_flow
 
@@ -89,8 +92,14 @@ def _rereadable(path: Path) -> Iterator[Path]:
     if str(path) != "-" and not path.is_fifo():
         yield path
         return
-    with tempfile.NamedTemporaryFile(prefix="crossduck-standard-input-") as copy:
+    # The copy has no name, so that not even a kill leaves it behind.
+    with tempfile.TemporaryFile() as copy:
         with sys.stdin.buffer if str(path) == "-" else path.open("rb") as stream:
             shutil.copyfileobj(stream, copy)
         copy.flush()
-        yield Path(copy.name)
+        alias = f"/dev/fd/{copy.fileno()}"
+        try:
+            yield Path(alias)
+        except UsageError as error:
+            name = "standard input" if str(path) == "-" else str(path)
+            raise UsageError(str(error).replace(alias, name)) from None
