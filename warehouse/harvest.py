@@ -22,23 +22,15 @@ from crossduck.warehouse.lookups import Lookups, apply_lookups
 _MOMENT = "make_timestamp(?::BIGINT * 1000000)"
 
 
-def apply_harvest(
-    db: duckdb.DuckDBPyConnection,
-    load_id: int,
-    harvest: dict[str, Any],
-    *,
-    keep_checkpoint: bool = False,
-) -> None:
+def apply_harvest(db: duckdb.DuckDBPyConnection, load_id: int, harvest: dict[str, Any]) -> None:
     """Runs after the works are merged; incoming_dois holds every DOI that the load kept."""
     if "feed" in harvest:
-        _apply_feed_step(db, load_id, msgspec.convert(harvest, FeedStep), keep_checkpoint)
+        _apply_feed_step(db, load_id, msgspec.convert(harvest, FeedStep))
     if "lookups" in harvest:
         apply_lookups(db, load_id, msgspec.convert(harvest["lookups"], Lookups))
 
 
-def _apply_feed_step(
-    db: duckdb.DuckDBPyConnection, load_id: int, step: FeedStep, keep_checkpoint: bool
-) -> None:
+def _apply_feed_step(db: duckdb.DuckDBPyConnection, load_id: int, step: FeedStep) -> None:
     before = read_progress(db, step.feed)
     if step.restarts or (before and before.definition != step.definition):
         before = None
@@ -47,9 +39,7 @@ def _apply_feed_step(
     _record_members(db, load_id, step)
     _record_windows(db, load_id, step)
 
-    checkpoint = before.checkpoint if before else None
-    if not keep_checkpoint:
-        checkpoint = _checkpoint(db, step)
+    checkpoint = _checkpoint(db, step)
     open_full = (before.full_load_id, before.full_started_at) if before else (None, None)
     if step.full:
         open_full = (load_id, step.synced_at) if step.full == "begins" else (None, None)
