@@ -65,16 +65,16 @@ def ingest(
                 checks = gate.combine(check for shard in shards for check in shard.checks)
                 checks += gate.check_user_suites(suites, partial(incoming.read_kept, db, shards))
             with timed("merge"), recording(db, home, settings, request, started_at) as entry:
-                entry.counts, entry.repeats = counts, was_loaded_before(db, request)
+                entry.counts, repeats = counts, was_loaded_before(db, request)
                 entry.attachments = {"selection": selection} if selection else {}
-                outcomes = merge.plan_merge(db, repeats=entry.repeats)
+                outcomes = merge.plan_merge(db, repeats=repeats)
                 entry.checks = _gate(db, settings, entry, opaque((shards, checks, repeated)))
                 load_findings.record_findings(db, shards, entry.load_id)
                 if failed := gate.blocking(entry.checks):
                     entry.status = "blocked"
                     entry.message = "Failed: " + ", ".join(check.check_name for check in failed)
                 else:
-                    entry.counts |= outcomes | _merge(db, opaque(shards), entry)
+                    entry.counts |= outcomes | _merge(db, opaque(shards), entry, repeats)
         # A blocked load keeps its shards for a rerun with --accept.
         if entry.status == "loaded":
             discard_shards(home, shards)
@@ -106,10 +106,11 @@ def _read_files(
             message = damage.explain_damage(request.files, unread, next_step)
             record_failure(home, request, started_at, message)
             raise CrossduckError(message)
-        for line in damage.describe_damage(request.files, unread):
+        left_out = damage.describe_damage(request.files, unread)
+        for line in left_out:
             log.warning("Left out %s", line)
         # Cut again, as a damaged file's first records may sit in shards with sound ones.
-        request = replace(request, files=sound)
+        request = replace(request, files=sound, left_out=[*request.left_out, *left_out])
         shards, unread = make_shards(home, settings, request.files, where)
     return request, shards
 
@@ -147,8 +148,10 @@ def _gate(
 
 
 @task(name="merge", cache_policy=NO_CACHE, persist_result=False)
-def _merge(db: duckdb.DuckDBPyConnection, shards: list[Shard], entry: Entry) -> dict[str, int]:
-    return {"registry_rows_changed": merge.merge_load(db, shards, entry)}
+def _merge(
+    db: duckdb.DuckDBPyConnection, shards: list[Shard], entry: Entry, repeats: bool
+) -> dict[str, int]:
+    return {"registry_rows_changed": merge.merge_load(db, shards, entry, repeats=repeats)}
 
 
 def _announce(home: Home, entry: Entry) -> None:

@@ -40,7 +40,7 @@ def load_flow(
     with home_lock(located):
         with timed("stage"):
             files = _stage(located, settings, opaque(paths), not no_copy)
-        request = LoadRequest("load", files, where, accept or [])
+        request = LoadRequest("load", files, where=where, accept=accept or [])
         entry = ingest(located, settings, request, skip_damaged=skip_damaged, started_at=started_at)
     write_timings()
     return LoadResult(entry.load_id, entry.counts)

@@ -17,7 +17,13 @@ from crossduck.warehouse.home_lock import home_lock
 from crossduck.warehouse.incoming import count
 from crossduck.warehouse.journal import files_of, standing_entries
 from crossduck.warehouse.journal_entry import Entry
-from crossduck.warehouse.recording import insert_entries, require_usable_home, settle_pending
+from crossduck.warehouse.recording import (
+    insert_entries,
+    repeated_loads,
+    require_usable_home,
+    require_whole_journal,
+    settle_pending,
+)
 from crossduck.warehouse.settings import Settings, read_settings
 from crossduck.warehouse.shard_files import discard_shards
 from crossduck.warehouse.sqltext import literal
@@ -43,7 +49,7 @@ def rebuild_flow(home: str) -> int:
         entries = settled_entries(located)
         standing = standing_entries(entries)
         require_intact(located, files_of(standing), RESTORE_FILES)
-        with replaying(db, located, settings) as replay:
+        with replaying(db, located, settings, entries) as replay:
             replay.run(standing)
             insert_entries(db, entries)
             works = count(db, "SELECT count(*) FROM works")
@@ -63,17 +69,12 @@ def rebuild_flow(home: str) -> int:
 
 def settled_entries(home: Home) -> Sequence[Entry]:
     """The whole journal, after making sure that it is no shorter than the database's history."""
-    known = 0
     if home.database.exists():
         with reading(home) as reader:
             settle_pending(reader, home)
-            known = count(reader, "SELECT coalesce(max(load_id), 0) FROM ops.loads")
+            last = count(reader, "SELECT coalesce(max(load_id), 0) FROM ops.loads")
+        require_whole_journal(home, last)
     entries = journal.read_entries(home)
-    if known > len(entries):
-        raise CrossduckError(
-            f"The database has {known} loads, and {home.journal} only {len(entries)}. "
-            "No table changed. Restore raw/ from a backup."
-        )
     if not entries:
         raise CrossduckError(f"{home.raw} holds no loads. Check --home.")
     return entries
@@ -85,11 +86,15 @@ def replay_path(home: Home) -> Path:
 
 @contextmanager
 def replaying(
-    db: duckdb.DuckDBPyConnection, home: Home, settings: Settings, only: str | None = None
+    db: duckdb.DuckDBPyConnection,
+    home: Home,
+    settings: Settings,
+    entries: Sequence[Entry],
+    only: str | None = None,
 ) -> Iterator[Replay]:
     create_database(db, replay_path(home))
     with attached(db, replay_path(home), "replayed"):
-        yield Replay(db, home, settings, only)
+        yield Replay(db, home, settings, repeated_loads(entries), only)
         db.execute("CHECKPOINT")
 
 

@@ -11,7 +11,7 @@ from crossduck.warehouse.home_lock import home_lock
 from crossduck.warehouse.journal_entry import LoadRequest
 from crossduck.warehouse.load_result import LoadResult
 from crossduck.warehouse.recording import recording, require_usable_home
-from crossduck.warehouse.removal import remove_works, write_matches
+from crossduck.warehouse.removal import preview_matches, remove_works, write_matches
 from crossduck.warehouse.settings import read_settings
 from crossduck.warehouse.shard_files import read_parquet
 from crossduck.warehouse.writing import workspace
@@ -22,14 +22,18 @@ def remove(home: Home, where: str, confirm: Callable[[int, list[str]], None]) ->
     require_warehouse(home)
     require_usable_home(home)
     settings = read_settings(home)
+    # Asked without the lock, so that an open question holds up no nightly sync.
+    with reading(home) as reader:
+        shown, examples = preview_matches(reader, where)
+    if not shown:
+        return None
+    confirm(shown, examples)
     with home_lock(home):
         matches = home.scratch / "selection.parquet"
         with reading(home) as reader:
             matching = write_matches(reader, where, matches)
-            examples = reader.execute(f"FROM {read_parquet([matches])} LIMIT 5").fetchall()
-        if not matching:
-            return None
-        confirm(matching, [doi for (doi,) in examples])
+        if matching != shown:
+            confirm(matching, examples)
         selection = replace(store_file(home, matches), name="selection")
         request = LoadRequest("remove", where=where)
         with workspace(home, settings) as db, recording(db, home, settings, request) as entry:

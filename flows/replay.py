@@ -30,6 +30,8 @@ class Replay:
     db: duckdb.DuckDBPyConnection
     home: Home
     settings: Settings
+    # The loads whose input had been loaded before.
+    repeated: set[int]
     # A relation of DOIs. When it is set, nothing but these works is made.
     only: str | None = None
     # Kept until the end, so that an interrupted replay can reuse them.
@@ -80,12 +82,13 @@ class Replay:
             incoming.narrow(self.db, self._attachment(entry, "selection"))
         if self.only:
             incoming.narrow(self.db, self.only)
-        merge.plan_merge(self.db, repeats=entry.repeats)
+        repeats = entry.load_id in self.repeated
+        merge.plan_merge(self.db, repeats=repeats)
         if self.only:
             merge.merge_works(self.db, shards, entry.load_id)
         else:
             load_findings.record_findings(self.db, shards, entry.load_id)
-            merge.merge_load(self.db, shards, entry)
+            merge.merge_load(self.db, shards, entry, repeats=repeats)
 
     def _gather(
         self, files: Sequence[RawFile], where: str | None, picks: Picks | None = None

@@ -32,15 +32,15 @@ def undo_flow(home: str, load_id: int) -> LoadResult:
     with home_lock(located), workspace(located, settings) as db:
         entries = settled_entries(located)
         require_undoable(entries, load_id)
-        others = [entry for entry in standing_entries(entries) if entry.load_id != load_id]
+        others = [entry for entry in entries if entry.load_id != load_id]
         if is_narrow := touched_only_works(entries, load_id):
             with writing(db, located, settings):
                 _note_affected(db, load_id)
             replay = _replay_affected(db, located, settings, others, load_id)
         else:
-            require_intact(located, files_of(others), RESTORE_FILES)
-            with replaying(db, located, settings) as replay:
-                replay.run(others)
+            require_intact(located, files_of(standing_entries(others)), RESTORE_FILES)
+            with replaying(db, located, settings, others) as replay:
+                replay.run(standing_entries(others))
                 insert_entries(db, entries)
         reversals = located.scratch / "reversals.parquet"
         request = LoadRequest("undo")
@@ -51,7 +51,7 @@ def undo_flow(home: str, load_id: int) -> LoadResult:
             if is_narrow:
                 transplant.transplant_works(db, _AFFECTED, load_id)
             else:
-                transplant.transplant_all(db, [other.load_id for other in others])
+                transplant.transplant_all(db, [e.load_id for e in standing_entries(others)])
             db.execute(f"INSERT INTO ops.reversals SELECT {entry.load_id}, * FROM reversed")
         discard_shards(located, replay.shards)
     return LoadResult(entry.load_id, entry.counts)
@@ -77,10 +77,11 @@ def _replay_affected(
     load_id: int,
 ) -> Replay:
     """Start from the replaced versions and replay only what came later, for those works alone."""
-    later = [entry for entry in others if entry.load_id > load_id]
-    earlier_files = ledger.ledger_files(db, files_of(others))
+    standing = standing_entries(others)
+    later = [entry for entry in standing if entry.load_id > load_id]
+    earlier_files = ledger.ledger_files(db, files_of(standing))
     require_intact(home, [*earlier_files, *files_of(later)], RESTORE_FILES)
-    with replaying(db, home, settings, _AFFECTED) as replay:
+    with replaying(db, home, settings, others, _AFFECTED) as replay:
         replay.restore_ledger(earlier_files)
         replay.run(later)
     return replay

@@ -33,7 +33,7 @@ PIECE_SCHEMA = pa.schema(
     }
 )
 # A block is decoded at once, and an odd record slows only its own block.
-_BLOCK_BYTES = 4 << 20
+_BLOCK_BYTES = 8 << 20
 # A tiny record takes far more memory as rows than as text.
 _RECORD_OVERHEAD_BYTES = 512
 _SMALLEST_SHARE, _LARGEST_SHARE = 0.85, 1.2

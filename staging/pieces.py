@@ -64,7 +64,7 @@ def decode_piece(piece: Piece) -> Decoded:
             misfits += [(works_so_far + row, *misfit) for row, misfit in found]
             works_so_far += table.num_rows
     records = {kind: _REGISTRY_READERS[kind](parsed) for kind, parsed in others.items() if parsed}
-    decoded = pl.DataFrame(pa.concat_tables(works))
+    decoded = pl.DataFrame(_joined(works))
     records["work"] = decoded.with_columns(doi=cleaning.work_doi(pl.col("DOI")))
     index = pl.DataFrame(pa.Table.from_batches(indexes)).with_row_index("row")
     return Decoded(
@@ -72,6 +72,13 @@ def decode_piece(piece: Piece) -> Decoded:
         records,
         pl.DataFrame(misfits, schema=_MISFIT_SCHEMA, orient="row"),
     )
+
+
+def _joined(blocks: list[pa.Table]) -> pa.Table:
+    """Arrow joins nested chunks faster than polars. The blocks are let go at once."""
+    table = pa.concat_tables(blocks).combine_chunks()
+    blocks.clear()
+    return table
 
 
 def record_texts(piece: Piece, rows: pl.Series) -> list[str]:

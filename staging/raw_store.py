@@ -87,7 +87,7 @@ def find_fault(home: Home, file: RawFile) -> str | None:
 
 
 def require_intact(home: Home, files: list[RawFile], next_step: str) -> None:
-    distinct = {file.sha256: file for file in files}.values()
+    distinct = {(file.sha256, stored_path(home, file)): file for file in files}.values()
     if faults := [fault for file in distinct if (fault := find_fault(home, file))]:
         listed = "".join(f"\n  {fault}" for fault in faults)
         raise CrossduckError(f"Raw files do not match the journal:{listed}\n{next_step}")

@@ -14,6 +14,7 @@ from crossduck.staging.work_shape import (
     Shape,
     strict_type,
 )
+from crossduck.transforms.children import OTHER_RELATIONS
 
 _FIELD_DECODERS = {key: msgspec.json.Decoder(strict_type(s)) for key, s in WORK_SHAPE.items()}
 _SPLIT = msgspec.json.Decoder(dict[str, msgspec.Raw])
@@ -27,7 +28,10 @@ _MAIN_KEYS = {
     "reference[]": "unstructured",
     "role[]": "role",
     "version": "version",
+    **dict.fromkeys(("indexed", "deposited", "created"), "date-time"),
 }
+# What stands in for a dropped value here, since a missing key would make the record partial.
+_SIGNS_OF_A_FULL_RECORD = {"indexed": {}, "deposited": {}, "prefix": "", "source": ""}
 _EXAMPLE_LENGTH = 200
 
 
@@ -118,13 +122,15 @@ def _fit_object(
     for key, inner in value.items():
         if path == "relation":
             items = _fit(inner, shape[COMMON_RELATIONS[0]], "relation.*", misfits) or []
-            fitted.setdefault("*", []).extend(
+            fitted.setdefault(OTHER_RELATIONS, []).extend(
                 item | {"kind": _whole_text(key), "place": position}
                 for position, item in enumerate(items, 1)
                 if item is not None
             )
         elif key in shape:
             fitted[key] = _fit(inner, shape[key], below + key, misfits)
+            if fitted[key] is None and inner is not None:
+                fitted[key] = _SIGNS_OF_A_FULL_RECORD.get(below + key)
         else:
             # The first unknown key is enough: what lies below it may have keys without end.
             _note(misfits, below + key, "unknown", None)

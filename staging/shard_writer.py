@@ -6,12 +6,12 @@ import uuid
 from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import version
+from importlib.resources import files
 from pathlib import Path
 
 import msgspec
 import polars as pl
 
-from crossduck import expectations, staging, transforms, warehouse
 from crossduck.warehouse.home import Home
 from crossduck.warehouse.shard_files import RESULT_FILE, MisfitCount, Shard, finished_shard
 
@@ -23,8 +23,8 @@ _MOST_PATHS = 1000
 def code_digest() -> str:
     """Changes with any code that shapes a shard, so that no stale shard outlives an upgrade."""
     digest = hashlib.sha256(version("polars").encode())
-    for package in (staging, expectations, transforms, warehouse):
-        for path in sorted(Path(package.__path__[0]).rglob("*.py")):
+    for layer in ("flows", "staging", "expectations", "transforms", "warehouse"):
+        for path in sorted(Path(str(files(f"crossduck.{layer}"))).rglob("*.py")):
             digest.update(path.read_bytes())
     return digest.hexdigest()
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any, TypeAlias
 import msgspec
 import pyarrow as pa
 
+from crossduck.transforms.children import OTHER_RELATIONS
 from crossduck.warehouse.tables import WORK_TABLES
 from crossduck.warehouse.tables.works import REDUNDANT_PATHS
 
@@ -52,7 +53,7 @@ def _work_shape() -> dict[str, Shape]:
     (item,) = shape["relation"]["*"]
     shape["relation"] = {kind: [item] for kind in COMMON_RELATIONS}
     # Repair moves the other kinds here, each item with its kind and its place.
-    shape["relation"]["*"] = [{**item, "kind": "string", "place": "integer"}]
+    shape["relation"][OTHER_RELATIONS] = [{**item, "kind": "string", "place": "integer"}]
     return shape
 
 

@@ -81,6 +81,13 @@ def test_a_killed_rebuild_changes_nothing(load, home):
     assert data_tables(home) == before
 
 
+def test_an_undo_killed_before_its_commit_can_be_run_again(load, home):
+    load(*FIRST)
+    run_killed(home, "crossduck.warehouse.journal.write_pending", "undo", "1", "--yes")
+    assert query(home, "SELECT count(*) FROM works") == [(2,)]
+    assert run_cli(home, "undo", "1", "--yes").stdout.startswith("Load 2 undid load 1: 2 removed")
+
+
 def test_ctrl_c_stops_quietly(prefect_server, home, tmp_path):
     many = write_lines(tmp_path / "many.jsonl", (work(f"10.5555/{n}") for n in range(300_000)))
     with subprocess.Popen(cli_command(home, "load", many), stderr=-1, text=True) as process:

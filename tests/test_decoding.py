@@ -3,6 +3,7 @@
 import copy
 import json
 import random
+from datetime import datetime
 
 import pytest
 
@@ -51,9 +52,7 @@ def paths_that_change_no_table(typed_paths):
 
 def test_every_declared_path_reaches_a_column():
     declared = {p.partition(":")[0]: p.partition(":")[2] or "string" for p in declared_paths()}
-    # Of an investigator's institution only the ROR id is kept.
-    ror_only = {path for path in declared if "investigator[].affiliation[].id[]" in path}
-    assert paths_that_change_no_table(declared) == REDUNDANT | ror_only
+    assert paths_that_change_no_table(declared) == REDUNDANT
 
 
 @pytest.mark.real_data
@@ -124,6 +123,17 @@ def test_a_value_without_a_plain_meaning_is_dropped_alone_and_counted():
         "reference[].year",
     }
     assert misfits == {(path, "dropped") for path in lost}
+
+
+def test_an_odd_value_makes_no_record_partial_and_no_time_impossible():
+    tables, _ = flattened(
+        work(A, deposited=7.5, source=["Crossref", "x"], indexed="2020-01-02T00:00:00Z"),
+        work("10.5555/b", indexed={"date-time": "+99999-01-01T00:00:00Z"}),
+    )
+    assert tables["works"].select("is_partial", "indexed_at").rows() == [
+        (False, datetime(2020, 1, 2)),
+        (False, None),
+    ]
 
 
 def test_numbers_as_written_repeated_keys_and_unknown_fields():

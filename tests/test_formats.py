@@ -88,7 +88,8 @@ def test_duckdb_1_4_reads_every_table_and_view(examples_home):
     names = [*TABLES, *(view.name for view in VIEWS)]
     script = (
         "import duckdb, sys; db = duckdb.connect(sys.argv[1], read_only=True); "
-        "print(duckdb.__version__[:3], *(len(db.sql('FROM ' + n).fetchall()) for n in sys.argv[2:]))"
+        "rows = [db.sql('FROM ' + name).fetchall() for name in sys.argv[2:]]; "
+        "print(duckdb.__version__[:3], *map(len, rows))"
     )
     printed = subprocess.check_output([python, "-c", script, examples_home.database, *names])
     counts = [str(query(examples_home, f"SELECT count(*) FROM {name}")[0][0]) for name in names]

@@ -101,7 +101,7 @@ def test_rebuild_names_a_missing_and_a_changed_file_and_changes_nothing(load, ho
     copied = write_lines(tmp_path / "copied.jsonl", [work(A)])
     outside = write_lines(tmp_path / "outside.jsonl", [work(B)])
     load(copied)
-    load(outside, no_copy=True)
+    load(outside, write_lines(tmp_path / "twin.jsonl", [work(B)]), no_copy=True)
     (stored,) = stored_paths(home)
     assert rebuild(home) == 2
     before = data_tables(home)
@@ -125,6 +125,9 @@ def test_a_lost_journal_entry_or_an_older_database_is_noticed(load, home, tmp_pa
     (home.journal / "000001.json").unlink()
     with pytest.raises(CrossduckError, match=r"000001\.json is missing"):
         rebuild(home)
+    (home.journal / "000002.json").unlink()
+    with pytest.raises(CrossduckError, match="has 2 loads"):
+        load(work(C))
 
 
 def test_undo_restores_what_was_replaced_and_keeps_later_loads(load, home):
@@ -142,6 +145,15 @@ def test_undo_restores_what_was_replaced_and_keeps_later_loads(load, home):
     for load_id, reason in [(4, "already undone"), (3, "an undo itself"), (99, "no load 99")]:
         with pytest.raises(CrossduckError, match=reason):
             undo(home, load_id)
+
+
+def test_a_repeated_load_stands_in_for_the_one_undone(load, home):
+    load(work(A, title=["First"]))
+    load(work(A, title=["Second"]))
+    load(work(A, title=["Second"]))
+    undo(home, 2)
+    assert titles(home) == {A: "Second"}
+    assert_rebuild_agrees(home)
 
 
 def test_undo_takes_back_registry_rows_and_removals(load, home, tmp_path):

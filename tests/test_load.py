@@ -10,6 +10,7 @@ import sys
 import tarfile
 import zipfile
 
+import duckdb
 import pytest
 import zstandard
 
@@ -151,6 +152,8 @@ def test_where_keeps_matching_works_whole(load, home, monkeypatch, where, by_sha
         ("regexp_matches(abstract, 'a') OR list_contains(archives, 'CLOCKSS')", True),
         ("EXISTS (FROM work_funders f WHERE name = 'x' AND works.doi = f.doi)", True),
         ("doi IN (SELECT doi FROM work_links GROUP BY doi HAVING count(*) > 2)", True),
+        ("year(published_date) + 1 > 2000 AND strftime(created_at, '%Y') > '2'", True),
+        ("age(created_at) < INTERVAL 1 YEAR", False),
         ("doi IN (SELECT doi FROM work_links LIMIT 5)", False),
         ("doi IN (SELECT cited_doi FROM work_references)", False),
         ("EXISTS (FROM work_funders f WHERE name = 'x' OR works.doi = f.doi)", False),
@@ -174,6 +177,17 @@ def test_a_bad_condition_is_refused_before_anything_is_staged(load, home, where)
     assert stored_paths(home) == []
 
 
+def test_a_condition_may_name_the_users_tables_and_a_typo_is_still_found_early(load, home):
+    load(work(A))
+    with duckdb.connect(home.database) as db:
+        db.execute(f"CREATE TABLE wanted AS SELECT '{B}' AS doi")
+    with pytest.raises(CrossduckError, match="wantd"):
+        load(work(B), work(C), where="doi IN (FROM wantd)")
+    assert len(stored_paths(home)) == 1
+    load(work(B), work(C), where="doi IN (FROM wanted)")
+    assert dois(home) == [A, B]
+
+
 def test_a_damaged_file_stops_the_load_but_wastes_no_work(
     load, home, tmp_path, monkeypatch, caplog
 ):
@@ -189,6 +203,9 @@ def test_a_damaged_file_stops_the_load_but_wastes_no_work(
     assert not home.database.exists()
     assert load(folder, skip_damaged=True).counts["works_new"] == 450
     assert "Reused" in caplog.text
+    assert (
+        "3.jsonl" in query(home, "SELECT damaged_files[1] FROM ops.loads WHERE load_id = 2")[0][0]
+    )
     assert query(home, "SELECT status FROM ops.loads ORDER BY load_id") == [
         ("failed",),
         ("loaded",),

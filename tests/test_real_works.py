@@ -141,7 +141,9 @@ def updates(w):
 
 def relations(w):
     for kind in w.get("relation", {}):
-        yield from ((kind, n, r["id"], r["id-type"]) for n, r in numbered(w["relation"], kind))
+        yield from (
+            (kind, n, kept(r["id"]), r["id-type"]) for n, r in numbered(w["relation"], kind)
+        )
 
 
 def subjects(w):

@@ -6,12 +6,16 @@ import polars as pl
 
 from crossduck.transforms import cleaning
 from crossduck.transforms.assertions import category
-from crossduck.transforms.columns import Rule, field, list_rows, texts, to_table
+from crossduck.transforms.columns import Rule, field, identifiers, list_rows, texts, to_table
 from crossduck.transforms.reference_links import link_references
 from crossduck.transforms.updates import update_type
 from crossduck.warehouse.tables import Table, grants, people, publishing, scholarship
 
 Tables = dict[str, pl.DataFrame]
+
+# The key under which the decoder gathers the kinds of relation that its schema lacks. Each item
+# there names its kind and place.
+OTHER_RELATIONS = "(kinds without a field of their own)"
 
 _ITEM = pl.col("item")
 _NO_TEXT = pl.lit(None, pl.String)
@@ -97,16 +101,12 @@ def updates(records: pl.DataFrame) -> Tables:
 
 def relations(records: pl.DataFrame) -> Tables:
     lists = records["relation"].struct.unnest()
-    # The decoder gathers kinds that its schema lacks under "*", each item naming its own.
-    parts = [
-        list_rows(records, pl.lit(lists["*"]), "doi").with_columns(
-            relation=pl.col("kind").fill_null("*"), position=pl.coalesce("place", "position")
-        )
-    ]
+    others = list_rows(records, pl.lit(lists.drop_in_place(OTHER_RELATIONS)), "doi")
+    parts = [others.with_columns(relation="kind", position="place")]
     parts += [
         list_rows(records, pl.lit(items), "doi").with_columns(relation=pl.lit(items.name))
         for items in lists
-        if items.name != "*" and items.null_count() < len(items)
+        if items.null_count() < len(items)
     ]
     is_doi = pl.col("id-type").str.to_lowercase() == "doi"
     related = (
@@ -128,6 +128,7 @@ def projects(records: pl.DataFrame) -> Tables:
     parents = rows.rename({"position": "project_position"})
     funding = list_rows(parents, pl.col("funding"), "doi", "project_position")
     persons = _rows_of_kinds(parents, grants.INVESTIGATOR_KINDS, "kind", "doi", "project_position")
+    ids = pl.col("affiliation").list.eval(pl.element().struct.field("id").explode().drop_nulls())
     rors = pl.col("affiliation").list.eval(_first_ror(pl.element().struct.field("id")))
     return {
         grants.PROJECTS.name: to_table(rows, grants.PROJECTS),
@@ -135,7 +136,11 @@ def projects(records: pl.DataFrame) -> Tables:
             funding, grants.PROJECT_FUNDING, **_funder_rules("funder.")
         ),
         grants.INVESTIGATORS.name: to_table(
-            persons, grants.INVESTIGATORS, orcid=cleaning.orcid, ror_ids=texts(rors)
+            persons,
+            grants.INVESTIGATORS,
+            orcid=cleaning.orcid,
+            ror_ids=texts(rors),
+            affiliation_ids=identifiers(ids),
         ),
     }
 

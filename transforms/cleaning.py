@@ -95,8 +95,11 @@ def issn(value: pl.Expr) -> pl.Expr:
 
 
 def isbn(value: pl.Expr) -> pl.Expr:
-    digits = _compact(value).str.replace_all("-", "", literal=True)
-    return digits.str.extract(r"(?:^|/|ISBN:?)([0-9]{13}|[0-9]{9}[0-9X])$")
+    def repair(odd: pl.Expr) -> pl.Expr:
+        digits = _compact(odd).str.replace_all("-", "", literal=True)
+        return digits.str.extract(r"(?:^|/|ISBN:?)([0-9]{13}|[0-9]{9}[0-9X])$")
+
+    return _mend(value, r"^[0-9]{13}$", repair)
 
 
 def ror_id(value: pl.Expr) -> pl.Expr:

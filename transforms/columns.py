@@ -105,6 +105,14 @@ def texts(values: pl.Expr) -> pl.Expr:
     return pl.when(clean.list.drop_nulls().list.len() > 0).then(clean)
 
 
+def identifiers(ids: pl.Expr) -> pl.Expr:
+    entry = pl.struct(
+        cleaning.text(pl.element().struct.field(key)).alias(key.replace("-", "_"))
+        for key in ("id", "id-type", "asserted-by")
+    )
+    return pl.when(ids.list.len() > 0).then(ids.list.eval(entry))
+
+
 def _source(column: Column) -> pl.Expr:
     return field(column.source.split()[0])
 
@@ -112,18 +120,22 @@ def _source(column: Column) -> pl.Expr:
 def _read(column: Column) -> pl.Expr:
     paths = column.source.split()
     if column.type == types.IDS:
-        ids = field(paths[0].removesuffix(".id"))
-        entry = pl.struct(
-            cleaning.text(pl.element().struct.field(key)).alias(key.replace("-", "_"))
-            for key in ("id", "id-type", "asserted-by")
-        )
-        return pl.when(ids.list.len() > 0).then(ids.list.eval(entry))
+        return identifiers(field(paths[0].removesuffix(".id")))
     values = [field(path) for path in paths]
     if column.type == types.TEXTS:
         values = [texts(value) for value in values]
     elif column.type == types.TEXT:
-        values = [cleaning.text(value) for value in values]
+        values = [value.map_batches(_trimmed, return_dtype=pl.String) for value in values]
     return pl.coalesce(values)
+
+
+def _trimmed(values: pl.Series) -> pl.Series:
+    """cleaning.text for whole columns, most of which have no empty value to look after."""
+    if values.null_count() == len(values):
+        return values
+    trimmed = values.str.strip_chars()
+    empty = (trimmed.str.len_bytes() == 0).arg_true()
+    return trimmed if empty.is_empty() else trimmed.scatter(empty, None)
 
 
 def _lost_name(table: Table, column: Column) -> str:

@@ -74,6 +74,7 @@ def _read_moments(values: pl.Series) -> pl.Series:
                 "%Y-%m-%dT%H:%M:%S%.f%#z", time_unit="us", strict=False
             ).dt.replace_time_zone(None),
         )
+        parsed = pl.when(parsed.dt.year().is_between(1, 9999)).then(parsed)
         day = date_parts(frame["date-parts"]).struct.unnest()
         unread = pl.when(parsed.is_null() & (written != "")).then(written)
         frame = frame.with_columns(

@@ -2,6 +2,7 @@
 
 import html
 import html.entities
+import re
 
 import polars as pl
 
@@ -27,7 +28,14 @@ _OTHER_MARKUP = (
     rf"(?is)</?(?:{_NAMESPACE}[a-z][a-z0-9-]*|{_INLINES}){_TAG_END}"
     r"|<!--.*?-->|<\?[a-z].*?\?>|<!\[CDATA\[|\]\]>"
 )
-_HEADING = rf"(?i)^\s*<(?:{_NAMESPACE})?title>\s*abstract[.:]?\s*</(?:{_NAMESPACE})?title>"
+_CLOSING_TAG = re.compile(r"</([A-Za-z][A-Za-z0-9_-]*)>")
+_ANY_TAG = re.compile(r"</?([A-Za-z][A-Za-z0-9_-]*)(?:\s[^<>]*)?>")
+_HEADING = (
+    rf"(?i)^\s*(?:<(?:{_NAMESPACE})?sec{_TAG_END}\s*)?"
+    rf"<(?:{_NAMESPACE})?title>\s*abstract[.:]?\s*</(?:{_NAMESPACE})?title>"
+)
+# Without a mark, ten to the sixth would read as 106.
+_POWER = rf"([0-9])<(?:{_NAMESPACE})?(?:sup|superscript)>\s*([-+−–]?[0-9])"
 # A formula often comes twice, as MathML and as TeX.
 _TEX = r"<(?:jats:)?tex-math[^>]*>(?:[^<]|<[^/])*</(?:jats:)?tex-math>"
 _SECOND_FORMULA = (
@@ -54,12 +62,23 @@ def _without_markup(values: pl.Series) -> pl.Series:
 
 
 def _without_tags(values: pl.Series) -> pl.Series:
-    return (
+    values = (
         values.str.replace(_HEADING, "")
         .str.replace_all(_SECOND_FORMULA, "$1$2")
+        .str.replace_all(_POWER, "$1^$2")
         .str.replace_all(_BLOCK_TAGS, " ")
         .str.replace_all(_OTHER_MARKUP, "")
     )
+    rare = values.str.contains(_CLOSING_TAG.pattern).arg_true()
+    if rare.is_empty():
+        return values
+    return values.scatter(rare, [_without_paired_tags(text) for text in values.gather(rare)])
+
+
+def _without_paired_tags(text: str) -> str:
+    """A name that nobody listed is markup too where the same text closes it."""
+    closed = set(_CLOSING_TAG.findall(text))
+    return _ANY_TAG.sub(lambda tag: " " if tag[1] in closed else tag[0], text)
 
 
 def _unescaped(values: pl.Series) -> pl.Series:

@@ -5,16 +5,12 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from crossduck.transforms import cleaning, dates
+from crossduck.transforms import dates
 from crossduck.warehouse.version_rule import INDEXING_COLUMNS, PRECEDENCE
 
 
 def is_partial() -> pl.Expr:
-    return pl.any_horizontal(
-        pl.col("indexed", "deposited").is_null(),
-        cleaning.text(pl.col("prefix")).is_null(),
-        cleaning.text(pl.col("source")).is_null(),
-    )
+    return pl.any_horizontal(pl.col("indexed", "deposited", "prefix", "source").is_null())
 
 
 def winning_rows(records: pl.DataFrame, locations: pl.DataFrame) -> pl.Series:

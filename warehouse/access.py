@@ -62,18 +62,19 @@ def unopenable(home: Home, error: duckdb.Error) -> CrossduckError:
     )
 
 
-def refuse_newer_database(home: Home) -> None:
-    """An early look, before a command stages anything. The merge looks again, and waits."""
+def peek_last_load(home: Home) -> int:
+    """An early look that refuses a newer format, and gives 0 rather than wait for a writer."""
     if not home.database.exists():
-        return
+        return 0
     try:
         db = _snapshot(home)
     except duckdb.Error as error:
         if file_holders.is_lock_conflict(error):
-            return
+            return 0
         raise unopenable(home, error) from None
     with db:
         migrations.stored_format(db, home)
+        return int(db.execute("SELECT coalesce(max(load_id), 0) FROM ops.loads").fetchall()[0][0])
 
 
 def _wait_for_snapshot(home: Home) -> duckdb.DuckDBPyConnection:

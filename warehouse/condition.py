@@ -1,7 +1,9 @@
 """A user's --where: checked to be one condition, and examined for what it depends on."""
 
 import json
+import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 import duckdb
@@ -11,8 +13,12 @@ from crossduck.warehouse.tables import WORK_TABLES
 
 Node = dict[str, Any]
 
+# The fault of the query, and not of the disk or the memory.
+QUERY_ERRORS = (duckdb.DataError, duckdb.ProgrammingError)
+
 _WORK_TABLE_NAMES = {table.name for table in WORK_TABLES}
 _CLOCK_WORDS = {"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"}
+_NOT_IN_A_SHARD = {*_CLOCK_WORDS, "first_load_id", "load_id"}
 _CLAUSES = ("modifiers", "group_expressions", "having", "qualify", "sample")
 
 
@@ -41,20 +47,34 @@ def judges_each_work_alone(db: duckdb.DuckDBPyConnection, text: str) -> bool:
 
     Such a condition can be applied shard by shard, so that what it leaves out never reaches disk.
     """
-    steady = db.execute(
-        "SELECT function_name FROM duckdb_functions() GROUP BY ALL "
-        "HAVING bool_and(stability IS NOT DISTINCT FROM 'CONSISTENT')"
-    ).fetchall()
-    steady_names = {name for (name,) in steady}
-    for node in _walk(_parse(db, text)):
+    nodes = list(_walk(_parse(db, text)))
+    steady_names = _steady_functions()
+    for node in nodes:
         kind = node.get("class")
         if kind == "FUNCTION" and node["function_name"].lower() not in steady_names:
             return False
-        if kind == "COLUMN_REF" and node["column_names"][-1].lower() in _CLOCK_WORDS:
+        if kind == "COLUMN_REF" and node["column_names"][-1].lower() in _NOT_IN_A_SHARD:
             return False
         if kind == "WINDOW" or (kind == "SUBQUERY" and not _stays_within_the_work(node)):
             return False
     return True
+
+
+@cache
+def _steady_functions() -> set[str]:
+    """Those that always give the same answer, and the built-in macros made only of such."""
+    with duckdb.connect() as db:
+        listed = db.execute(
+            "SELECT function_name, stability, macro_definition FROM duckdb_functions() "
+            "WHERE function_type IN ('scalar', 'aggregate', 'macro')"
+        ).fetchall()
+    words = {name: set(re.findall(r"\w+", body.lower())) for name, _, body in listed if body}
+    # year() and its kin vary only on zoned times, which no table has. age(x) reads the clock.
+    steady = {name for name, stability, body in listed if body or stability == "CONSISTENT"}
+    changing = {name for name, *_ in listed} - steady | {"age", "select", *_CLOCK_WORDS}
+    while tainted := {name for name, used in words.items() if used & changing} - changing:
+        changing |= tainted
+    return {name for name, *_ in listed} - changing
 
 
 def _parse(db: duckdb.DuckDBPyConnection, text: str) -> Node:

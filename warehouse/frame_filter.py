@@ -14,10 +14,10 @@ from crossduck.warehouse.writing import isolated_database
 
 def check_where(home: Home, where: str) -> None:
     """Fail before any work is done."""
-    # Any other condition may name the user's own tables, and is checked once the load is read.
-    if is_shard_condition(where) or not home.database.exists():
-        with isolated_database() as db, incoming_schema(db, [], None):
-            checked_condition(db, where)
+    # A condition on a work's own rows has no use for the warehouse, nor need it wait for it.
+    warehouse = None if is_shard_condition(where) else home
+    with isolated_database() as db, incoming_schema(db, [], warehouse):
+        checked_condition(db, where)
 
 
 def is_shard_condition(where: str) -> bool:

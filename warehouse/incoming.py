@@ -4,14 +4,14 @@ The result is in temporary tables: `kept`, one row a work, and `kept_<name>` for
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import duckdb
 import pyarrow as pa
 
 from crossduck.warehouse.access import reading
-from crossduck.warehouse.condition import bad_condition, checked_condition
+from crossduck.warehouse.condition import QUERY_ERRORS, bad_condition, checked_condition
 from crossduck.warehouse.home import Home
 from crossduck.warehouse.journal_entry import RawFile
 from crossduck.warehouse.recording import insert_rows
@@ -23,7 +23,7 @@ from crossduck.warehouse.shard_files import (
     source_names,
 )
 from crossduck.warehouse.sqltext import identifier, literal
-from crossduck.warehouse.tables import REGISTRY_TABLES, TABLES, WORK_TABLES, Table
+from crossduck.warehouse.tables import DATA_TABLES, REGISTRY_TABLES, TABLES, WORK_TABLES, Table
 from crossduck.warehouse.version_rule import PRECEDENCE
 from crossduck.warehouse.views import VIEWS, view_query
 
@@ -104,16 +104,11 @@ def select_works(
     target: Path,
 ) -> None:
     """Write the DOIs that match a condition which needs the whole load, or more than the load."""
-    exists = home.database.exists()
-    # An open reader has waited for any writer, and keeps the next one out.
-    with (
-        reading(home) if exists else nullcontext(),
-        incoming_schema(db, shards, home.database if exists else None),
-    ):
+    with incoming_schema(db, shards, home):
         query = f"SELECT doi FROM works WHERE {checked_condition(db, where)}"
         try:
             db.execute(f"COPY ({query}) TO {literal(target)} (FORMAT parquet, COMPRESSION zstd)")
-        except (duckdb.DataError, duckdb.ProgrammingError) as error:
+        except QUERY_ERRORS as error:
             raise bad_condition(str(error)) from None
 
 
@@ -124,24 +119,27 @@ def narrow(db: duckdb.DuckDBPyConnection, dois: str) -> int:
 
 @contextmanager
 def incoming_schema(
-    db: duckdb.DuckDBPyConnection, shards: Sequence[Shard], warehouse: Path | None
+    db: duckdb.DuckDBPyConnection, shards: Sequence[Shard], home: Home | None
 ) -> Iterator[None]:
     """The work tables, and the views on them, show the load. Other names are the warehouse's."""
-    db.execute("CREATE SCHEMA memory.incoming; USE memory.incoming")
-    for table in WORK_TABLES:
-        db.execute(f"CREATE VIEW {table.name} AS {kept_rows(table, shards)}")
-    if warehouse:
-        db.execute(f"ATTACH {literal(warehouse)} AS warehouse (TYPE duckdb, READ_ONLY)")
-    for name, table in TABLES.items():
-        if table not in WORK_TABLES and "." not in name:
-            rows = f"FROM warehouse.main.{name}" if warehouse else no_rows(table)
-            db.execute(f"CREATE VIEW {name} AS {rows}")
-    for view in VIEWS:
-        db.execute(f"CREATE VIEW {view.name} AS {view_query(view.name)}")
-    if warehouse:
-        db.execute("SET search_path = 'memory.incoming,warehouse.main'")
-    yield
-    db.execute("USE memory.main; DROP SCHEMA incoming CASCADE; DETACH DATABASE IF EXISTS warehouse")
+    with ExitStack() as stack:
+        has_warehouse = home is not None and home.database.exists()
+        if home and has_warehouse:
+            # An open reader has waited for any writer, and keeps the next one out.
+            stack.enter_context(reading(home))
+            db.execute(f"ATTACH {literal(home.database)} AS warehouse (TYPE duckdb, READ_ONLY)")
+        db.execute("CREATE SCHEMA memory.incoming; USE memory.incoming")
+        for table in DATA_TABLES:
+            rows = f"FROM warehouse.main.{table.name}" if has_warehouse else no_rows(table)
+            rows = kept_rows(table, shards) if table in WORK_TABLES else rows
+            db.execute(f"CREATE VIEW {table.name} AS {rows}")
+        for view in VIEWS:
+            db.execute(f"CREATE VIEW {view.name} AS {view_query(view.name)}")
+        if has_warehouse:
+            db.execute("SET search_path = 'memory.incoming,warehouse.main'")
+        yield
+        db.execute("USE memory.main; DROP SCHEMA incoming CASCADE")
+        db.execute("DETACH DATABASE IF EXISTS warehouse")
 
 
 def no_rows(table: Table) -> str:

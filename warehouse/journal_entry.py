@@ -26,6 +26,8 @@ class LoadRequest(msgspec.Struct, frozen=True, omit_defaults=True):
     command: str
     # In order of precedence: on a tie, a record in a later file wins.
     files: list[RawFile] = []
+    # Damaged files and members that --skip-damaged left out, each with the reason.
+    left_out: list[str] = []
     where: str | None = None
     accept: list[str] = []
     # What a sync or fetch records in the same transaction as the merge; see harvest.py.
@@ -45,8 +47,6 @@ class Entry(msgspec.Struct, omit_defaults=True):
     counts: dict[str, int] = {}
     message: str | None = None
     checks: list[CheckResult] = []
-    # The same input had been loaded with the same options before, so this load wins no tie.
-    repeats: bool = False
     # Parquet files in raw/ that hold what the options alone cannot tell, by role.
     attachments: dict[str, RawFile] = {}
     # The load that an undo took back.

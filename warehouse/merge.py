@@ -46,10 +46,12 @@ def plan_merge(db: duckdb.DuckDBPyConnection, *, repeats: bool) -> dict[str, int
     return {f"works_{outcome}": found.get(outcome, 0) for outcome in outcomes}
 
 
-def merge_load(db: duckdb.DuckDBPyConnection, shards: Sequence[Shard], entry: Entry) -> int:
+def merge_load(
+    db: duckdb.DuckDBPyConnection, shards: Sequence[Shard], entry: Entry, *, repeats: bool
+) -> int:
     """Carry out the plan. Give the number of registry rows written."""
     merge_works(db, shards, entry.load_id)
-    written = merge_registries(db, entry.load_id, repeats=entry.repeats)
+    written = merge_registries(db, entry.load_id, repeats=repeats)
     if entry.request.harvest is not None:
         db.execute("CREATE OR REPLACE TEMP TABLE incoming_dois AS SELECT doi FROM kept")
         apply_harvest(db, entry.load_id, entry.request.harvest)

@@ -11,7 +11,7 @@ import msgspec
 import pyarrow as pa
 
 from crossduck.warehouse import journal, migrations
-from crossduck.warehouse.access import refuse_newer_database
+from crossduck.warehouse.access import peek_last_load
 from crossduck.warehouse.errors import CrossduckError
 from crossduck.warehouse.home import Home
 from crossduck.warehouse.journal_entry import Entry, LoadRequest
@@ -24,9 +24,19 @@ def require_usable_home(home: Home, *, rebuilding: bool = False) -> None:
     """Refuse at once, and untouched, a home that the merge would refuse after hours of work."""
     if ids := journal.entry_ids(home):
         journal.read_entry(home, ids[-1])
-    refuse_newer_database(home)
+    require_whole_journal(home, peek_last_load(home))
     if not rebuilding:
         journal.require_database(home)
+
+
+def require_whole_journal(home: Home, last_load_id: int) -> None:
+    # Pending ones first, as another command may be confirming one just now.
+    if last_load_id > (last := max([0, *journal.pending_ids(home), *journal.entry_ids(home)])):
+        raise CrossduckError(
+            f"The database has {last_load_id} loads, and {home.journal} only {last}. Nothing was "
+            "changed. Restore raw/ from a backup, or move the database away and run "
+            "`crossduck rebuild` to go back to what raw/ holds."
+        )
 
 
 @contextmanager
@@ -77,8 +87,17 @@ def fingerprint(request: LoadRequest) -> str:
 
 
 def was_loaded_before(db: duckdb.DuckDBPyConnection, request: LoadRequest) -> bool:
+    """Such a load wins no tie, so that loading something again changes nothing."""
     query = "SELECT 1 FROM ops.loads WHERE status = 'loaded' AND input_fingerprint = ?"
     return bool(db.execute(query, [fingerprint(request)]).fetchall())
+
+
+def repeated_loads(entries: Sequence[Entry]) -> set[int]:
+    """was_loaded_before for a whole journal, leaving out the loads that it undoes."""
+    undone = {entry.undoes for entry in entries}
+    loads = [e for e in entries if e.status == "loaded" and e.load_id not in undone]
+    firsts = {fingerprint(entry.request): entry.load_id for entry in reversed(loads)}
+    return {entry.load_id for entry in loads} - set(firsts.values())
 
 
 def settle_pending(db: duckdb.DuckDBPyConnection, home: Home) -> None:
@@ -126,6 +145,7 @@ def catch_up(db: duckdb.DuckDBPyConnection, home: Home) -> int:
     """Bring journal and database into agreement, and give the last load's id."""
     settle_pending(db, home)
     ((known,),) = db.execute("SELECT coalesce(max(load_id), 0) FROM ops.loads").fetchall()
+    require_whole_journal(home, known)
     missed = [journal.read_entry(home, i) for i in journal.entry_ids(home) if i > known]
     if any(entry.status == "loaded" for entry in missed):
         raise CrossduckError(
@@ -148,6 +168,7 @@ def _load_row(entry: Entry) -> dict[str, Any]:
         "finished_at": (entry.finished_at or entry.started_at).replace(tzinfo=None),
         "where_condition": entry.request.where,
         "accepted_checks": entry.request.accept or None,
+        "damaged_files": entry.request.left_out or None,
         **{name: entry.counts.get(name) for name in COUNTS},
         "message": entry.message,
         "input_fingerprint": fingerprint(entry.request),

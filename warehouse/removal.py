@@ -4,7 +4,7 @@ from pathlib import Path
 
 import duckdb
 
-from crossduck.warehouse.condition import bad_condition, checked_condition
+from crossduck.warehouse.condition import QUERY_ERRORS, bad_condition, checked_condition
 from crossduck.warehouse.incoming import count
 from crossduck.warehouse.merge import delete_works, note_replaced
 from crossduck.warehouse.sqltext import literal
@@ -14,13 +14,19 @@ from crossduck.warehouse.tables import FEED_WORKS, WORK_TABLES
 TABLES_OF_A_WORK = (*(table.name for table in WORK_TABLES), "ops.work_sources", FEED_WORKS.name)
 
 
+def preview_matches(db: duckdb.DuckDBPyConnection, where: str) -> tuple[int, list[str]]:
+    query = f"SELECT count(*), min(doi, 5) FROM works WHERE {checked_condition(db, where)}"
+    try:
+        ((matching, examples),) = db.execute(query).fetchall()
+    except QUERY_ERRORS as error:
+        raise bad_condition(str(error)) from None
+    return matching, examples or []
+
+
 def write_matches(db: duckdb.DuckDBPyConnection, where: str, target: Path) -> int:
     """The journal keeps the DOIs and not the condition, whose answer an undo could change."""
     query = f"SELECT doi FROM works WHERE {checked_condition(db, where)} ORDER BY doi"
-    try:
-        return count(db, f"COPY ({query}) TO {literal(target)} (FORMAT parquet, COMPRESSION zstd)")
-    except (duckdb.DataError, duckdb.ProgrammingError) as error:
-        raise bad_condition(str(error)) from None
+    return count(db, f"COPY ({query}) TO {literal(target)} (FORMAT parquet, COMPRESSION zstd)")
 
 
 def remove_works(db: duckdb.DuckDBPyConnection, listed: str, load_id: int) -> int:

@@ -25,7 +25,7 @@ class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class LoadSettings(Section, frozen=True):
     workers: Positive = 2
-    shard_megabytes: Amount = 96
+    shard_megabytes: Annotated[float, Meta(gt=0, le=1000)] = 128
     database_megabytes: Annotated[int, Meta(ge=256)] = 1024
     lock_timeout_seconds: Seconds = 600
     dask_scheduler: str | None = None

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from crossduck.warehouse.errors import CrossduckError
 from crossduck.warehouse.journal_entry import Entry
+from crossduck.warehouse.recording import fingerprint
 
 
 def require_undoable(entries: Sequence[Entry], load_id: int) -> Entry:
@@ -36,7 +37,9 @@ def touched_only_works(entries: Sequence[Entry], load_id: int) -> bool:
     entry = entries[load_id - 1]
     if entry.request.command == "remove":
         return not any("feed" in (other.request.harvest or {}) for other in entries[:load_id])
-    return entry.request.harvest is None and (
-        entry.counts["records_kept"]
-        == sum(n for k, n in entry.counts.items() if k.startswith("works_"))
+    works = sum(number for name, number in entry.counts.items() if name.startswith("works_"))
+    # A later load of the same input would stop being a repeat, and win ties on other works.
+    is_repeated = fingerprint(entry.request) in (fingerprint(e.request) for e in entries[load_id:])
+    return (
+        entry.request.harvest is None and works == entry.counts["records_kept"] and not is_repeated
     )

@@ -17,6 +17,7 @@ from crossduck.warehouse.access import CATALOG, POLL_SECONDS, unopenable
 from crossduck.warehouse.durable import flush_to_disk
 from crossduck.warehouse.errors import CrossduckError
 from crossduck.warehouse.home import Home
+from crossduck.warehouse.interrupts import interruptible
 from crossduck.warehouse.messages import log
 from crossduck.warehouse.settings import Settings
 from crossduck.warehouse.sqltext import literal
@@ -45,8 +46,10 @@ def workspace(home: Home, settings: Settings) -> Iterator[duckdb.DuckDBPyConnect
         "preserve_insertion_order": False,
         "autoinstall_known_extensions": False,
         "enable_external_file_cache": False,
+        # Compress each row group as it fills, on the thread that filled it.
+        "write_buffer_row_group_count": 1,
     }
-    with duckdb.connect(config=config) as db:
+    with duckdb.connect(config=config) as db, interruptible(db):
         db.execute("SET enable_progress_bar = false; SET python_enable_replacements = false")
         try:
             yield db

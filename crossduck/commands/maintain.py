@@ -1,5 +1,6 @@
 """crossduck remove, undo, rebuild and compact."""
 
+import signal
 import sys
 from typing import Annotated
 
@@ -40,12 +41,15 @@ def undo(
     """Take back a load: drop what it brought and restore what it replaced."""
     from crossduck.flows.startup import ready_to_load
     from crossduck.warehouse.access import require_warehouse
-    from crossduck.warehouse.journal import read_entries
+    from crossduck.warehouse.journal import pending_ids, read_entries
     from crossduck.warehouse.undoable import require_undoable
 
     located = Home.locate(home)
     require_warehouse(located)
-    entry = require_undoable(read_entries(located), load_id)
+    # What a crash left pending may not have happened; the flow finds out and checks again.
+    doubtful = set(pending_ids(located)) - {load_id}
+    entries = [each for each in read_entries(located) if each.load_id not in doubtful]
+    entry = require_undoable(entries, load_id)
     names = [file.name for file in entry.request.files]
     inputs = f" of {names[0]}{' and others' if names[1:] else ''}" if names else ""
     _ask(
@@ -97,6 +101,8 @@ def _ask(plan: str, yes: bool) -> None:
     terminal.message(plan)
     if yes:
         return
+    # Importing polars makes blocked reads resume after Ctrl-C.
+    signal.siginterrupt(signal.SIGINT, True)
     print("Go on? [y/N] ", end="", file=sys.stderr, flush=True)
     answer = sys.stdin.readline()
     if not sys.stdin.isatty():

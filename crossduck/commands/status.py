@@ -91,4 +91,5 @@ def _outcome(entry: "Entry") -> str:
     if entry.message:
         return entry.message.partition("\n")[0]
     warned = [check.check_name for check in entry.checks if not check.passed]
+    warned += ["ops.loads.damaged_files"] if entry.request.left_out else []
     return describe_counts(entry.counts) + (f"; see {', '.join(warned)}" if warned else "")

@@ -5,6 +5,7 @@ from dataclasses import replace
 from crossduck.warehouse.tables.declaration import (
     DOI,
     DOUBLE,
+    IDS,
     INTEGER,
     POSITION,
     TEXT,
@@ -84,10 +85,11 @@ INVESTIGATORS = Table(
         *PERSON_COLUMNS,
         Column("affiliations", TEXTS, "Names of their institutions.", "affiliation[].name"),
         Column("countries", TEXTS, "Country of each institution.", "affiliation[].country"),
+        Column("ror_ids", TEXTS, "ROR id of each institution."),
         Column(
-            "ror_ids",
-            TEXTS,
-            "ROR id of each institution.",
+            "affiliation_ids",
+            IDS,
+            "Every identifier of those institutions as deposited.",
             "affiliation[].id[].id affiliation[].id[].id-type affiliation[].id[].asserted-by",
         ),
     ),

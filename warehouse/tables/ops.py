@@ -48,6 +48,7 @@ LOADS = Table(
         Column("finished_at", TIMESTAMP, "When its outcome was settled. UTC."),
         Column("where_condition", TEXT, "Its --where."),
         Column("accepted_checks", TEXTS, "Its --accept."),
+        Column("damaged_files", TEXTS, "What --skip-damaged left out, and why."),
         *(Column(name, BIGINT, description) for name, description in COUNTS.items()),
         Column("message", TEXT, "Why it was blocked or failed."),
         Column("input_fingerprint", TEXT, "Equal for loads of the same input and options."),
