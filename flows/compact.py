@@ -85,7 +85,8 @@ def _repack(
     db: duckdb.DuckDBPyConnection, home: Home, settings: Settings, files: Sequence[RawFile]
 ) -> list[RawFile]:
     """Give the files that hold the ledger's records afterwards; `moved` says what went where."""
-    staying, leaving = [], []
+    staying: list[RawFile] = []
+    leaving: list[RawFile] = []
     for done, file in enumerate(files):
         report_progress("Looking through raw files", done, len(files))
         is_leaving = packing.is_worth_packing(home, settings.limits, file, ledger.Picked(db, file))

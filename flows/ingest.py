@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from prefect import task
 from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
-from prefect.utilities.annotations import opaque
 
 from crossduck.expectations import gate
 from crossduck.flows.sharding import make_shards
@@ -68,13 +67,13 @@ def ingest(
                 entry.counts, repeats = counts, was_loaded_before(db, request)
                 entry.attachments = {"selection": selection} if selection else {}
                 outcomes = merge.plan_merge(db, repeats=repeats)
-                entry.checks = _gate(db, settings, entry, opaque((shards, checks, repeated)))
+                entry.checks = _gate(db, settings, entry, shards, checks, repeated)
                 load_findings.record_findings(db, shards, entry.load_id)
                 if failed := gate.blocking(entry.checks):
                     entry.status = "blocked"
                     entry.message = "Failed: " + ", ".join(check.check_name for check in failed)
                 else:
-                    entry.counts |= outcomes | _merge(db, opaque(shards), entry, repeats)
+                    entry.counts |= outcomes | _merge(db, shards, entry, repeats)
         # A blocked load keeps its shards for a rerun with --accept.
         if entry.status == "loaded":
             discard_shards(home, shards)
@@ -137,9 +136,10 @@ def _gate(
     db: duckdb.DuckDBPyConnection,
     settings: Settings,
     entry: Entry,
-    so_far: tuple[list[Shard], list[CheckResult], list[str]],
+    shards: list[Shard],
+    checks: list[CheckResult],
+    repeated: list[str],
 ) -> list[CheckResult]:
-    shards, checks, repeated = so_far
     facts = load_findings.load_facts(db, shards, entry.counts, repeated)
     with timed("gate"):
         return gate.apply_accept(

@@ -4,7 +4,6 @@ import sys
 
 from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
-from prefect.utilities.annotations import opaque
 
 from crossduck.flows.ingest import checked_suites, ingest
 from crossduck.flows.timing import timed, write_timings
@@ -39,7 +38,7 @@ def load_flow(
         check_where(located, where)
     with home_lock(located):
         with timed("stage"):
-            files = _stage(located, settings, opaque(paths), not no_copy)
+            files = _stage(located, settings, paths, not no_copy)
         request = LoadRequest("load", files, where=where, accept=accept or [])
         entry = ingest(located, settings, request, skip_damaged=skip_damaged, started_at=started_at)
     write_timings()

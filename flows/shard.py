@@ -35,7 +35,7 @@ def process_shard(root: str, piece: Piece, where: str | None, thresholds: GateSe
         records = sort_records(piece, decoded, usable)
         tables, lost = flatten(records.works)
         misfits = count_misfits(all_misfits(decoded, lost))
-        sources = decoded.index["source"].unique().to_list()
+        sources = decoded.places["source"].unique().to_list()
         versions = describe_versions(tables).hstack(records.locations)
         is_wanted = pl.lit(True)
         if where:

@@ -77,11 +77,11 @@ def _task_runner(settings: Settings) -> Iterator[tuple[TaskRunner[Any], int]]:
     """The runner, and how many shards it works on at once."""
     address = settings.load.dask_scheduler
     if address is None:
-        with ThreadPoolTaskRunner(max_workers=settings.load.workers) as threads:
+        with ThreadPoolTaskRunner[Any](max_workers=settings.load.workers) as threads:
             yield threads, settings.load.workers
         return
     try:
-        from prefect_dask import DaskTaskRunner
+        from prefect_dask.task_runners import DaskTaskRunner
     except ImportError:
         raise CrossduckError(
             "load.dask_scheduler is set, but Dask is not installed. Install crossduck with its "

@@ -26,8 +26,8 @@ _REGISTRY_READERS: dict[str, Callable[[list[dict[str, Any]]], pl.DataFrame]] = {
 
 class Decoded(NamedTuple):
     # One row for each record of the piece: row, kind, reason, its location and file_position.
-    index: pl.DataFrame
-    # Frames by kind, with one row for each record of that kind, in the order of `index`.
+    places: pl.DataFrame
+    # Frames by kind, with one row for each record of that kind, in the order of `places`.
     records: dict[str, pl.DataFrame]
     # What did not fit in works: row (among the works), path, outcome, value.
     misfits: pl.DataFrame
@@ -40,7 +40,7 @@ class Decoded(NamedTuple):
         )
 
     def unreadable(self) -> int:
-        return self.index.filter(kind="unreadable").height
+        return self.places.filter(kind="unreadable").height
 
 
 def decode_piece(piece: Piece) -> Decoded:

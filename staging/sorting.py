@@ -28,10 +28,10 @@ class Sorted(NamedTuple):
 
 def sort_records(piece: Piece, decoded: Decoded, usable: pl.Series) -> Sorted:
     """`usable` is the gate's verdict on each of `decoded.keys()`."""
-    set_aside = [decoded.index.filter(kind="unreadable")]
+    set_aside = [decoded.places.filter(kind="unreadable")]
     registries, superseded, offset = {}, 0, 0
     for kind, frame in decoded.records.items():
-        places, passed = decoded.index.filter(kind=kind), usable.slice(offset, frame.height)
+        places, passed = decoded.places.filter(kind=kind), usable.slice(offset, frame.height)
         offset += frame.height
         if not passed.all():
             set_aside.append(places.filter(~passed).with_columns(reason=pl.lit(_NO_KEY[kind])))

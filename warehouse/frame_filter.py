@@ -32,6 +32,6 @@ def matching_dois(tables: Mapping[str, pl.DataFrame], where: str) -> pl.Series:
                 db.register(table.name, tables[table.name].to_arrow())
         query = f"SELECT doi FROM works WHERE {checked_condition(db, where)}"
         try:
-            return db.sql(query).pl()["doi"]
+            return pl.Series(db.sql(query).to_arrow_table()["doi"], dtype=pl.String)
         except duckdb.Error as error:
             raise bad_condition(str(error)) from None

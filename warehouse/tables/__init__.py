@@ -10,6 +10,8 @@ from crossduck.warehouse.tables.works import WORKS
 __all__ = [
     "CHILD_TABLES",
     "DATA_TABLES",
+    "FEED_WORKS",
+    "HARVEST_OPS_TABLES",
     "OPS_TABLES",
     "REGISTRY_TABLES",
     "TABLES",
