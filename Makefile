@@ -11,7 +11,7 @@ run: $(INSTALLED)
 	@echo 'Try: $(BIN)/crossduck sql "SELECT doi, published_year, title FROM works"'
 
 test: $(INSTALLED)
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 # mypy does not follow package-dir, so it checks a tree of links in the installed shape.
 lint: $(INSTALLED)
