@@ -15,6 +15,12 @@ from crossduck.commands.options import HomeOption
 from crossduck.warehouse.errors import CrossduckError, explain_storage_failure
 
 _INTERRUPTED = 130
+# Arrow and polars hand memory back within a second, and the next shard faults it all in again.
+_ALLOCATORS = {
+    "MIMALLOC_PURGE_DELAY": "5000",
+    "_RJEM_MALLOC_CONF": "dirty_decay_ms:5000,muzzy_decay_ms:0",
+    **({"POLARS_THP": "1"} if sys.platform == "linux" else {}),
+}
 
 app = typer.Typer(
     help="Keep a checked, current, queryable copy of Crossref metadata in DuckDB.",
@@ -62,6 +68,7 @@ app.command()(maintain.compact)
 
 
 def main() -> None:
+    os.environ.update(_ALLOCATORS | os.environ)
     terminal.route_messages()
     interrupted = _watch_for_ctrl_c()
     code = 0

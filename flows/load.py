@@ -9,7 +9,7 @@ from crossduck.flows.ingest import checked_suites, ingest
 from crossduck.flows.timing import timed, write_timings
 from crossduck.staging.damage import report_strays
 from crossduck.staging.inputs import find_inputs
-from crossduck.staging.raw_store import store_file, store_stream
+from crossduck.staging.raw_store import store_files, store_stream
 from crossduck.warehouse.frame_filter import check_where
 from crossduck.warehouse.home import Home
 from crossduck.warehouse.home_lock import home_lock
@@ -50,8 +50,8 @@ def _stage(home: Home, settings: Settings, paths: list[str], copy: bool) -> list
     found, strays = find_inputs([path for path in paths if path != "-"], home, settings.limits)
     report_strays(strays)
     files = []
-    for path in found:
-        files.append(store_file(home, path, copy=copy))
+    for file in store_files(home, found, copy=copy):
+        files.append(file)
         report_progress("Staging", len(files), len(found))
     if "-" in paths:
         files.append(store_stream(home, sys.stdin.buffer, "standard input"))

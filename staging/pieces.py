@@ -47,7 +47,7 @@ def decode_piece(piece: Piece) -> Decoded:
     indexes, works, misfits = [], [], []
     others: dict[str, list[dict[str, Any]]] = {kind: [] for kind in _REGISTRY_READERS}
     works_so_far = 0
-    with pa.OSFile(piece.path) as source:
+    with pa.memory_map(piece.path) as source:
         reader = pa.ipc.open_file(source)
         for number in range(reader.num_record_batches):
             block = reader.get_batch(number)

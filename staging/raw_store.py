@@ -3,6 +3,9 @@
 import hashlib
 import io
 import uuid
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -14,6 +17,7 @@ from crossduck.warehouse.home import Home
 from crossduck.warehouse.journal_entry import RawFile
 
 _BLOCK = 1 << 20
+_FILES_AT_ONCE = 4
 # Other input is wrapped in zstd, and its name in the store says so.
 _COMPRESSED_MAGIC = (b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"PK\x03\x04", b"PAR1")
 
@@ -53,6 +57,15 @@ def store_file(home: Home, path: Path, *, copy: bool = True) -> RawFile:
             return store_stream(home, stream, name)
         digest = hashlib.file_digest(stream, "sha256").hexdigest()
         return RawFile(sha256=digest, size=stream.tell(), name=name, copied=False)
+
+
+def store_files(home: Home, paths: list[Path], *, copy: bool) -> Iterator[RawFile]:
+    """Several at a time, so that hashing one overlaps flushing another."""
+    pool = ThreadPoolExecutor(_FILES_AT_ONCE)
+    try:
+        yield from pool.map(partial(store_file, home, copy=copy), paths)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def stored_path(home: Home, file: RawFile) -> Path:
