@@ -1,5 +1,6 @@
 """What the scenarios share: the corpus, scratch homes, and the way results are printed."""
 
+import os
 import shutil
 import sys
 import tempfile
@@ -44,6 +45,8 @@ class Bench:
     def copy_of_baseline(self) -> Home:
         home = self.new_home()
         shutil.copytree(self.baseline[0].root, home.root, dirs_exist_ok=True)
+        # Or the next load's commit would pay for flushing this copy.
+        os.sync()
         return home
 
     def load_once(
