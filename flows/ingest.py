@@ -76,7 +76,7 @@ def ingest(
                     entry.counts |= outcomes | _merge(db, shards, entry, repeats)
         # A blocked load keeps its shards for a rerun with --accept.
         if entry.status == "loaded":
-            discard_shards(home, shards)
+            discard_shards(home, shards, harvested=request.harvest is not None)
     _announce(home, entry)
     return entry
 
@@ -95,7 +95,8 @@ def _read_files(
     skip_damaged: bool,
     started_at: datetime,
 ) -> tuple[LoadRequest, list[Shard]]:
-    shards, unread = make_shards(home, settings, request.files, where)
+    harvested = request.harvest is not None
+    shards, unread = make_shards(home, settings, request.files, where, harvested=harvested)
     damage.report_strays(damage.stray_members(request.files, unread))
     while unread.damaged:
         sound = damage.without_damage(request.files, unread)

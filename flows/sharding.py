@@ -19,7 +19,7 @@ from crossduck.warehouse.home import Home
 from crossduck.warehouse.journal_entry import RawFile
 from crossduck.warehouse.messages import log
 from crossduck.warehouse.settings import Settings
-from crossduck.warehouse.shard_files import Shard, finished_shard
+from crossduck.warehouse.shard_files import HARVESTED, Shard, finished_shard
 
 
 def make_shards(
@@ -28,6 +28,8 @@ def make_shards(
     files: Sequence[RawFile],
     where: str | None = None,
     picks: Picks | None = None,
+    *,
+    harvested: bool = False,
 ) -> tuple[list[Shard], Unread]:
     """A damaged file does not stop the others, whose shards a rerun will find done."""
     unread, shards, reused = Unread(), [], 0
@@ -38,6 +40,8 @@ def make_shards(
     running: deque[tuple[Piece, PrefectFuture[Shard]]] = deque()
     with _task_runner(settings) as (runner, slots):
         while piece := _next_piece(pieces):
+            if harvested:
+                piece = msgspec.structs.replace(piece, key=piece.key + HARVESTED)
             if done := finished_shard(home.shards / piece.key):
                 shards.append(done)
                 reused += 1

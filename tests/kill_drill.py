@@ -148,7 +148,7 @@ def kill_once(base, kind, arguments, calibration, dice):
     assert digest(home, kind) == after, "the rerun gave other tables"
     litter = [p for p in (home.root / "work").rglob("*") if p.is_file() and p.name != "lock"]
     litter += [*home.raw.rglob(".*"), *home.raw.rglob("*.pending"), *home.root.glob("*.wal")]
-    assert not litter, f"left behind: {litter}"
+    assert not litter, f"left behind after {kind}: {litter[:3]}"
     alive = [child for child in children if child.is_running() and child.status() != "zombie"]
     assert not alive, f"still running: {alive}"
     return stage, "before" if left == before else "after"

@@ -74,6 +74,20 @@ def test_a_killed_load_is_all_or_nothing_and_a_rerun_finishes(
     assert loads == [f"{n:06}.json" for n in range(1, 4 if is_committed else 3)]
 
 
+def test_the_shards_of_a_sync_killed_after_its_commit_go_with_the_next(
+    prefect_server, standin, home
+):
+    import crossduck
+
+    standin.add(*FIRST)
+    assert run_cli(home, "feed", "add", "all", "--since", "2020").returncode == 0
+    run_killed(home, "crossduck.warehouse.journal.confirm", "sync")
+    assert any(home.shards.iterdir())
+    crossduck.sync(home=home.root)
+    assert not any(home.shards.iterdir())
+    assert query(home, "SELECT count(*) FROM feed_works") == [(2,)]
+
+
 def test_a_killed_rebuild_changes_nothing(load, home):
     load(*FIRST)
     before = data_tables(home)

@@ -16,6 +16,8 @@ RESULT_FILE = "result.json"
 # Beside the data tables: one row for each work in the shard, and the records set aside.
 VERSIONS = "versions"
 QUARANTINE = "quarantine"
+# Ends the folder names of a sync's or fetch's shards. Only the very next one can reuse them.
+HARVESTED = "-harvested"
 _KEEP_SECONDS = 7 * 24 * 3600
 
 
@@ -73,7 +75,7 @@ def read_parquet(paths: Iterable[Path]) -> str:
     return f"read_parquet([{listed}], hive_partitioning = false)"
 
 
-def discard_shards(home: Home, merged: Iterable[Shard]) -> None:
+def discard_shards(home: Home, merged: Iterable[Shard], *, harvested: bool = False) -> None:
     """Drop what a merge has used, with earlier cuts of the same files, and whatever is stale."""
     sources: set[str] = set()
     for shard in merged:
@@ -82,5 +84,6 @@ def discard_shards(home: Home, merged: Iterable[Shard]) -> None:
     for folder in home.shards.iterdir():
         left = finished_shard(folder)
         stale = time.time() - folder.stat().st_mtime > _KEEP_SECONDS
+        stale |= harvested and folder.name.endswith(HARVESTED)
         if left is None or stale or not sources.isdisjoint(left.sources):
             shutil.rmtree(folder, ignore_errors=True)
