@@ -1,8 +1,10 @@
 """Pointing this process's Prefect client at a server, and putting everything back afterwards."""
 
+import errno
 import gc
 import os
 import re
+import shutil
 import sys
 import threading
 from collections.abc import Iterator, Mapping
@@ -10,10 +12,17 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from crossduck.flows.prefect_logs import root_logger_kept
-from crossduck.warehouse.errors import CrossduckError, UsageError
+from crossduck.warehouse.errors import (
+    CrossduckError,
+    UsageError,
+    explain_storage_failure,
+    is_full_disk,
+)
 from crossduck.warehouse.home import Home
 
 _DRAIN_SECONDS = 10
+# A failed command has freed its temporary files by the time that anyone looks.
+_FULL_DISK_BYTES = 512 << 20
 
 
 @contextmanager
@@ -168,7 +177,7 @@ def require_reachable(url: str) -> None:
 
 
 @contextmanager
-def lost_server_explained() -> Iterator[None]:
+def lost_server_explained(home: Home) -> Iterator[None]:
     """The Crossref client explains its own failures, so a bare one is Prefect's."""
     import httpx
 
@@ -178,11 +187,23 @@ def lost_server_explained() -> Iterator[None]:
         url = configured_url() or ""
         if error.request.url.netloc != httpx.URL(url).netloc:
             raise
+        # The home's own server shares the home's disk, and cannot record a failure on a full one.
+        if full_disk := _full_disk_behind(error, home):
+            raise full_disk from None
         raise CrossduckError(
             f"The Prefect server at {_without_credentials(url)} failed during the run "
             f"({type(error).__name__}). `crossduck status` shows what was loaded; "
             "running the command again is safe."
         ) from None
+
+
+def _full_disk_behind(error: BaseException, home: Home) -> CrossduckError | None:
+    earlier: BaseException | None = error
+    while earlier and not is_full_disk(earlier):
+        earlier = earlier.__context__
+    if earlier is None and shutil.disk_usage(home.root).free < _FULL_DISK_BYTES:
+        earlier = OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(home.root))
+    return explain_storage_failure(earlier) if earlier else None
 
 
 def _without_credentials(text: str) -> str:

@@ -39,6 +39,9 @@ def logs_routed() -> Iterator[None]:
             log.addHandler(handler)
             stack.callback(log.removeHandler, handler)
         if not get_current_settings().debug_mode:
+            # Prefect prints each batch of logs that its server refuses, unless this is off.
+            stack.callback(setattr, logging, "raiseExceptions", logging.raiseExceptions)
+            logging.raiseExceptions = False
             for name in _CHATTY:
                 stack.enter_context(_muted(logging.getLogger(name)))
         yield

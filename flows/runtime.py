@@ -69,5 +69,5 @@ def connected(
         signal.siginterrupt(signal.SIGINT, True)
         if server:
             server.wait_until_ready()
-        with prefect_client.lost_server_explained():
+        with prefect_client.lost_server_explained(home):
             yield server

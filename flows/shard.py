@@ -21,7 +21,9 @@ from crossduck.warehouse.shard_files import QUARANTINE, VERSIONS, Shard, finishe
 
 
 @task(name="decode-flatten-check", cache_policy=NO_CACHE, persist_result=False)
-def process_shard(root: str, piece: Piece, where: str | None, thresholds: GateSettings) -> Shard:
+def process_shard(
+    root: str, piece: Piece, where: str | None, thresholds: GateSettings, compress: bool
+) -> Shard:
     home = Home(Path(root))
     folder, number = home.shards / piece.key, int(piece.key[:15], 16)
     if done := finished_shard(folder):
@@ -47,7 +49,7 @@ def process_shard(root: str, piece: Piece, where: str | None, thresholds: GateSe
     with timed("write shards", seconds):
         versions = versions.with_columns(is_wanted=is_wanted)
         frames = tables | {VERSIONS: versions, QUARANTINE: records.quarantine}
-        draft = write_frames(home, number, frames)
+        draft = write_frames(home, number, frames, compress=compress)
     shard = Shard(
         folder=str(folder),
         number=number,

@@ -13,7 +13,7 @@ from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 from crossduck.flows.shard import process_shard
 from crossduck.flows.timing import SECONDS, timed
 from crossduck.staging.cutting import Picks, Piece, Unread, cut_pieces
-from crossduck.staging.shard_writer import code_digest
+from crossduck.staging.shard_writer import code_digest, is_disk_tight
 from crossduck.warehouse.errors import CrossduckError
 from crossduck.warehouse.home import Home
 from crossduck.warehouse.journal_entry import RawFile
@@ -37,6 +37,7 @@ def make_shards(
         return [], unread
     options = msgspec.json.encode([code_digest(), where, settings.gate, settings.limits])
     pieces = cut_pieces(home, settings, files, unread, options=options, picks=picks)
+    compress = is_disk_tight(home, sum(file.size for file in files))
     running: deque[tuple[Piece, PrefectFuture[Shard]]] = deque()
     with _task_runner(settings) as (runner, slots):
         while piece := _next_piece(pieces):
@@ -52,6 +53,7 @@ def make_shards(
                 "piece": piece,
                 "where": where,
                 "thresholds": settings.gate,
+                "compress": compress,
             }
             running.append((piece, runner.submit(process_shard, parameters)))
             # One piece waits, so that no worker does; more would only fill the disk.

@@ -17,6 +17,8 @@ from crossduck.warehouse.shard_files import RESULT_FILE, MisfitCount, Shard, fin
 
 # An unknown object whose keys are data would otherwise fill ops.unknown_fields.
 _MOST_PATHS = 1000
+# Plain shards and the database together take about four times the size of gzipped input.
+_AMPLE_ROOM = 20
 
 
 @cache
@@ -42,7 +44,14 @@ def count_misfits(misfits: pl.DataFrame) -> list[MisfitCount]:
     return [MisfitCount(*row) for row in counted.iter_rows()]
 
 
-def write_frames(home: Home, number: int, frames: Mapping[str, pl.DataFrame]) -> Path:
+def is_disk_tight(home: Home, input_bytes: int) -> bool:
+    """Compressing shards halves their size, at a cost in time that only pays when room is short."""
+    return shutil.disk_usage(home.root).free < input_bytes * _AMPLE_ROOM
+
+
+def write_frames(
+    home: Home, number: int, frames: Mapping[str, pl.DataFrame], *, compress: bool
+) -> Path:
     draft = home.scratch / uuid.uuid4().hex
     draft.mkdir()
     for name, frame in frames.items():
@@ -50,7 +59,9 @@ def write_frames(home: Home, number: int, frames: Mapping[str, pl.DataFrame]) ->
             continue
         with (draft / f"{name}.parquet").open("wb") as file:
             numbered = frame.with_columns(shard=pl.lit(number, pl.Int64))
-            numbered.write_parquet(file, compression="lz4", statistics=False)
+            numbered.write_parquet(
+                file, compression="lz4" if compress else "uncompressed", statistics=False
+            )
     return draft
 
 

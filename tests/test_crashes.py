@@ -135,6 +135,18 @@ def test_a_full_disk_gives_one_line_and_a_usable_warehouse(load, home, tmp_path)
     assert query(home, "SELECT count(*) FROM works") == [(1002,)]
 
 
+def test_a_full_disk_that_also_fails_prefects_server_is_named_as_the_cause(prefect_server, home):
+    import httpx
+
+    from crossduck.flows.runtime import prefect_runtime
+
+    with pytest.raises(CrossduckError, match="The disk is full"), prefect_runtime(home):
+        try:
+            raise OSError(28, "No space left on device")
+        finally:
+            raise httpx.ReadError("no answer", request=httpx.Request("POST", prefect_server))
+
+
 def test_a_home_that_cannot_be_written_is_named(load, tmp_path):
     (tmp_path / "a-file").touch()
     with pytest.raises(CrossduckError, match=r"Cannot write to .*a-file"):

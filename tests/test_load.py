@@ -86,6 +86,14 @@ def test_any_layout_and_shard_size_give_the_same_tables(load, examples_home, tmp
         assert data_tables(home) == expected, path.name
 
 
+def test_shards_compressed_for_a_tight_disk_give_the_same_tables(
+    load, home, examples_home, monkeypatch
+):
+    monkeypatch.setattr("crossduck.staging.shard_writer._AMPLE_ROOM", 10**15)
+    load(EXAMPLES)
+    assert data_tables(home) == data_tables(examples_home)
+
+
 def test_one_items_file_of_50_megabytes(load, home, tmp_path):
     filler = random.Random(0).randbytes(2500).hex()
     items = [work(f"10.5555/{n}", abstract=f"{n} {filler}") for n in range(10_000)]

@@ -27,10 +27,14 @@ class GateBlockedError(CrossduckError):
     exit_code = 3
 
 
+def is_full_disk(error: BaseException) -> bool:
+    return any(sign in str(error) for sign in _DISK_FULL)
+
+
 def explain_storage_failure(error: BaseException) -> CrossduckError | None:
     """DuckDB, polars, Arrow and Python each have their own errors for a disk that says no."""
     cause = str(error).partition("\n")[0]
-    if any(sign in str(error) for sign in _DISK_FULL):
+    if is_full_disk(error):
         return CrossduckError(
             f"The disk is full ({cause}). The warehouse is intact. Free some space and run the "
             "same command again."
