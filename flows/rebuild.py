@@ -10,7 +10,7 @@ from prefect import flow
 from crossduck.flows.replay import Replay
 from crossduck.staging.raw_store import require_intact
 from crossduck.warehouse import journal
-from crossduck.warehouse.access import reading
+from crossduck.warehouse.access import last_load_id, reading
 from crossduck.warehouse.errors import CrossduckError
 from crossduck.warehouse.home import Home
 from crossduck.warehouse.home_lock import home_lock
@@ -72,7 +72,7 @@ def settled_entries(home: Home) -> Sequence[Entry]:
     if home.database.exists():
         with reading(home) as reader:
             settle_pending(reader, home)
-            last = count(reader, "SELECT coalesce(max(load_id), 0) FROM ops.loads")
+            last = last_load_id(reader)
         require_whole_journal(home, last)
     entries = journal.read_entries(home)
     if not entries:

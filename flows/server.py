@@ -15,6 +15,7 @@ from typing import IO
 from crossduck.warehouse.durable import write_atomically
 from crossduck.warehouse.errors import CrossduckError
 from crossduck.warehouse.home import Home
+from crossduck.warehouse.home_lock import unwritable
 from crossduck.warehouse.messages import log
 
 LOOPBACK = "127.0.0.1"
@@ -109,10 +110,7 @@ def open_lock_file(home: Home, name: str) -> IO[bytes]:
         home.prefect.mkdir(parents=True, exist_ok=True)
         return (home.prefect / name).open("ab")
     except OSError as error:
-        raise CrossduckError(
-            f"Cannot write to {home.root}: {error.strerror}. "
-            "Make it a writable folder, or choose another with --home."
-        ) from None
+        raise unwritable(home, error) from None
 
 
 def try_lock(file: IO[bytes]) -> bool:

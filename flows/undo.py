@@ -33,14 +33,15 @@ def undo_flow(home: str, load_id: int) -> LoadResult:
         entries = settled_entries(located)
         require_undoable(entries, load_id)
         others = [entry for entry in entries if entry.load_id != load_id]
+        standing = standing_entries(others)
         if is_narrow := touched_only_works(entries, load_id):
             with writing(db, located, settings):
                 _note_affected(db, load_id)
             replay = _replay_affected(db, located, settings, others, load_id)
         else:
-            require_intact(located, files_of(standing_entries(others)), RESTORE_FILES)
+            require_intact(located, files_of(standing), RESTORE_FILES)
             with replaying(db, located, settings, others) as replay:
-                replay.run(standing_entries(others))
+                replay.run(standing)
                 insert_entries(db, entries)
         reversals = located.scratch / "reversals.parquet"
         request = LoadRequest("undo")
@@ -51,7 +52,7 @@ def undo_flow(home: str, load_id: int) -> LoadResult:
             if is_narrow:
                 transplant.transplant_works(db, _AFFECTED, load_id)
             else:
-                transplant.transplant_all(db, [e.load_id for e in standing_entries(others)])
+                transplant.transplant_all(db, [e.load_id for e in standing])
             db.execute(f"INSERT INTO ops.reversals SELECT {entry.load_id}, * FROM reversed")
         discard_shards(located, replay.shards)
     return LoadResult(entry.load_id, entry.counts)

@@ -74,7 +74,12 @@ def peek_last_load(home: Home) -> int:
         raise unopenable(home, error) from None
     with db:
         migrations.stored_format(db, home)
-        return int(db.execute("SELECT coalesce(max(load_id), 0) FROM ops.loads").fetchall()[0][0])
+        return last_load_id(db)
+
+
+def last_load_id(db: duckdb.DuckDBPyConnection) -> int:
+    ((last,),) = db.execute("SELECT coalesce(max(load_id), 0) FROM ops.loads").fetchall()
+    return int(last)
 
 
 def _wait_for_snapshot(home: Home) -> duckdb.DuckDBPyConnection:

@@ -11,6 +11,13 @@ from crossduck.warehouse.home import Home
 from crossduck.warehouse.messages import log
 
 
+def unwritable(home: Home, error: OSError) -> CrossduckError:
+    return CrossduckError(
+        f"Cannot write to {home.root}: {error.strerror}. "
+        "Make it a writable folder, or choose another with --home."
+    )
+
+
 @contextmanager
 def home_lock(home: Home) -> Iterator[None]:
     """Wait for our turn. A thread that already has it may enter again."""
@@ -26,10 +33,7 @@ def home_lock(home: Home) -> Iterator[None]:
             log.info("Waiting for another crossduck command that is working in %s.", home.root)
             lock.acquire()
     except OSError as error:
-        raise CrossduckError(
-            f"Cannot write to {home.root}: {error.strerror}. "
-            "Make it a writable folder, or choose another with --home."
-        ) from None
+        raise unwritable(home, error) from None
     try:
         shutil.rmtree(home.scratch, ignore_errors=True)
         home.scratch.mkdir(exist_ok=True)

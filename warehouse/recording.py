@@ -11,7 +11,7 @@ import msgspec
 import pyarrow as pa
 
 from crossduck.warehouse import journal, migrations
-from crossduck.warehouse.access import peek_last_load
+from crossduck.warehouse.access import last_load_id, peek_last_load
 from crossduck.warehouse.errors import CrossduckError
 from crossduck.warehouse.home import Home
 from crossduck.warehouse.journal_entry import Entry, LoadRequest
@@ -144,7 +144,7 @@ def insert_rows(db: duckdb.DuckDBPyConnection, table: str, rows: list[dict[str, 
 def catch_up(db: duckdb.DuckDBPyConnection, home: Home) -> int:
     """Bring journal and database into agreement, and give the last load's id."""
     settle_pending(db, home)
-    ((known,),) = db.execute("SELECT coalesce(max(load_id), 0) FROM ops.loads").fetchall()
+    known = last_load_id(db)
     require_whole_journal(home, known)
     missed = [journal.read_entry(home, i) for i in journal.entry_ids(home) if i > known]
     if any(entry.status == "loaded" for entry in missed):
@@ -156,7 +156,7 @@ def catch_up(db: duckdb.DuckDBPyConnection, home: Home) -> int:
         db.begin()
         insert_entries(db, missed)
         db.commit()
-    return max([int(known), *(entry.load_id for entry in missed)])
+    return max([known, *(entry.load_id for entry in missed)])
 
 
 def _load_row(entry: Entry) -> dict[str, Any]:
