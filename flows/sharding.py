@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -12,7 +11,7 @@ from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
 from crossduck.flows.shard import process_shard
 from crossduck.flows.timing import SECONDS, timed
-from crossduck.staging.cutting import Picks, Piece, Unread, cut_pieces
+from crossduck.staging.cutting import Picks, Piece, Unread, cut_pieces, discard, written_out
 from crossduck.staging.shard_writer import code_digest, is_disk_tight
 from crossduck.warehouse.errors import CrossduckError
 from crossduck.warehouse.home import Home
@@ -46,8 +45,9 @@ def make_shards(
             if done := finished_shard(home.shards / piece.key):
                 shards.append(done)
                 reused += 1
-                Path(piece.path).unlink()
                 continue
+            if settings.load.dask_scheduler:
+                piece = written_out(piece, home.scratch)
             parameters = {
                 "root": str(home.root),
                 "piece": piece,
@@ -56,7 +56,7 @@ def make_shards(
                 "compress": compress,
             }
             running.append((piece, runner.submit(process_shard, parameters)))
-            # One piece waits, so that no worker does; more would only fill the disk.
+            # One piece waits, so that no worker does; more would only take up room.
             if len(running) > slots:
                 shards.append(_collect(*running.popleft()))
         shards += [_collect(*each) for each in running]
@@ -72,7 +72,7 @@ def _next_piece(pieces: Iterator[Piece]) -> Piece | None:
 
 def _collect(piece: Piece, future: PrefectFuture[Shard]) -> Shard:
     shard: Shard = future.result()
-    Path(piece.path).unlink()
+    discard(piece)
     for stage, seconds in shard.seconds.items():
         SECONDS[stage] = SECONDS.get(stage, 0) + seconds
     return shard

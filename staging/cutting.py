@@ -1,6 +1,6 @@
 """Cutting a load's raw files into pieces of bounded size, one for each shard.
 
-A piece is an Arrow file of record texts with their locations. It is named for the records in it,
+A piece is Arrow batches of record texts with their locations. It is named for the records in it,
 so the same input gives the same pieces, and a rerun finds the shards that are already done.
 """
 
@@ -8,14 +8,15 @@ import functools
 import hashlib
 import uuid
 from collections.abc import Callable, Container, Iterator, Sequence
+from itertools import accumulate
 from pathlib import Path
 
 import msgspec
 import pyarrow as pa
 
 from crossduck.staging.raw_store import stored_path
-from crossduck.staging.reader import read_records
-from crossduck.staging.records import Damage, Record, Stray
+from crossduck.staging.reader import read_file
+from crossduck.staging.records import Damage, Record, Run, Stray, each_record
 from crossduck.warehouse.home import Home
 from crossduck.warehouse.journal_entry import RawFile
 from crossduck.warehouse.messages import report_progress
@@ -38,14 +39,17 @@ _BLOCK_BYTES = 8 << 20
 _RECORD_OVERHEAD_BYTES = 512
 _SMALLEST_SHARE, _LARGEST_SHARE = 0.85, 1.2
 
+_AS_LINES = msgspec.json.Encoder().encode_lines
+
 # For a file, the (member, number) of the only records to take.
 Picks = Callable[[RawFile], Container[tuple[str, int]]]
 
 
 class Piece(msgspec.Struct, frozen=True):
-    path: str
     key: str
     records: int
+    # Its blocks, or the Arrow file that holds them for another process.
+    content: list[pa.RecordBatch] | Path
 
 
 class Unread(msgspec.Struct):
@@ -66,29 +70,62 @@ def cut_pieces(
 ) -> Iterator[Piece]:
     """`options` is whatever else a shard's result depends on; it goes into each key."""
     target = settings.load.shard_megabytes * 1e6
-    writer = _PieceWriter(home.scratch, options)
-    for source, record in _records(home, settings, files, unread, picks):
-        place = f"{source}\0{record.member}\0{record.number}\n".encode(errors="replace")
-        weight = len(record.text) + _RECORD_OVERHEAD_BYTES
-        writer.add((*record, source), place, weight)
-        if writer.size >= target * _LARGEST_SHARE or (
-            writer.size >= target * _SMALLEST_SHARE and _ends_piece(place, weight, target)
-        ):
-            yield writer.finish()
-            writer = _PieceWriter(home.scratch, options)
-    if writer.size:
-        yield writer.finish()
+    builder = _PieceBuilder(options)
+    for source, found in _records(home, settings, files, unread, picks):
+        if isinstance(found, Run) and builder.size + _weight(found) < target * _SMALLEST_SHARE:
+            builder.add(source, found)
+            continue
+        for record in each_record(found):
+            builder.add(source, record)
+            if builder.size >= target * _LARGEST_SHARE or (
+                builder.size >= target * _SMALLEST_SHARE and _ends_piece(source, record, target)
+            ):
+                yield builder.finish()
+                builder = _PieceBuilder(options)
+    if builder.size:
+        yield builder.finish()
 
 
-def _ends_piece(place: bytes, weight: int, target: float) -> bool:
+def blocks_of(piece: Piece) -> list[pa.RecordBatch]:
+    if not isinstance(piece.content, Path):
+        return piece.content
+    with pa.memory_map(str(piece.content)) as source:
+        blocks: list[pa.RecordBatch] = pa.ipc.open_file(source).read_all().to_batches()
+    return blocks
+
+
+def written_out(piece: Piece, folder: Path) -> Piece:
+    path = folder / f"{uuid.uuid4().hex}.arrow"
+    with pa.ipc.new_file(str(path), PIECE_SCHEMA) as file:
+        for block in blocks_of(piece):
+            file.write_batch(block)
+    return msgspec.structs.replace(piece, content=path)
+
+
+def discard(piece: Piece) -> None:
+    if isinstance(piece.content, Path):
+        piece.content.unlink()
+    else:
+        # Prefect holds on to a task's parameters.
+        piece.content.clear()
+
+
+def _weight(found: Record | Run) -> int:
+    records = len(found.sizes) if isinstance(found, Run) else 1
+    line_feeds = records if isinstance(found, Run) else 0
+    return len(found.text) - line_feeds + records * _RECORD_OVERHEAD_BYTES
+
+
+def _ends_piece(source: str, record: Record, target: float) -> bool:
     """Chosen by the record, so that after a missing file the cuts soon fall where they did."""
+    place = f"{source}\0{record.member}\0{record.number}\n".encode(errors="replace")
     draw = int.from_bytes(hashlib.blake2b(place, digest_size=4).digest()) / 2**32
-    return draw < weight / (target * (1 - _SMALLEST_SHARE))
+    return draw < _weight(record) / (target * (1 - _SMALLEST_SHARE))
 
 
 def _records(
     home: Home, settings: Settings, files: Sequence[RawFile], unread: Unread, picks: Picks | None
-) -> Iterator[tuple[str, Record]]:
+) -> Iterator[tuple[str, Record | Run]]:
     paths = [stored_path(home, file) for file in files]
     sizes = [path.stat().st_size for path in paths]
     done, total = 0, sum(sizes)
@@ -96,16 +133,19 @@ def _records(
         file = files[index]
         wanted = picks(file) if picks else None
         progress = functools.partial(_report_reading, done, total)
-        for item in read_records(
+        for item in read_file(
             paths[index], file.name, settings.limits, file.skipped_members, progress
         ):
-            if isinstance(item, Record):
-                if wanted is None or (item.member, item.number) in wanted:
-                    yield source, item
-            elif isinstance(item, Damage):
+            if isinstance(item, Damage):
                 unread.damaged.append((index, item))
-            else:
+            elif isinstance(item, Stray):
                 unread.strays.append((index, item))
+            elif wanted is None:
+                yield source, item
+            else:
+                yield from (
+                    (source, r) for r in each_record(item) if (r.member, r.number) in wanted
+                )
         progress(sizes[index])
         done += sizes[index]
 
@@ -114,32 +154,49 @@ def _report_reading(before: int, total: int, consumed: int) -> None:
     report_progress("Reading", before + consumed, total)
 
 
-class _PieceWriter:
-    def __init__(self, folder: Path, options: bytes) -> None:
+class _PieceBuilder:
+    def __init__(self, options: bytes) -> None:
         self.size = 0
-        self._path = folder / f"{uuid.uuid4().hex}.arrow"
         self._digest = hashlib.sha256(options)
-        self._file: pa.ipc.RecordBatchFileWriter | None = None
-        self._rows: list[tuple[object, ...]] = []
-        self._records = self._flushed_size = 0
+        self._blocks: list[pa.RecordBatch] = []
+        self._texts: list[bytes] = []
+        self._rows: list[tuple[str, int, str, int, str | None, str]] = []
+        self._flushed_size = 0
 
-    def add(self, row: tuple[object, ...], place: bytes, weight: int) -> None:
-        self._rows.append(row)
-        self._digest.update(place)
-        self.size += weight
+    def add(self, source: str, found: Record | Run) -> None:
+        self._texts.append(found.text)
+        if isinstance(found, Run):
+            self._rows += [
+                ("work", size, found.member, number, None, source)
+                for number, size in enumerate(found.sizes, found.number)
+            ]
+        else:
+            kind, text, member, number, reason = found
+            self._rows.append((kind, len(text), member, number, reason, source))
+        self.size += _weight(found)
         if self.size - self._flushed_size >= _BLOCK_BYTES:
             self._flush()
 
     def finish(self) -> Piece:
-        self._flush().close()
-        return Piece(str(self._path), self._digest.hexdigest()[:32], self._records)
+        self._flush()
+        records = sum(block.num_rows for block in self._blocks)
+        return Piece(self._digest.hexdigest()[:32], records, self._blocks)
 
-    def _flush(self) -> "pa.ipc.RecordBatchFileWriter":
-        if self._file is None:
-            self._file = pa.ipc.new_file(str(self._path), PIECE_SCHEMA)
-        if self._rows:
-            columns = [list(column) for column in zip(*self._rows, strict=True)]
-            self._file.write_batch(pa.record_batch(columns, schema=PIECE_SCHEMA))
-        self._records += len(self._rows)
-        self._rows, self._flushed_size = [], self.size
-        return self._file
+    def _flush(self) -> None:
+        if not self._rows:
+            return
+        kinds, sizes, members, numbers, reasons, sources = zip(*self._rows, strict=True)
+        self._digest.update(_AS_LINES(zip(sources, members, numbers, strict=True)))
+        columns = [kinds, _end_to_end(self._texts, sizes), members, numbers, reasons, sources]
+        self._blocks.append(pa.record_batch(columns, schema=PIECE_SCHEMA))
+        self._texts, self._rows, self._flushed_size = [], [], self.size
+
+
+def _end_to_end(texts: list[bytes], sizes: Sequence[int]) -> pa.BinaryArray:
+    """The texts, divided anew into rows of the given sizes."""
+    offsets = pa.array([0, *accumulate(sizes)], pa.int32())
+    data = pa.allocate_buffer(sum(sizes))
+    with pa.FixedSizeBufferWriter(data) as out:
+        for text in texts:
+            out.write(text)
+    return pa.Array.from_buffers(pa.binary(), len(sizes), [None, offsets.buffers()[1], data])

@@ -40,7 +40,7 @@ class Outline(msgspec.Struct, gc=False):
 _decode_outline = msgspec.json.Decoder(Outline).decode
 
 
-def outline(text: bytes) -> Outline | None:
+def outline(text: bytes | memoryview) -> Outline | None:
     """None unless the text is exactly one JSON object."""
     try:
         return _decode_outline(text)

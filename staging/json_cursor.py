@@ -1,6 +1,7 @@
 """A position in a stream of JSON text, which finds where values end without decoding them."""
 
 import re
+from collections.abc import Iterator
 
 import msgspec
 
@@ -29,7 +30,7 @@ class TooLongError(Exception):
     """The value or line does not end within the size allowed."""
 
 
-def mask_surrogates(text: bytes) -> bytes:
+def mask_surrogates(text: bytes | memoryview) -> bytes:
     """JSON allows half a surrogate pair and msgspec does not. The length stays the same."""
     return _SURROGATE_ESCAPE.sub(rb"\\u0", text)
 
@@ -87,19 +88,22 @@ class Cursor:
             if self._start + offset + 3 <= len(self._buffer) or not self._read_more():
                 return offset
 
-    def short_line(self, limit: int) -> bytes | None:
-        """The text up to and with the next line feed, if there is one within `limit`."""
-        while (end := self._buffer.find(b"\n", self._start, self._start + limit)) < 0:
+    def short_lines(self, limit: int) -> Iterator[memoryview]:
+        """The next lines at hand, each with its line feed, up to one longer than `limit`."""
+        while self._buffer.find(b"\n", self._start, self._start + limit) < 0:
             if len(self._buffer) - self._start >= limit or not self._read_more():
-                return None
-        return self._buffer[self._start : end + 1]
+                return
+        buffer, view, start = self._buffer, memoryview(self._buffer), self._start
+        while end := buffer.find(b"\n", start, start + limit) + 1:
+            yield view[start:end]
+            start = end
 
-    def pass_line(self, line: bytes) -> int:
-        """Advance over what `short_line` returned, and give that line's number."""
-        number = self._line if self._counted_to == self._start else self.line
-        self._line = number + 1
-        self._counted_to = self._start = self._start + len(line)
-        return number
+    def pass_lines(self, sizes: list[int]) -> bytes:
+        """Advance over the first of the `short_lines`, and give their text."""
+        start = self._start
+        self._line = self.line + len(sizes)
+        self._counted_to = self._start = start + sum(sizes)
+        return self._buffer[start : self._start]
 
     def line_end(self, limit: int) -> int:
         while not (found := _LINE_BREAK.search(self._buffer, self._start)):

@@ -8,13 +8,11 @@ from numpy.typing import NDArray
 
 Mask = NDArray[np.uint64]
 
-_BACKSLASH = ord("\\")
-
 
 def is_nested_deeper(text: bytes, limit: int) -> bool:
     """`text` is any number of valid JSON values, one after another."""
-    data = np.frombuffer(text + bytes(-len(text) % 64), np.uint8)
-    outside_strings = ~_inside_strings(data, text)
+    data = np.frombuffer(text, np.uint8)
+    outside_strings = ~_inside_strings(text)
     # Setting one bit turns square brackets into curly ones.
     folded = data | 0x20
     opening = _mask(folded == ord("{")) & outside_strings
@@ -30,17 +28,14 @@ def is_nested_deeper(text: bytes, limit: int) -> bool:
     return bool((depth_before + steps.cumsum(axis=1, dtype=np.int8).max(axis=1) > limit).any())
 
 
-def _inside_strings(data: NDArray[np.uint8], text: bytes) -> Mask:
-    quotes = data == ord('"')
-    if b"\\" in text:
-        after_backslash = np.flatnonzero(quotes[1:] & (data[:-1] == _BACKSLASH)) + 1
-        quotes[after_backslash] = False
-        if (data[after_backslash - 2] == _BACKSLASH).any():
-            # Rare: the backslash may itself be escaped, and then the quote does end a string.
-            plain = text.replace(b"\\\\", b"  ").replace(b'\\"', b"  ")
-            quotes[: len(text)] = np.frombuffer(plain, np.uint8) == ord('"')
+def _inside_strings(text: bytes) -> Mask:
+    data = np.frombuffer(text, np.uint8)
+    quotes, after_backslash = _mask(data == ord('"')), _one_later(_mask(data == ord("\\")))
+    if (quotes & after_backslash & _one_later(after_backslash)).any():
+        # Rare: the backslash may itself be escaped, and then the quote does end a string.
+        return _inside_strings(text.replace(b"\\\\", b"  "))
     # A byte is inside a string when an odd number of quotes comes before it.
-    inside = _mask(quotes)
+    inside = quotes & ~after_backslash
     for shift in (1, 2, 4, 8, 16, 32):
         inside ^= inside << np.uint64(shift)
     ends_inside = np.bitwise_xor.accumulate(inside >> np.uint64(63))
@@ -49,7 +44,14 @@ def _inside_strings(data: NDArray[np.uint8], text: bytes) -> Mask:
 
 
 def _mask(flags: NDArray[np.bool_]) -> Mask:
-    return np.packbits(flags, bitorder="little").view("<u8")
+    packed = np.packbits(flags, bitorder="little")
+    return np.concatenate([packed, np.zeros(-len(packed) % 8, np.uint8)]).view("<u8")
+
+
+def _one_later(mask: Mask) -> Mask:
+    moved = mask << np.uint64(1)
+    moved[1:] |= mask[:-1] >> np.uint64(63)
+    return moved
 
 
 def _bits(mask: Mask) -> NDArray[np.int8]:

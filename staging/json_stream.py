@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Generator, Iterator
+from contextlib import suppress
+from itertools import accumulate
 
 import msgspec
 
@@ -29,12 +31,14 @@ from crossduck.staging.json_cursor import (
     is_unfinished,
 )
 from crossduck.staging.recognise import HTML
-from crossduck.staging.records import Kind, Record
+from crossduck.staging.records import Kind, Record, Run
+from crossduck.staging.text_encodings import is_utf8
 from crossduck.warehouse.settings import Limits
 
 # Values up to this size are tried in one piece; longer ones are walked field by field.
 _SHORT = 1 << 20
 _MOST_LISTS_IN_LISTS = 8
+_OPENING_BRACE, _CLOSING_BRACE = b"{}"
 _OPENS_LIST_OF_OBJECTS = re.compile(rb"(\[\s*)+[{\]]")
 _OPENS_ITEMS = re.compile(rb'\{\s*"items"\s*:\s*\[\s*\{')
 _MANY_RECORDS = re.compile(rb'"(work|funder)-list"|\}\s*\{\s*"')
@@ -42,7 +46,7 @@ _MAY_FOLLOW_DOCUMENT = re.compile(rb"[ \t]*([\r\n{\[\x1e\xef]|$)")
 
 
 class JsonReader:
-    """Holds one record at a time. A fault costs one line where lines are records, else the file."""
+    """Holds one block at a time. A fault costs one line where lines are records, else the file."""
 
     def __init__(self, stream: Stream, member: str, limits: Limits) -> None:
         self._cursor = Cursor(stream)
@@ -55,15 +59,16 @@ class JsonReader:
         self._in_list = False
         # A list without items is Crossref data too.
         self.saw_empty_list = False
+        # The caller sets it once it no longer needs each record by itself.
+        self.gives_runs = False
 
-    def records(self) -> Iterator[Record]:
+    def records(self) -> Iterator[Record | Run]:
         cursor = self._cursor
         one_a_line = True
         try:
             while cursor.skip_space():
-                line = cursor.short_line(self._short) if one_a_line else None
-                if line and (found := outline(line)) is not None and found.is_record:
-                    yield self._record("work", line.rstrip(), cursor.pass_line(line))
+                if one_a_line and (sizes := self._work_lines()):
+                    yield from self._lines(sizes)
                 else:
                     first_line = cursor.line
                     yield from self._document()
@@ -73,6 +78,29 @@ class JsonReader:
             raise too_large(self._place(), self._limits) from None
         except RecursionError:
             raise too_deep(self._place(), self._limits) from None
+
+    def _work_lines(self) -> list[int]:
+        """The sizes of the next lines that are each one whole work."""
+        sizes = []
+        # A line that is nested too deeply fails again by itself, where the error can name it.
+        with suppress(RecursionError):
+            for line in self._cursor.short_lines(self._short):
+                found = outline(line) if line[0] == _OPENING_BRACE else None
+                if found is None or not found.is_record:
+                    break
+                sizes.append(len(line))
+        return sizes
+
+    def _lines(self, sizes: list[int]) -> Iterator[Record | Run]:
+        first_line = self._cursor.line
+        run = Run(self._cursor.pass_lines(sizes), sizes, self._member, first_line)
+        if self.gives_runs and _is_plain(run):
+            run = run._replace(number=max(self._number + 1, first_line))
+            self._number = run.number + len(sizes) - 1
+            yield run
+        else:
+            for line in run.records():
+                yield self._record("work", line.text.rstrip(), line.number)
 
     def _document(self) -> Iterator[Record]:
         self._in_list = False
@@ -274,6 +302,14 @@ class JsonReader:
 
 def _offset(error: MalformedError) -> int:
     return 1 << 62 if isinstance(error, CutOffError) else int(error.args[1])
+
+
+def _is_plain(run: Run) -> bool:
+    """Whether each line can stand as it is: UTF-8, with no carriage return or trailing space."""
+    text = run.text
+    if b"\r" in text or any(text[end - 2] != _CLOSING_BRACE for end in accumulate(run.sizes)):
+        return False
+    return is_utf8(text)
 
 
 def _on_one_line(text: bytes) -> bytes:

@@ -8,7 +8,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crossduck.staging.cutting import Piece
+from crossduck.staging.cutting import PIECE_SCHEMA, Piece, blocks_of
 from crossduck.staging.decode import decode_works
 from crossduck.transforms import cleaning
 from crossduck.transforms.funder_registry import flatten_funders
@@ -47,22 +47,18 @@ def decode_piece(piece: Piece) -> Decoded:
     indexes, works, misfits = [], [], []
     others: dict[str, list[dict[str, Any]]] = {kind: [] for kind in _REGISTRY_READERS}
     works_so_far = 0
-    with pa.memory_map(piece.path) as source:
-        reader = pa.ipc.open_file(source)
-        for number in range(reader.num_record_batches):
-            block = reader.get_batch(number)
-            # Copied, or the small columns would keep the whole block's text alive.
-            indexes.append(block.drop_columns("text").take(pa.arange(0, block.num_rows)))
-            texts, is_work = block["text"], pc.equal(block["kind"], "work")
-            if is_work.false_count:
-                for kind, parsed in others.items():
-                    found = texts.filter(pc.equal(block["kind"], kind)).to_pylist()
-                    parsed += map(json.loads, found)
-                texts = texts.filter(is_work)
-            table, found = decode_works(texts)
-            works.append(table)
-            misfits += [(works_so_far + row, *misfit) for row, misfit in found]
-            works_so_far += table.num_rows
+    for block in blocks_of(piece):
+        indexes.append(block.drop_columns("text"))
+        texts, is_work = block["text"], pc.equal(block["kind"], "work")
+        if is_work.false_count:
+            for kind, parsed in others.items():
+                found = texts.filter(pc.equal(block["kind"], kind)).to_pylist()
+                parsed += map(json.loads, found)
+            texts = texts.filter(is_work)
+        table, found = decode_works(texts)
+        works.append(table)
+        misfits += [(works_so_far + row, *misfit) for row, misfit in found]
+        works_so_far += table.num_rows
     records = {kind: _REGISTRY_READERS[kind](parsed) for kind, parsed in others.items() if parsed}
     decoded = pl.DataFrame(_joined(works))
     records["work"] = decoded.with_columns(doi=cleaning.work_doi(pl.col("DOI")))
@@ -82,6 +78,8 @@ def _joined(blocks: list[pa.Table]) -> pa.Table:
 
 
 def record_texts(piece: Piece, rows: pl.Series) -> list[str]:
-    with pa.memory_map(piece.path) as source:
-        texts = pa.ipc.open_file(source).read_all()["text"]
-        return [texts[row].as_py().decode(errors="backslashreplace") for row in rows]
+    texts = pa.Table.from_batches(blocks_of(piece), PIECE_SCHEMA)["text"]
+    # The works of a run still have their line feeds.
+    return [
+        texts[row].as_py().removesuffix(b"\n").decode(errors="backslashreplace") for row in rows
+    ]

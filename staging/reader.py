@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
@@ -20,12 +21,12 @@ from crossduck.staging.recognise import (
     not_data,
     recognise,
 )
-from crossduck.staging.records import Damage, Record, Stray
+from crossduck.staging.records import Damage, Record, Run, Stray, each_record
 from crossduck.staging.retraction_csv import find_header, retraction_records
 from crossduck.staging.text_encodings import as_utf8
 from crossduck.warehouse.settings import Limits
 
-Found = Record | Stray | Damage
+Found = Record | Run | Stray | Damage
 
 _MOST_LAYERS = 8
 _LITTER = "left by a tool or an operating system"
@@ -34,10 +35,21 @@ _WORK_KEY = re.compile(
     rb'"(DOI|indexed|deposited|issued|title|container-title|publisher|author|reference)"\s*:'
 )
 _MOST_RECORDS_BEFORE_A_WORK = 1000
-_NESTING_BATCH = 1 << 18
+_NESTING_BATCH = 1 << 17
 
 
 def read_records(
+    path: Path, name: str, limits: Limits, skip_members: Collection[str] = ()
+) -> Iterator[Record | Stray | Damage]:
+    """What `read_file` finds, one record at a time."""
+    for found in read_file(path, name, limits, skip_members):
+        if isinstance(found, Run):
+            yield from found.records()
+        else:
+            yield found
+
+
+def read_file(
     path: Path,
     name: str,
     limits: Limits,
@@ -60,7 +72,7 @@ def read_records(
         guard = RatioGuard(limits, file.tell if seekable else stream.tell)
         unpacker = _Unpacker(limits, guard, frozenset(skip_members))
         for count, found in enumerate(unpacker.read(stream, name, "", 0, seekable)):
-            if on_progress and count % 256 == 0 and file.seekable():
+            if on_progress and count % 64 == 0 and file.seekable():
                 on_progress(file.tell())
             yield found
         if on_progress and file.seekable():
@@ -156,15 +168,17 @@ class _Unpacker:
             yield from _within_nesting_limit(records, self._limits)
 
 
-def _only_if_crossref(reader: JsonReader, limits: Limits) -> Iterator[Record]:
+def _only_if_crossref(reader: JsonReader, limits: Limits) -> Iterator[Record | Run]:
     """Bad records are worth quarantining only in a file that has some sign of being Crossref's."""
     records = reader.records()
     held: list[Record] = []
     size = 0
     for record in records:
+        assert isinstance(record, Record)
         held.append(record)
         size += len(record.text)
         if record.kind == "funder" or _WORK_KEY.search(record.text):
+            reader.gives_runs = True
             yield from held
             yield from records
             return
@@ -178,17 +192,20 @@ def _only_if_crossref(reader: JsonReader, limits: Limits) -> Iterator[Record]:
         raise DamagedError(f"it is empty; {FETCH_AGAIN}")
 
 
-def _within_nesting_limit(records: Iterator[Record], limits: Limits) -> Iterator[Record]:
+def _within_nesting_limit(
+    records: Iterator[Record | Run], limits: Limits
+) -> Iterator[Record | Run]:
     """Checked in batches, as one record is too little work for a call to numpy."""
 
-    def checked(batch: list[Record]) -> list[Record]:
-        readable = [record for record in batch if record.kind != "unreadable"]
-        if is_nested_deeper(b"".join(record.text for record in readable), limits.nesting):
-            first = next(r for r in readable if is_nested_deeper(r.text, limits.nesting))
+    def checked(batch: list[Record | Run]) -> list[Record | Run]:
+        readable = [each for each in batch if isinstance(each, Run) or each.kind != "unreadable"]
+        if is_nested_deeper(b"".join(each.text for each in readable), limits.nesting):
+            singly = chain.from_iterable(map(each_record, readable))
+            first = next(each for each in singly if is_nested_deeper(each.text, limits.nesting))
             raise too_deep(f"at line or item {first.number}", limits)
         return batch
 
-    batch: list[Record] = []
+    batch: list[Record | Run] = []
     size = 0
     for record in records:
         batch.append(record)

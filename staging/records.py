@@ -1,5 +1,6 @@
 """What reading a raw file yields."""
 
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 Kind = Literal["work", "funder", "retraction", "unreadable"]
@@ -18,6 +19,27 @@ class Record(NamedTuple):
     number: int
     # Why the record is unreadable.
     reason: str | None = None
+
+
+class Run(NamedTuple):
+    """Works on lines that follow each other, handed on together to spare the work per record."""
+
+    # The lines, each with its line feed.
+    text: bytes
+    sizes: list[int]
+    member: str
+    # That of the first work.
+    number: int
+
+    def records(self) -> Iterator[Record]:
+        end = 0
+        for number, size in enumerate(self.sizes, self.number):
+            start, end = end, end + size
+            yield Record("work", self.text[start : end - 1], self.member, number)
+
+
+def each_record(found: Record | Run) -> Iterator[Record]:
+    return found.records() if isinstance(found, Run) else iter((found,))
 
 
 class Stray(NamedTuple):

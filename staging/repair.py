@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 
 from crossduck.staging.work_shape import (
-    COMMON_RELATIONS,
+    KNOWN_RELATIONS,
     INTEGER_BITS,
     WORK_SHAPE,
     Shape,
@@ -121,7 +121,7 @@ def _fit_object(
     fitted: dict[str, Any] = {}
     for key, inner in value.items():
         if path == "relation":
-            items = _fit(inner, shape[COMMON_RELATIONS[0]], "relation.*", misfits) or []
+            items = _fit(inner, shape[KNOWN_RELATIONS[0]], "relation.*", misfits) or []
             fitted.setdefault(OTHER_RELATIONS, []).extend(
                 item | {"kind": _whole_text(key), "place": position}
                 for position, item in enumerate(items, 1)

@@ -11,6 +11,8 @@ from pathlib import Path
 
 import msgspec
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from crossduck.warehouse.home import Home
 from crossduck.warehouse.shard_files import RESULT_FILE, MisfitCount, Shard, finished_shard
@@ -57,12 +59,25 @@ def write_frames(
     for name, frame in frames.items():
         if frame.is_empty():
             continue
-        with (draft / f"{name}.parquet").open("wb") as file:
-            numbered = frame.with_columns(shard=pl.lit(number, pl.Int64))
-            numbered.write_parquet(
-                file, compression="lz4" if compress else "uncompressed", statistics=False
+        # Not polars' writer, which spends half its time on dictionaries that the merge undoes.
+        with pa.OSFile(str(draft / f"{name}.parquet"), "wb") as file:
+            pq.write_table(
+                _as_arrow(frame.with_columns(shard=pl.lit(number, pl.Int64))),
+                file,
+                compression="lz4" if compress else "none",
+                use_dictionary=["doi", "shard"],
+                write_statistics=False,
+                store_schema=False,
             )
     return draft
+
+
+def _as_arrow(frame: pl.DataFrame) -> pa.Table:
+    """String views need no copy, but Arrow cannot write them inside a list."""
+    views, copies = pl.CompatLevel.newest(), pl.CompatLevel.oldest()
+    return pa.table(
+        {c.name: c.to_arrow(compat_level=copies if c.dtype.is_nested() else views) for c in frame}
+    )
 
 
 def publish_shard(draft: Path, shard: Shard) -> Shard:

@@ -14,14 +14,19 @@ Shape: TypeAlias = "str | list[Shape] | dict[str, Shape]"
 
 INTEGER_BITS = {"integer": 32, "long": 64}
 
-# Arrow needs an object's keys in advance. Rarer kinds go through repair, which is slower.
-COMMON_RELATIONS = (
-    *("cites", "references", "is-referenced-by", "finances", "is-financed-by"),
-    *("is-identical-to", "is-same-as", "is-supplemented-by", "is-supplement-to"),
-    *("has-comment", "is-comment-on", "has-reply", "is-reply-to"),
-    *("has-related-material", "is-related-material", "is-component-of"),
-    *(f"has-{kind}" for kind in ("review", "preprint", "version", "part", "translation")),
-    *(f"is-{kind}-of" for kind in ("review", "preprint", "version", "part", "translation")),
+_HAD = """comment derivation expression format manifestation manuscript part preprint
+    related-material reply review translation version"""
+_BEEN = """comment-on reply-to derived-from expression-of format-of manifestation-of manuscript-of
+    part-of preprint-of related-material review-of translation-of version-of component-of
+    identical-to same-as original-form-of variant-form-of based-on basis-for data-basis-for
+    supplement-to supplemented-by referenced-by financed-by replaced-by compiled-by continued-by
+    documented-by required-by"""
+_DONE = "cites references finances replaces compiles continues documents requires based-on-data"
+# Arrow needs an object's keys in advance. Kinds outside Crossref's list go through repair.
+KNOWN_RELATIONS = (
+    *(f"has-{kind}" for kind in _HAD.split()),
+    *(f"is-{kind}" for kind in _BEEN.split()),
+    *_DONE.split(),
 )
 
 
@@ -51,7 +56,7 @@ def _sum_paths(paths: list[str]) -> dict[str, Shape]:
 def _work_shape() -> dict[str, Shape]:
     shape: dict[str, Any] = _sum_paths(declared_paths())
     (item,) = shape["relation"]["*"]
-    shape["relation"] = {kind: [item] for kind in COMMON_RELATIONS}
+    shape["relation"] = {kind: [item] for kind in KNOWN_RELATIONS}
     # Repair moves the other kinds here, each item with its kind and its place.
     shape["relation"][OTHER_RELATIONS] = [{**item, "kind": "string", "place": "integer"}]
     return shape

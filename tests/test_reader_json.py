@@ -10,7 +10,7 @@ import pytest
 
 from crossduck.staging import byte_streams, json_stream
 from crossduck.staging.json_nesting import is_nested_deeper
-from crossduck.staging.reader import read_records
+from crossduck.staging.reader import read_file, read_records
 from crossduck.staging.records import Damage, Record
 from crossduck.warehouse.settings import Limits
 from tests.reader_support import WORKS, damage, dumps, lines, page, read, response, values
@@ -245,7 +245,7 @@ def test_one_large_document_streams(tmp_path, layout):
     progress = []
     tracemalloc.start()
     try:
-        found = read_records(path, path.name, Limits(), on_progress=progress.append)
+        found = read_file(path, path.name, Limits(), on_progress=progress.append)
         numbers = [record.number for record in found]
         peak = tracemalloc.get_traced_memory()[1]
     finally:
