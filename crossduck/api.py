@@ -44,11 +44,10 @@ def load(
         raise UsageError("There is nothing to load. Name a file or folder.")
     check_paths_exist(names)
     located = Home.locate(home)
-    checks = [accept] if isinstance(accept, str) else list(accept)
     with ready_to_load(located):
         from crossduck.flows.load import load_flow
 
-        return load_flow(str(located.root), names, where, no_copy, checks, skip_damaged)
+        return load_flow(str(located.root), names, where, no_copy, _listed(accept), skip_damaged)
 
 
 def sync(
@@ -67,11 +66,9 @@ def sync(
     from crossduck.warehouse.settings import read_settings
 
     located = Home.locate(home)
-    given = [feeds] if isinstance(feeds, str) else list(feeds or [])
     settings = read_settings(located)
-    names = chosen_feeds(settings, given)
+    names = chosen_feeds(settings, _listed(feeds))
     require_usable_home(located)
-    checks = [accept] if isinstance(accept, str) else list(accept)
     with ExitStack() as stack:
         try:
             require_network(settings)
@@ -81,7 +78,7 @@ def sync(
             raise
         from crossduck.flows.sync import sync_flow
 
-        return sync_flow(str(located.root), names, full, checks)
+        return sync_flow(str(located.root), names, full, _listed(accept))
 
 
 def export(
@@ -106,3 +103,7 @@ def export(
         since_load=since_load,
         partition_by=partition_by,
     )
+
+
+def _listed(names: str | Iterable[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else list(names or [])

@@ -8,21 +8,19 @@ import shutil
 from collections.abc import Sequence
 
 import duckdb
-from msgspec.structs import replace
 
 from crossduck.staging import packing
-from crossduck.staging.raw_store import require_intact, store_file, stored_path, stored_paths
+from crossduck.staging.raw_store import require_intact, store_attachment, stored_path, stored_paths
 from crossduck.warehouse import journal, ledger
 from crossduck.warehouse.access import require_warehouse
 from crossduck.warehouse.errors import CrossduckError
 from crossduck.warehouse.home import Home
 from crossduck.warehouse.home_lock import home_lock
-from crossduck.warehouse.incoming import count
 from crossduck.warehouse.journal_entry import LoadRequest, RawFile
 from crossduck.warehouse.messages import report_progress
+from crossduck.warehouse.queries import count, write_parquet
 from crossduck.warehouse.recording import catch_up, insert_rows, recording, require_usable_home
 from crossduck.warehouse.settings import Settings, read_settings
-from crossduck.warehouse.sqltext import literal
 from crossduck.warehouse.tables import FEED_WORKS, HARVEST_OPS_TABLES, ops
 from crossduck.warehouse.writing import workspace, writing
 
@@ -102,9 +100,7 @@ def _repack(
         insert_rows(db, "moved", [dict(zip(columns, row, strict=True)) for row in rows])
         staying.append(pack.file)
     checksums = [file.sha256 for file in leaving]
-    ((expected,),) = db.execute(
-        "SELECT count(*) FROM ledger WHERE raw_sha256 IN ?::VARCHAR[]", [checksums]
-    ).fetchall()
+    expected = count(db, "SELECT count(*) FROM ledger WHERE raw_sha256 IN ?::VARCHAR[]", checksums)
     if missing := expected - count(db, "SELECT count(*) FROM moved"):
         raise CrossduckError(
             f"{missing:,} records are not where the warehouse says. Nothing was deleted. "
@@ -114,6 +110,6 @@ def _repack(
 
 
 def _snapshot(db: duckdb.DuckDBPyConnection, home: Home, name: str, query: str) -> RawFile:
-    path = home.scratch / "snapshot.parquet"
-    db.execute(f"COPY ({query}) TO {literal(path)} (FORMAT parquet, COMPRESSION zstd)")
-    return replace(store_file(home, path), name=name)
+    path = home.scratch / f"{name}.parquet"
+    write_parquet(db, query, path)
+    return store_attachment(home, path)

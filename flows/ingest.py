@@ -14,7 +14,7 @@ from crossduck.expectations import gate
 from crossduck.flows.sharding import make_shards
 from crossduck.flows.timing import timed
 from crossduck.staging import damage
-from crossduck.staging.raw_store import store_file, stored_path
+from crossduck.staging.raw_store import store_attachment, stored_path
 from crossduck.warehouse import incoming, load_findings, merge
 from crossduck.warehouse.check_result import CheckResult
 from crossduck.warehouse.errors import CrossduckError, GateBlockedError
@@ -127,7 +127,7 @@ def _select(
         return None
     answer = home.scratch / "selection.parquet"
     incoming.select_works(db, shards, where, home, answer)
-    selection = replace(store_file(home, answer), name="selection")
+    selection = store_attachment(home, answer)
     counts["records_filtered"] += incoming.narrow(db, read_parquet([stored_path(home, selection)]))
     return selection
 

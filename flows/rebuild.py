@@ -14,9 +14,9 @@ from crossduck.warehouse.access import last_load_id, reading
 from crossduck.warehouse.errors import CrossduckError
 from crossduck.warehouse.home import Home
 from crossduck.warehouse.home_lock import home_lock
-from crossduck.warehouse.incoming import count
 from crossduck.warehouse.journal import files_of, standing_entries
 from crossduck.warehouse.journal_entry import Entry
+from crossduck.warehouse.queries import count
 from crossduck.warehouse.recording import (
     insert_entries,
     repeated_loads,

@@ -2,9 +2,7 @@
 
 from collections.abc import Callable
 
-from msgspec.structs import replace
-
-from crossduck.staging.raw_store import store_file, stored_path
+from crossduck.staging.raw_store import store_attachment, stored_path
 from crossduck.warehouse.access import reading, require_warehouse
 from crossduck.warehouse.home import Home
 from crossduck.warehouse.home_lock import home_lock
@@ -34,7 +32,7 @@ def remove(home: Home, where: str, confirm: Callable[[int, list[str]], None]) ->
             matching = write_matches(reader, where, matches)
         if matching != shown:
             confirm(matching, examples)
-        selection = replace(store_file(home, matches), name="selection")
+        selection = store_attachment(home, matches)
         request = LoadRequest("remove", where=where)
         with workspace(home, settings) as db, recording(db, home, settings, request) as entry:
             listed = read_parquet([stored_path(home, selection)])

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 
 import duckdb
-from msgspec.structs import replace
 from prefect import flow
 
 from crossduck.flows.rebuild import RESTORE_FILES, replayed, replaying, settled_entries
 from crossduck.flows.replay import Replay
-from crossduck.staging.raw_store import require_intact, store_file
+from crossduck.staging.raw_store import require_intact, store_attachment
 from crossduck.warehouse import ledger, transplant
 from crossduck.warehouse.home import Home
 from crossduck.warehouse.home_lock import home_lock
@@ -43,12 +42,12 @@ def undo_flow(home: str, load_id: int) -> LoadResult:
             with replaying(db, located, settings, others) as replay:
                 replay.run(standing)
                 insert_entries(db, entries)
-        reversals = located.scratch / "reversals.parquet"
+        reversals = located.scratch / "undo.parquet"
         request = LoadRequest("undo")
         with replayed(db, located), recording(db, located, settings, request, started_at) as entry:
             entry.undoes = load_id
             entry.counts = transplant.write_reversals(db, replay.only, reversals)
-            entry.attachments = {"reversals": replace(store_file(located, reversals), name="undo")}
+            entry.attachments = {"reversals": store_attachment(located, reversals)}
             if is_narrow:
                 transplant.transplant_works(db, _AFFECTED, load_id)
             else:

@@ -59,6 +59,12 @@ def store_file(home: Home, path: Path, *, copy: bool = True) -> RawFile:
         return RawFile(sha256=digest, size=stream.tell(), name=name, copied=False)
 
 
+def store_attachment(home: Home, path: Path) -> RawFile:
+    """Keep a scratch file that a journal entry needs, under its name without the ending."""
+    with path.open("rb") as stream:
+        return store_stream(home, stream, path.stem)
+
+
 def store_files(home: Home, paths: list[Path], *, copy: bool) -> Iterator[RawFile]:
     """Several at a time, so that hashing one overlaps flushing another."""
     pool = ThreadPoolExecutor(_FILES_AT_ONCE)

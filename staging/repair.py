@@ -8,8 +8,8 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 
 from crossduck.staging.work_shape import (
-    KNOWN_RELATIONS,
     INTEGER_BITS,
+    KNOWN_RELATIONS,
     WORK_SHAPE,
     Shape,
     strict_type,

@@ -12,6 +12,7 @@ from crossduck.warehouse import file_holders, migrations
 from crossduck.warehouse.errors import CrossduckError
 from crossduck.warehouse.home import Home
 from crossduck.warehouse.messages import log
+from crossduck.warehouse.queries import count
 from crossduck.warehouse.settings import read_settings
 from crossduck.warehouse.sqltext import literal
 
@@ -78,8 +79,7 @@ def peek_last_load(home: Home) -> int:
 
 
 def last_load_id(db: duckdb.DuckDBPyConnection) -> int:
-    ((last,),) = db.execute("SELECT coalesce(max(load_id), 0) FROM ops.loads").fetchall()
-    return int(last)
+    return count(db, "SELECT coalesce(max(load_id), 0) FROM ops.loads")
 
 
 def _wait_for_snapshot(home: Home) -> duckdb.DuckDBPyConnection:

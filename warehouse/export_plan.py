@@ -7,9 +7,11 @@ from typing import Literal
 
 import duckdb
 
+from crossduck.warehouse.access import last_load_id
 from crossduck.warehouse.condition import checked_condition
 from crossduck.warehouse.errors import UsageError
-from crossduck.warehouse.snapshot import latest_load_id, single_value
+from crossduck.warehouse.queries import single_value
+from crossduck.warehouse.snapshot import latest_load_id
 from crossduck.warehouse.sqltext import identifier
 from crossduck.warehouse.tables import DATA_TABLES, REGISTRY_TABLES, TABLES, Column, Table
 from crossduck.warehouse.tables.declaration import INTEGER, TEXT
@@ -112,8 +114,7 @@ def _select_works(db: duckdb.DuckDBPyConnection, where: str | None, since_load: 
         )
     if since_load is None:
         return
-    last = single_value(db, "SELECT coalesce(max(load_id), 0) FROM ops.loads")
-    if not 0 <= since_load <= last:
+    if not 0 <= since_load <= last_load_id(db):
         raise UsageError(
             f"There is no load {since_load}; the tables are at load {latest_load_id(db)}. "
             "Give the load_id from the last export's datapackage.json, or 0 for everything."

@@ -14,6 +14,7 @@ from crossduck.warehouse.access import reading
 from crossduck.warehouse.condition import QUERY_ERRORS, bad_condition, checked_condition
 from crossduck.warehouse.home import Home
 from crossduck.warehouse.journal_entry import RawFile
+from crossduck.warehouse.queries import count, write_parquet
 from crossduck.warehouse.recording import insert_rows
 from crossduck.warehouse.shard_files import (
     QUARANTINE,
@@ -67,11 +68,6 @@ def gather(
     }
 
 
-def count(db: duckdb.DuckDBPyConnection, statement: str) -> int:
-    ((number,),) = db.execute(statement).fetchall()
-    return int(number)
-
-
 def kept_rows(table: Table, shards: Sequence[Shard]) -> str:
     """A query for the rows of a table that the load would merge. Load ids are still null."""
     if table in REGISTRY_TABLES.values():
@@ -107,7 +103,7 @@ def select_works(
     with incoming_schema(db, shards, home):
         query = f"SELECT doi FROM works WHERE {checked_condition(db, where)}"
         try:
-            db.execute(f"COPY ({query}) TO {literal(target)} (FORMAT parquet, COMPRESSION zstd)")
+            write_parquet(db, query, target)
         except QUERY_ERRORS as error:
             raise bad_condition(str(error)) from None
 

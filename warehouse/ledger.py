@@ -8,22 +8,22 @@ from collections.abc import Collection
 import duckdb
 
 from crossduck.warehouse.errors import CrossduckError
-from crossduck.warehouse.incoming import count
 from crossduck.warehouse.journal_entry import RawFile
+from crossduck.warehouse.merge import LOCATION
+from crossduck.warehouse.queries import count
 from crossduck.warehouse.tables import REGISTRY_TABLES
 
 COLUMNS = "table_name, record_key, raw_sha256, member, record_number, first_load_id, load_id"
-_LOCATION = "raw_sha256, member, record_number"
 
 
 def in_use() -> str:
     """A query for the ledger of every row in the attached warehouse."""
     parts = [
-        f"SELECT 'works' AS table_name, doi AS record_key, {_LOCATION}, first_load_id, load_id "
+        f"SELECT 'works' AS table_name, doi AS record_key, {LOCATION}, first_load_id, load_id "
         "FROM works JOIN ops.work_sources USING (doi)"
     ]
     parts += [
-        f"SELECT table_name, record_key, {_LOCATION}, NULL, load_id FROM {table.name} "
+        f"SELECT table_name, record_key, {LOCATION}, NULL, load_id FROM {table.name} "
         f"JOIN ops.registry_sources ON table_name = '{table.name}' "
         f"AND record_key = {table.key[0]}::VARCHAR"
         for table in REGISTRY_TABLES.values()
@@ -33,7 +33,7 @@ def in_use() -> str:
 
 def replaced_by(load_id: int) -> str:
     return (
-        f"SELECT 'works' AS table_name, doi AS record_key, {_LOCATION}, first_load_id, "
+        f"SELECT 'works' AS table_name, doi AS record_key, {LOCATION}, first_load_id, "
         f"previous_load_id AS load_id FROM ops.replaced WHERE load_id = {load_id}"
     )
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import duckdb
 
 from crossduck.warehouse.check_result import LoadFacts
-from crossduck.warehouse.incoming import count
+from crossduck.warehouse.queries import count
 from crossduck.warehouse.recording import insert_rows
 from crossduck.warehouse.shard_files import QUARANTINE, MisfitCount, Shard, parquet_scan
 from crossduck.warehouse.tables import REGISTRY_TABLES

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 import duckdb
 
 from crossduck.warehouse.harvest import apply_harvest
-from crossduck.warehouse.incoming import count
 from crossduck.warehouse.journal_entry import Entry
 from crossduck.warehouse.messages import report_progress
+from crossduck.warehouse.queries import count
 from crossduck.warehouse.shard_files import Shard, parquet_scan
 from crossduck.warehouse.sqltext import identifier
 from crossduck.warehouse.tables import CHILD_TABLES, REGISTRY_TABLES, WORK_TABLES, Table
 from crossduck.warehouse.version_rule import INDEXING_COLUMNS, standing_sql
 
-_LOCATION = "raw_sha256, member, record_number"
+LOCATION = "raw_sha256, member, record_number"
 _REWRITTEN = "(SELECT * FROM plan WHERE outcome IN ('new', 'changed'))"
 _REINDEXED = "(SELECT * FROM plan WHERE outcome IN ('citation_count_only', 'reindexed'))"
 
@@ -95,7 +95,7 @@ def note_replaced(db: duckdb.DuckDBPyConnection, dois: str, load_id: int) -> Non
     db.execute(
         f"""
         INSERT INTO ops.replaced BY NAME
-        SELECT {load_id} AS load_id, doi, {_LOCATION}, first_load_id, load_id AS previous_load_id
+        SELECT {load_id} AS load_id, doi, {LOCATION}, first_load_id, load_id AS previous_load_id
         FROM (SELECT doi, first_load_id, load_id FROM works WHERE doi IN {dois})
         JOIN (FROM ops.work_sources WHERE doi IN {dois}) USING (doi)
         """

@@ -17,6 +17,7 @@ from crossduck.warehouse.home import Home
 from crossduck.warehouse.journal_entry import Entry, LoadRequest
 from crossduck.warehouse.settings import Settings
 from crossduck.warehouse.tables.ops import COUNTS
+from crossduck.warehouse.vacuum import vacuum_only_if_due
 from crossduck.warehouse.writing import writing
 
 
@@ -56,6 +57,7 @@ def recording(
     with writing(db, home, settings):
         load_id = catch_up(db, home) + 1
         entry = Entry(migrations.FORMAT_VERSION, load_id, "loaded", started_at or now(), request)
+        vacuum_only_if_due(db, load_id)
         db.begin()
         yield entry
         entry.finished_at = now()

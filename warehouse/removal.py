@@ -5,9 +5,8 @@ from pathlib import Path
 import duckdb
 
 from crossduck.warehouse.condition import QUERY_ERRORS, bad_condition, checked_condition
-from crossduck.warehouse.incoming import count
 from crossduck.warehouse.merge import delete_works, note_replaced
-from crossduck.warehouse.sqltext import literal
+from crossduck.warehouse.queries import count, write_parquet
 from crossduck.warehouse.tables import FEED_WORKS, WORK_TABLES
 
 # Every table with rows that go when their work does.
@@ -26,7 +25,7 @@ def preview_matches(db: duckdb.DuckDBPyConnection, where: str) -> tuple[int, lis
 def write_matches(db: duckdb.DuckDBPyConnection, where: str, target: Path) -> int:
     """The journal keeps the DOIs and not the condition, whose answer an undo could change."""
     query = f"SELECT doi FROM works WHERE {checked_condition(db, where)} ORDER BY doi"
-    return count(db, f"COPY ({query}) TO {literal(target)} (FORMAT parquet, COMPRESSION zstd)")
+    return write_parquet(db, query, target)
 
 
 def remove_works(db: duckdb.DuckDBPyConnection, listed: str, load_id: int) -> int:

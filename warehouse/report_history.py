@@ -2,8 +2,8 @@
 
 import duckdb
 
+from crossduck.warehouse.queries import single_value
 from crossduck.warehouse.report_panel import Panel, counted
-from crossduck.warehouse.snapshot import single_value
 
 _RECENT_LOADS = 20
 _LOAD_COLUMNS = {

@@ -2,9 +2,9 @@
 
 import duckdb
 
+from crossduck.warehouse.queries import records, single_value
 from crossduck.warehouse.report_charts import histogram, ranked_bars
 from crossduck.warehouse.report_panel import Panel, counted, ranking, share
-from crossduck.warehouse.snapshot import records, single_value
 from crossduck.warehouse.sqltext import identifier
 from crossduck.warehouse.views.overviews import COVERAGE_MEASURES
 

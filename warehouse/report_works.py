@@ -2,9 +2,9 @@
 
 import duckdb
 
+from crossduck.warehouse.queries import records, single_value
 from crossduck.warehouse.report_charts import yearly_columns
 from crossduck.warehouse.report_panel import NO_WORKS, Figure, Panel, counted, ranking, share
-from crossduck.warehouse.snapshot import records, single_value
 
 _TOP = 10
 _COLOURED_TYPES = 6

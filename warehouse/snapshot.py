@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import duckdb
 
 from crossduck.warehouse.access import reading
 from crossduck.warehouse.home import Home
 from crossduck.warehouse.interrupts import interruptible
+from crossduck.warehouse.queries import count, single_value
 from crossduck.warehouse.settings import read_settings
 from crossduck.warehouse.sqltext import literal
 from crossduck.warehouse.user_query import one_line_errors
@@ -42,17 +42,7 @@ def snapshot(
             db.execute(f"RESET memory_limit; SET threads = {threads}")
 
 
-def single_value(db: duckdb.DuckDBPyConnection, query: str, *parameters: object) -> Any:
-    return db.execute(query, parameters).fetchall()[0][0]
-
-
-def records(db: duckdb.DuckDBPyConnection, query: str, *parameters: object) -> list[dict[str, Any]]:
-    rows = db.execute(query, parameters).fetchall()
-    names = [column[0] for column in db.description]
-    return [dict(zip(names, row, strict=True)) for row in rows]
-
-
 def latest_load_id(db: duckdb.DuckDBPyConnection) -> int:
     """The last load that the tables reflect; 0 before the first."""
     query = "SELECT coalesce(max(load_id), 0) FROM ops.loads WHERE status IN ('loaded', 'undone')"
-    return int(single_value(db, query))
+    return count(db, query)

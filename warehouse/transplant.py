@@ -7,7 +7,7 @@ import duckdb
 
 from crossduck.warehouse.merge import delete_works
 from crossduck.warehouse.migrations import create_warehouse
-from crossduck.warehouse.sqltext import literal
+from crossduck.warehouse.queries import write_parquet
 from crossduck.warehouse.tables import TABLES, WORK_TABLES, ops
 
 # Findings of blocked, undone and compacted loads are history that no replay makes again.
@@ -51,9 +51,9 @@ def write_reversals(
         FROM (SELECT doi, first_load_id, load_id FROM works {among}) AS old
         FULL JOIN (SELECT doi, first_load_id, load_id FROM replayed.works) AS new USING (doi)
         WHERE old.load_id IS DISTINCT FROM new.load_id
-            OR old.first_load_id IS DISTINCT FROM new.first_load_id;
-        COPY reversed TO {literal(target)} (FORMAT parquet, COMPRESSION zstd)
+            OR old.first_load_id IS DISTINCT FROM new.first_load_id
         """
     )
+    write_parquet(db, "FROM reversed", target)
     found = dict(db.execute("SELECT event, count(*) FROM reversed GROUP BY ALL").fetchall())
     return {f"works_{event}": found.get(event, 0) for event in ("removed", "restored")}

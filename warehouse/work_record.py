@@ -7,7 +7,7 @@ from typing import Any
 import duckdb
 
 from crossduck.warehouse.errors import CrossduckError
-from crossduck.warehouse.snapshot import records
+from crossduck.warehouse.queries import records
 from crossduck.warehouse.sqltext import identifier
 from crossduck.warehouse.tables import DATA_TABLES
 
