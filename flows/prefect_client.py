@@ -122,6 +122,10 @@ def collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        if not gc.get_freeze_count():
+            # Makes them old without a scan. Left young, they would be scanned three times over.
+            gc.freeze()
+            gc.unfreeze()
         if was_enabled:
             gc.enable()
 

@@ -59,16 +59,21 @@ def repair(record: bytes, *, thorough: bool = False) -> tuple[bytes, list[Misfit
     misfits: list[Misfit] = []
     fitting: dict[str, Any] = {}
     rest = record
-    if not thorough:
-        try:
-            fields = _SPLIT.decode(record)
-        except (msgspec.DecodeError, UnicodeError):
-            pass
-        else:
-            fitting = {key: value for key, value in fields.items() if _fits(key, value)}
-            rest = msgspec.json.encode({k: v for k, v in fields.items() if k not in fitting})
+    if not thorough and (fields := _all_fields(record)):
+        fitting = {key: value for key, value in fields.items() if _fits(key, value)}
+        rest = msgspec.json.encode({k: v for k, v in fields.items() if k not in fitting})
     parsed = json.loads(rest, parse_int=_Number, parse_float=_Number, object_pairs_hook=_Object)
     return msgspec.json.encode(fitting | _fit_object(parsed, WORK_SHAPE, "", misfits)), misfits
+
+
+def _all_fields(record: bytes) -> dict[str, msgspec.Raw] | None:
+    """None when splitting the record might lose something, such as a repeated key's first value."""
+    try:
+        fields = _SPLIT.decode(record)
+    except (msgspec.DecodeError, UnicodeError):
+        return None
+    quotes = 2 * len(fields) + b"".join(fields.values()).count(b'"')
+    return fields if quotes == record.count(b'"') else None
 
 
 def _fits(key: str, value: msgspec.Raw) -> bool:

@@ -140,7 +140,7 @@ def kill_once(base, kind, arguments, calibration, dice):
     if run.exit_code() == 0:
         return None
     stage = "merge" if in_merge or run.is_merging() else "staging"
-    if stage == "staging" and (any(home.scratch.glob("*.arrow")) or any(home.shards.glob("*"))):
+    if stage == "staging" and any(home.shards.glob("*")):
         stage = "shards"
     left = digest(home, kind)
     assert left in (before, after), "the tables are neither as before nor as after"

@@ -102,10 +102,11 @@ def test_an_undo_killed_before_its_commit_can_be_run_again(load, home):
     assert run_cli(home, "undo", "1", "--yes").stdout.startswith("Load 2 undid load 1: 2 removed")
 
 
-def test_ctrl_c_stops_quietly(prefect_server, home, tmp_path):
+def test_ctrl_c_stops_quietly(prefect_server, home, tmp_path, monkeypatch):
+    monkeypatch.setenv("CROSSDUCK_LOAD_SHARD_MEGABYTES", "8")
     many = write_lines(tmp_path / "many.jsonl", (work(f"10.5555/{n}") for n in range(300_000)))
     with subprocess.Popen(cli_command(home, "load", many), stderr=-1, text=True) as process:
-        while not any(home.scratch.glob("*.arrow")):
+        while not any(home.shards.glob("*")):
             assert process.poll() is None
             time.sleep(0.02)
         process.send_signal(signal.SIGINT)

@@ -9,7 +9,7 @@ import pytest
 
 from crossduck import CrossduckError
 from crossduck.warehouse.home import Home
-from tests.support import EXAMPLES, data_tables, write_lines
+from tests.support import EXAMPLES, data_tables, query, write_lines
 
 distributed = pytest.importorskip("distributed")
 
@@ -17,6 +17,7 @@ distributed = pytest.importorskip("distributed")
 def test_tables_equal_a_local_runs_even_when_a_worker_is_killed(load, home, tmp_path, monkeypatch):
     originals = [json.loads(p.read_text())["message"] for p in sorted(EXAMPLES.glob("*.json"))]
     works = [each | {"DOI": f"10.5555/{n}.{each['DOI']}"} for n in range(20) for each in originals]
+    works.insert(50, {"title": ["No DOI"]})
     path, local = write_lines(tmp_path / "works.jsonl", works), Home(tmp_path / "local")
     load(path, home=local.root)
 
@@ -40,6 +41,8 @@ def test_tables_equal_a_local_runs_even_when_a_worker_is_killed(load, home, tmp_
         load(path)
         assert killed
     assert data_tables(home) == data_tables(local)
+    set_aside = "SELECT record_number, record FROM ops.quarantine"
+    assert query(home, set_aside) == query(local, set_aside) == [(51, '{"title": ["No DOI"]}')]
 
 
 def test_an_address_that_is_no_scheduler_is_named(load, monkeypatch):

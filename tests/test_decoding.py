@@ -145,6 +145,12 @@ def test_numbers_as_written_repeated_keys_and_unknown_fields():
     assert misfits == {("volume", "kept"), ("author[].pronouns", "unknown"), ("page", "dropped")}
 
 
+def test_a_repeated_key_is_counted_beside_another_misfit():
+    tables, misfits = flattened('{"DOI": "10.5555/a", "page": "1", "volume": 3, "page": "2"}')
+    assert tables["works"].select("volume", "page").rows() == [("3", "2")]
+    assert misfits == {("volume", "kept"), ("page", "dropped")}
+
+
 def test_any_kind_of_relation_is_loaded():
     item = {"id": "10.5555/B", "id-type": "doi", "asserted-by": "subject"}
     relation = {"has-review": [item], "brand-new": [item, {"id": "2020-01-01"}], "cites": []}

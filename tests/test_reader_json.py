@@ -11,7 +11,7 @@ import pytest
 from crossduck.staging import byte_streams, json_stream
 from crossduck.staging.json_nesting import is_nested_deeper
 from crossduck.staging.reader import read_file, read_records
-from crossduck.staging.records import Damage, Record
+from crossduck.staging.records import Damage, Record, Run
 from crossduck.warehouse.settings import Limits
 from tests.reader_support import WORKS, damage, dumps, lines, page, read, response, values
 
@@ -217,6 +217,31 @@ def test_nesting_limit(tmp_path, wrap):
         found = read(tmp_path, nested(depth))
         assert "nesting" in damage(found).reason
         assert not any(b"deep" in record.text for record in found[:-1])
+
+
+@pytest.mark.parametrize("depth", [65, 200_000])
+def test_a_deep_line_among_plain_ones_is_named(tmp_path, depth):
+    deep = b'{"DOI": "10.5555/deep", "x": %s}\n' % (b"[" * depth + b"]" * depth)
+    found = read(tmp_path, lines(WORKS * 5000) + deep + lines(WORKS))
+    assert " 15001 " in damage(found).reason
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_runs_of_lines_change_no_record(tmp_path, monkeypatch, seed):
+    rng = random.Random(seed)
+    odd = [
+        *(b"", b"{}", b"<html>", b'{"DOI": "10.5555/cut', b'{"DOI": "10.5555/\xff"}'),
+        *(b' {"DOI": "10.5555/x"} ', b'{"DOI":\r"10.5555/x"}', b'{"DOI": "10.5555/x"}\r'),
+        *(dumps(page(WORKS)), dumps(WORKS[0]) * 2, dumps(WORKS[1], indent=1)),
+    ]
+    rows = [rng.choice(odd) if rng.random() < 0.05 else dumps(WORKS[n % 3]) for n in range(1000)]
+    data = lines(WORKS) + b"\n".join(rows) + b"\n" + lines(WORKS)
+    monkeypatch.setattr(byte_streams, "BLOCK", 2000)
+    in_runs = read(tmp_path, data)
+    assert any(isinstance(x, Run) for x in read_file(tmp_path / "stored", "a.json", Limits()))
+    assert len(in_runs) > 900
+    monkeypatch.setattr(json_stream, "_is_plain", lambda run: False)
+    assert read(tmp_path, data) == in_runs
 
 
 def test_brackets_alone_are_refused(tmp_path):
