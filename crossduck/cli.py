@@ -18,7 +18,8 @@ _INTERRUPTED = 130
 # Arrow and polars hand memory back within a second, and the next shard faults it all in again.
 _ALLOCATORS = {
     "MIMALLOC_PURGE_DELAY": "5000",
-    "_RJEM_MALLOC_CONF": "dirty_decay_ms:5000,muzzy_decay_ms:0",
+    "_RJEM_MALLOC_CONF": "dirty_decay_ms:5000,muzzy_decay_ms:0,oversize_threshold:0,"
+    f"narenas:{max(1, (os.cpu_count() or 1) // 2)}",
     **({"POLARS_THP": "1"} if sys.platform == "linux" else {}),
 }
 

@@ -13,6 +13,14 @@ from crossduck.warehouse.tables.works import REDUNDANT_PATHS
 Shape: TypeAlias = "str | list[Shape] | dict[str, Shape]"
 
 INTEGER_BITS = {"integer": 32, "long": 64}
+_ARROW_LEAVES = {
+    # The layout that polars uses, so that no text is copied on the way there.
+    "string": pa.string_view(),
+    "integer": pa.int32(),
+    "long": pa.int64(),
+    "number": pa.float64(),
+    "boolean": pa.bool_(),
+}
 
 _HAD = """comment derivation expression format manifestation manuscript part preprint
     related-material reply review translation version"""
@@ -70,8 +78,7 @@ def arrow_type(shape: Shape) -> pa.DataType:
         return pa.struct([(key, arrow_type(inner)) for key, inner in shape.items()])
     if isinstance(shape, list):
         return pa.list_(arrow_type(shape[0]))
-    leaves = {"integer": "int32", "long": "int64", "number": "float64", "boolean": "bool"}
-    return pa.type_for_alias(leaves.get(shape, shape))
+    return _ARROW_LEAVES[shape]
 
 
 def strict_type(shape: Shape) -> Any:
