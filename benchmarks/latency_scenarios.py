@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -17,6 +18,7 @@ import duckdb
 import httpx
 
 from benchmarks.bench import Bench, note, print_table, times
+from benchmarks.cookbook_answers import write_answers
 from benchmarks.measure import Command, environment, measure
 from benchmarks.tools import CROSSDUCK, HERE, load_crossduck
 from crossduck.warehouse.errors import CrossduckError
@@ -88,13 +90,16 @@ def commands(bench: Bench) -> None:
 
 def cookbook(bench: Bench) -> None:
     """each query of the cookbook, on a fresh connection"""
+    home, answers = bench.copy_of_baseline(), bench.new_folder() / "answers.jsonl"
+    load_crossduck(answers, write_answers(home.database, bench.works // 100, answers), home)
     rows = []
     for heading, query in cookbook_queries(_COOKBOOK.read_text()):
-        with duckdb.connect(bench.baseline[0].database, read_only=True) as db:
+        with duckdb.connect(home.database, read_only=True) as db:
             note(heading)
             started = time.perf_counter()
             count = len(db.sql(query).to_arrow_table())
             rows.append([heading, f"{time.perf_counter() - started:.2f}", f"{count:,}"])
+    shutil.rmtree(home.root)
     print_table(f"Cookbook on {bench.works:,} works", ["Query", "Seconds", "Rows"], rows)
 
 
