@@ -8,8 +8,8 @@ from prefect.cache_policies import NO_CACHE
 
 from crossduck.expectations import gate
 from crossduck.flows.timing import timed
-from crossduck.staging.cutting import Piece
-from crossduck.staging.pieces import decode_piece
+from crossduck.staging.piece import Piece
+from crossduck.staging.piece_decoding import decode_piece
 from crossduck.staging.shard_writer import count_misfits, publish_shard, write_frames
 from crossduck.staging.sorting import all_misfits, sort_records
 from crossduck.transforms.flatten import flatten

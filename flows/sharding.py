@@ -11,7 +11,8 @@ from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
 from crossduck.flows.shard import process_shard
 from crossduck.flows.timing import SECONDS, timed
-from crossduck.staging.cutting import Picks, Piece, Unread, cut_pieces, discard, written_out
+from crossduck.staging.cutting import Picks, Unread, cut_pieces
+from crossduck.staging.piece import Piece, discard, written_out
 from crossduck.staging.shard_writer import code_digest, is_disk_tight
 from crossduck.warehouse.errors import CrossduckError
 from crossduck.warehouse.home import Home

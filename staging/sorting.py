@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from crossduck.staging.cutting import Piece
-from crossduck.staging.pieces import LOCATION, Decoded, record_texts
+from crossduck.staging.piece import Piece
+from crossduck.staging.piece_decoding import LOCATION, Decoded, record_texts
 from crossduck.transforms.versions import winning_rows
 from crossduck.warehouse.tables import REGISTRY_TABLES
 

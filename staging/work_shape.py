@@ -22,6 +22,7 @@ _ARROW_LEAVES = {
     "boolean": pa.bool_(),
 }
 
+# Crossref's kinds of relation: those that begin with has-, with is-, and with neither.
 _HAD = """comment derivation expression format manifestation manuscript part preprint
     related-material reply review translation version"""
 _BEEN = """comment-on reply-to derived-from expression-of format-of manifestation-of manuscript-of

@@ -2,7 +2,8 @@
 
 import pyarrow as pa
 
-from crossduck.staging.cutting import Unread, blocks_of, cut_pieces, discard, written_out
+from crossduck.staging.cutting import Unread, cut_pieces
+from crossduck.staging.piece import blocks_of, discard, written_out
 from crossduck.staging.raw_store import store_bytes
 from crossduck.warehouse.home_lock import home_lock
 from crossduck.warehouse.settings import LoadSettings, Settings

@@ -8,8 +8,8 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crossduck.staging.cutting import PIECE_SCHEMA, Piece, blocks_of
 from crossduck.staging.decode import decode_works
+from crossduck.staging.piece import PIECE_SCHEMA, Piece, blocks_of
 from crossduck.transforms import cleaning
 from crossduck.transforms.funder_registry import flatten_funders
 from crossduck.transforms.retraction_watch import flatten_retractions
