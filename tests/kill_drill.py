@@ -190,7 +190,8 @@ def main():
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         tally = drill(Path(folder), options.data, options.works, options.kills, options.seed)
-    print("| Command | Start-up and staging | Shards | Merge | Left as before | Left as after |")
+    stages = "Before the first shard | With shards written | In the merge"
+    print(f"| Command | {stages} | Left as before | Left as after |")
     print("|---|--:|--:|--:|--:|--:|")
     for kind in dict.fromkeys(KINDS):
         cells = [
