@@ -15,6 +15,7 @@ import duckdb
 from benchmarks.measure import measure, size_on_disk
 from crossduck.warehouse.errors import CrossduckError
 from crossduck.warehouse.home import Home
+from crossduck.warehouse.queries import count
 
 HERE = Path(__file__).parent
 CROSSDUCK = Path(sys.executable).with_name("crossduck")
@@ -83,7 +84,7 @@ def install_peers(folder: Path) -> Path:
 
 def _count_in_duckdb(database: Path, rows: str) -> int:
     with duckdb.connect(database, read_only=True) as db:
-        return int(db.execute(f"SELECT count(*) FROM {rows}").fetchall()[0][0])
+        return count(db, f"SELECT count(*) FROM {rows}")
 
 
 def _require(tool: str, found: int, expected: int) -> None:

@@ -64,9 +64,10 @@ def discard(piece: Piece) -> None:
 
 
 def weight(found: Record | Run) -> int:
-    records = len(found.sizes) if isinstance(found, Run) else 1
-    line_feeds = records if isinstance(found, Run) else 0
-    return len(found.text) - line_feeds + records * _RECORD_OVERHEAD_BYTES
+    """A run weighs what its records would singly, so that the cuts fall in the same places."""
+    if isinstance(found, Run):
+        return len(found.text) + len(found.sizes) * (_RECORD_OVERHEAD_BYTES - len(b"\n"))
+    return len(found.text) + _RECORD_OVERHEAD_BYTES
 
 
 class PieceBuilder:

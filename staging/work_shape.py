@@ -22,20 +22,25 @@ _ARROW_LEAVES = {
     "boolean": pa.bool_(),
 }
 
-# Crossref's kinds of relation: those that begin with has-, with is-, and with neither.
-_HAD = """comment derivation expression format manifestation manuscript part preprint
-    related-material reply review translation version"""
-_BEEN = """comment-on reply-to derived-from expression-of format-of manifestation-of manuscript-of
+_HAS_RELATIONS = """
+    comment derivation expression format manifestation manuscript part preprint related-material
+    reply review translation version
+"""
+_IS_RELATIONS = """
+    comment-on reply-to derived-from expression-of format-of manifestation-of manuscript-of
     part-of preprint-of related-material review-of translation-of version-of component-of
     identical-to same-as original-form-of variant-form-of based-on basis-for data-basis-for
     supplement-to supplemented-by referenced-by financed-by replaced-by compiled-by continued-by
-    documented-by required-by"""
-_DONE = "cites references finances replaces compiles continues documents requires based-on-data"
+    documented-by required-by
+"""
+_PLAIN_RELATIONS = """
+    cites references finances replaces compiles continues documents requires based-on-data
+"""
 # Arrow needs an object's keys in advance. Kinds outside Crossref's list go through repair.
 KNOWN_RELATIONS = (
-    *(f"has-{kind}" for kind in _HAD.split()),
-    *(f"is-{kind}" for kind in _BEEN.split()),
-    *_DONE.split(),
+    *(f"has-{kind}" for kind in _HAS_RELATIONS.split()),
+    *(f"is-{kind}" for kind in _IS_RELATIONS.split()),
+    *_PLAIN_RELATIONS.split(),
 )
 
 

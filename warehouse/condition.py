@@ -9,6 +9,7 @@ from typing import Any
 import duckdb
 
 from crossduck.warehouse.errors import CrossduckError
+from crossduck.warehouse.queries import single_value
 from crossduck.warehouse.tables import WORK_TABLES
 
 Node = dict[str, Any]
@@ -81,7 +82,7 @@ def _parse(db: duckdb.DuckDBPyConnection, text: str) -> Node:
     """Parsed bare and in brackets, so that neither `a) OR (b` nor `a LIMIT 1` gets through."""
     for form in (f"{text}\n", f"({text}\n)"):
         query = f"SELECT 1 FROM works WHERE {form}"
-        ((serialised,),) = db.execute("SELECT json_serialize_sql(?)", [query]).fetchall()
+        serialised = single_value(db, "SELECT json_serialize_sql(?)", query)
         parsed = json.loads(serialised)
         if parsed["error"]:
             raise bad_condition(parsed["error_message"])

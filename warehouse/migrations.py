@@ -6,6 +6,7 @@ import duckdb
 
 from crossduck.warehouse.errors import CrossduckError
 from crossduck.warehouse.home import Home
+from crossduck.warehouse.queries import single_value
 from crossduck.warehouse.schema import create_tables, create_views
 
 FORMAT_VERSION = 1
@@ -24,7 +25,7 @@ def create_warehouse(db: duckdb.DuckDBPyConnection) -> None:
 
 def stored_format(db: duckdb.DuckDBPyConnection, home: Home) -> int:
     try:
-        ((version,),) = db.execute("SELECT max(version) FROM ops.format").fetchall()
+        version = single_value(db, "SELECT max(version) FROM ops.format")
     except (duckdb.CatalogException, duckdb.BinderException):
         version = None
     if version is None:
