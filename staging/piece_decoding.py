@@ -46,6 +46,7 @@ class Decoded(NamedTuple):
 def decode_piece(piece: Piece) -> Decoded:
     indexes, works, misfits = [], [], []
     others: dict[str, list[dict[str, Any]]] = {kind: [] for kind in _REGISTRY_READERS}
+    reasons: dict[int, str] = {}
     works_so_far = 0
     for block in blocks_of(piece):
         indexes.append(block.drop_columns("text"))
@@ -55,7 +56,8 @@ def decode_piece(piece: Piece) -> Decoded:
                 found = texts.filter(pc.equal(block["kind"], kind)).to_pylist()
                 parsed += map(json.loads, found)
             texts = texts.filter(is_work)
-        table, found = decode_works(texts)
+        table, found, unreadable = decode_works(texts)
+        reasons |= {works_so_far + row: reason for row, reason in unreadable.items()}
         works.append(table)
         misfits += [(works_so_far + row, *misfit) for row, misfit in found]
         works_so_far += table.num_rows
@@ -63,6 +65,10 @@ def decode_piece(piece: Piece) -> Decoded:
     decoded = pl.DataFrame(_joined(works))
     records["work"] = decoded.with_columns(doi=cleaning.work_doi(pl.col("DOI")))
     index = pl.DataFrame(pa.Table.from_batches(indexes)).with_row_index("row")
+    if reasons:
+        # Such a work has no DOI, so it is set aside; this says why.
+        rows = index.filter(kind="work")["row"].gather(list(reasons))
+        index = index.with_columns(index["reason"].scatter(rows, list(reasons.values())))
     return Decoded(
         index.with_columns(file_position=pl.col("source").rle_id()),
         records,

@@ -34,7 +34,8 @@ def sort_records(piece: Piece, decoded: Decoded, usable: pl.Series) -> Sorted:
         places, passed = decoded.places.filter(kind=kind), usable.slice(offset, frame.height)
         offset += frame.height
         if not passed.all():
-            set_aside.append(places.filter(~passed).with_columns(reason=pl.lit(_NO_KEY[kind])))
+            reason = pl.col("reason").fill_null(_NO_KEY[kind])
+            set_aside.append(places.filter(~passed).with_columns(reason))
             frame, places = frame.filter(passed), places.filter(passed)
         if kind == "work":
             winners = winning_rows(frame, places)

@@ -13,7 +13,7 @@ from crossduck.transforms.flatten import flatten
 def flattened(*records):
     """The tables, and each misfit as (path, outcome). A record is a dict or its text."""
     texts = [(each if isinstance(each, str) else json.dumps(each)).encode() for each in records]
-    decoded, misfits = decode_works(pa.array(texts, pa.binary()))
+    decoded, misfits, _ = decode_works(pa.array(texts, pa.binary()))
     frame = pl.DataFrame(decoded).with_columns(doi=cleaning.work_doi(pl.col("DOI")))
     tables, lost = flatten(frame.drop_nulls("doi"))
     noted = {(misfit.path, misfit.outcome) for _, misfit in misfits}
