@@ -10,6 +10,7 @@ A fault is an HTTP status, an Answer, or one of the names in WIRE_FAULTS.
 """
 
 import gzip
+import itertools
 import math
 import random
 import sys
@@ -102,6 +103,17 @@ class StandIn(Api):
     def fail_at_random(self, share, seed, faults=RANDOM_FAULTS):
         dice = random.Random(seed)
         self.fail(lambda: dice.choice(faults), when=lambda request: dice.random() < share)
+
+    def overlap(self, when=lambda request: True, requests=2):
+        """Hold the next such requests until that many are in flight, however slow the client."""
+        together, held = threading.Barrier(requests), itertools.count(1)
+
+        def hold(request):
+            if when(request) and next(held) <= requests:
+                with suppress(threading.BrokenBarrierError):
+                    together.wait(timeout=60)
+
+        self.before_answer = hold
 
     def heal(self):
         self._rules.clear()

@@ -177,6 +177,8 @@ def test_bad_settings_are_refused_without_quoting_them(connect, variables):
 @pytest.mark.parametrize("headers", ["plain", "doubled"])
 def test_threads_use_the_advertised_limits_and_no_more(standin, connect, headers):
     standin.limit_headers, standin.latency_seconds = headers, 0.1
+    # The first request goes alone, since its answer tells the limits.
+    standin.overlap(lambda request: request is not standin.requests[0], requests=3)
     standin.rates, standin.interval_seconds = {"list": 4, "single": 6}, 0.25
     paths = ["/works", work_path("10.5555/new")] * 9
     with connect() as client, ThreadPoolExecutor(8) as pool:
@@ -187,6 +189,7 @@ def test_threads_use_the_advertised_limits_and_no_more(standin, connect, headers
 
 def test_the_stand_in_notices_a_client_that_is_too_fast(standin, connect):
     standin.limit_headers, standin.rates["single"] = "absent", 2
+    standin.interval_seconds = 3600
     with connect(api_attempts=1) as client, pytest.raises(UnavailableError, match="429"):
         for _ in range(5):
             client.get(work_path("10.5555/new"))

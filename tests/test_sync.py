@@ -2,6 +2,7 @@
 
 import shutil
 from datetime import UTC, date, datetime, timedelta
+from itertools import count
 
 import duckdb
 import pytest
@@ -26,8 +27,8 @@ pytestmark = pytest.mark.usefixtures("prefect_server")
 LONG_AGO = datetime(2024, 5, 1, tzinfo=UTC)
 
 
-def stock(standin, count, member="1"):
-    dois = [f"10.5555/{member}.{number:04}" for number in range(count)]
+def stock(standin, works, member="1"):
+    dois = [f"10.5555/{member}.{number:04}" for number in range(works)]
     for number, doi in enumerate(dois):
         standin.add(work(doi, member=member, indexed=stamp(LONG_AGO + timedelta(days=number / 30))))
     return dois
@@ -231,8 +232,11 @@ def test_a_large_feed_commits_as_it_goes_and_resumes(home, standin, monkeypatch)
     monkeypatch.setenv("CROSSDUCK_SYNC_WINDOW_WORKS", "20")
     add_feed(home, "one", Feed(filter="member:1"))
     dois = stock(standin, 90)
-    standin.latency_seconds, standin.token_on_last_page = 0.03, False
-    standin.fail(503, when=lambda _: sum(len(each.served) for each in standin.requests) >= 50)
+    standin.token_on_last_page = False
+    standin.overlap(lambda request: "cursor" in request.params)
+    # Counted as they arrive, so windows that are asked for together cannot all slip through.
+    windows = count(1)
+    standin.fail(503, when=lambda request: "cursor" in request.params and next(windows) > 3)
     with pytest.raises(SyncFailedError):
         sync(home)
     merged = set(members(home))

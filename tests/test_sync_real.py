@@ -37,7 +37,7 @@ def test_a_sync_through_random_failures_equals_a_load(
     monkeypatch.setenv("CROSSDUCK_SYNC_PAGE_ROWS", "500")
     standin.documents = newest_versions(real_records(real_data))
     standin.rates, standin.interval_seconds = {"single": 10, "list": 3}, 0.1
-    standin.latency_seconds = 0.05
+    standin.overlap(lambda request: "cursor" in request.params)
     standin.fail_at_random(0.2, seed=2026)
     add_feed(home, "all", Feed(since="2000"))
     crossduck.sync(home=home.root)
