@@ -1,9 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
-LAYERS := flows staging expectations transforms warehouse
 
-.PHONY: drill run bench test lint docs pins
+.PHONY: drill run bench test quick lint docs pins
 
 run: $(INSTALLED)
 	$(BIN)/crossduck load examples
@@ -13,18 +12,17 @@ run: $(INSTALLED)
 test: $(INSTALLED)
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
 
-# mypy does not follow package-dir, so it checks a tree of links in the installed shape.
+quick: $(INSTALLED)
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile -m "not slow" $(ARGS)
+
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	@tree=$$(mktemp -d) && trap 'rm -rf "$$tree"' EXIT && mkdir "$$tree/crossduck" && \
-	ln -s "$(CURDIR)"/crossduck/* $(foreach layer,$(LAYERS),"$(CURDIR)/$(layer)") "$$tree/crossduck/" && \
-	ln -s "$(CURDIR)/benchmarks" "$$tree/" && cd "$$tree" && \
-	"$(CURDIR)/$(BIN)/mypy" --config-file "$(CURDIR)/pyproject.toml" \
-		--cache-dir "$(CURDIR)/.mypy_cache" crossduck benchmarks
+	$(BIN)/mypy crossduck benchmarks
+	$(BIN)/lint-imports
 
 docs: $(INSTALLED)
-	$(BIN)/python -m crossduck.warehouse.dictionary > docs/data-dictionary.md
+	$(BIN)/python -m crossduck.outputs.dictionary > docs/data-dictionary.md
 
 # make bench DATA=folder WORKS=500000 SCENARIOS="peers layouts"; ARGS=--help lists the scenarios.
 bench: $(INSTALLED)

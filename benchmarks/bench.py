@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.corpus import Corpus
 from benchmarks.tools import Load, load_crossduck
-from crossduck.warehouse.home import Home
+from crossduck.core.home import Home
 
 
 @dataclass

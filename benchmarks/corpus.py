@@ -14,12 +14,12 @@ from typing import Any
 import msgspec
 from isal import igzip, isal_zlib
 
-from crossduck.staging.inputs import find_inputs
-from crossduck.staging.reader import read_records
-from crossduck.staging.records import Damage, Record
-from crossduck.warehouse.errors import CrossduckError
-from crossduck.warehouse.home import Home
-from crossduck.warehouse.settings import Limits
+from crossduck.core.errors import CrossduckError
+from crossduck.core.home import Home
+from crossduck.core.settings import Limits
+from crossduck.staging.files.inputs import find_inputs
+from crossduck.staging.files.reader import read_records
+from crossduck.staging.files.records import Damage, Record
 
 SHARD_WORKS = 5000
 _GZIP_FORMAT = 31

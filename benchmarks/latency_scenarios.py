@@ -21,8 +21,8 @@ from benchmarks.bench import Bench, note, print_table, times
 from benchmarks.cookbook_answers import write_answers
 from benchmarks.measure import Command, environment, measure
 from benchmarks.tools import CROSSDUCK, HERE, load_crossduck
-from crossduck.warehouse.errors import CrossduckError
-from crossduck.warehouse.home import Home
+from crossduck.core.errors import CrossduckError
+from crossduck.core.home import Home
 
 _EXAMPLES = HERE.parent / "examples"
 _COOKBOOK = HERE.parent / "docs" / "cookbook.md"

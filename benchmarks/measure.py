@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import psutil
 
-from crossduck.warehouse.errors import CrossduckError
+from crossduck.core.errors import CrossduckError
 
 _SAMPLE_SECONDS = 0.1
 _NO_USAGE_REPORTS = {

@@ -14,7 +14,7 @@ from urllib.parse import unquote
 import duckdb
 import polars as pl
 
-from crossduck.transforms.reference_links import link_references
+from crossduck.transforms.works.reference_links import link_references
 
 BARE_PATTERN = r"(10\.[0-9]{4,9}/[-._;()/:a-z0-9]+)"
 

@@ -12,7 +12,7 @@ import psutil
 from benchmarks import latency_scenarios, load_scenarios
 from benchmarks.bench import Bench, note
 from benchmarks.corpus import Corpus
-from crossduck.warehouse.errors import CrossduckError
+from crossduck.core.errors import CrossduckError
 
 ROOT = Path(__file__).resolve().parent.parent
 SCENARIOS = {

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import duckdb
 
 from benchmarks.measure import measure, size_on_disk
-from crossduck.warehouse.errors import CrossduckError
-from crossduck.warehouse.home import Home
+from crossduck.core.errors import CrossduckError
+from crossduck.core.home import Home
 from crossduck.warehouse.queries import count
 
 HERE = Path(__file__).parent

@@ -1,10 +1,10 @@
 """Crossref metadata in DuckDB. The names below are the public Python API."""
 
 from crossduck.api import connect, export, load, sync
-from crossduck.warehouse.errors import CrossduckError, GateBlockedError, UsageError
-from crossduck.warehouse.export_result import ExportResult
-from crossduck.warehouse.load_result import LoadResult
-from crossduck.warehouse.sync_result import FeedResult, SyncFailedError
+from crossduck.core.errors import CrossduckError, GateBlockedError, UsageError
+from crossduck.core.export_result import ExportResult
+from crossduck.core.load_result import LoadResult
+from crossduck.core.sync_result import FeedResult, SyncFailedError
 
 __all__ = [
     "CrossduckError",

@@ -6,11 +6,11 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from crossduck.warehouse.errors import CrossduckError, UsageError
-from crossduck.warehouse.export_result import ExportResult
-from crossduck.warehouse.home import Home
-from crossduck.warehouse.load_result import LoadResult
-from crossduck.warehouse.sync_result import FeedResult
+from crossduck.core.errors import CrossduckError, UsageError
+from crossduck.core.export_result import ExportResult
+from crossduck.core.home import Home
+from crossduck.core.load_result import LoadResult
+from crossduck.core.sync_result import FeedResult
 
 if TYPE_CHECKING:
     import duckdb
@@ -20,7 +20,7 @@ PathLike = str | os.PathLike[str]
 
 def connect(home: PathLike | None = None) -> "duckdb.DuckDBPyConnection":
     """A read-only connection that sees the latest load. Connect again to see a later one."""
-    from crossduck.warehouse.access import open_reader
+    from crossduck.warehouse.storage.access import open_reader
 
     return open_reader(Home.locate(home))
 
@@ -35,8 +35,8 @@ def load(
     skip_damaged: bool = False,
 ) -> LoadResult:
     """Load files, folders and archives. Raises GateBlockedError when the gate says no."""
-    from crossduck.flows.startup import ready_to_load
-    from crossduck.staging.inputs import check_paths_exist
+    from crossduck.flows.runtime.startup import ready_to_load
+    from crossduck.staging.files.inputs import check_paths_exist
 
     given = [paths] if isinstance(paths, str | os.PathLike) else paths
     names = [os.fspath(path) for path in given]
@@ -58,12 +58,12 @@ def sync(
     accept: Iterable[str] = (),
 ) -> list[FeedResult]:
     """Bring the named feeds, or all, up to date. Raises SyncFailedError after trying each."""
-    from crossduck.flows.startup import ready_to_load
-    from crossduck.staging.reachability import require_network
-    from crossduck.warehouse.feed_runs import note_failed_start
-    from crossduck.warehouse.feeds import chosen_feeds
-    from crossduck.warehouse.recording import require_usable_home
-    from crossduck.warehouse.settings import read_settings
+    from crossduck.core.settings import read_settings
+    from crossduck.flows.runtime.startup import ready_to_load
+    from crossduck.staging.api.reachability import require_network
+    from crossduck.staging.feeds.definition import chosen_feeds
+    from crossduck.staging.feeds.feed_runs import note_failed_start
+    from crossduck.warehouse.history.recording import require_usable_home
 
     located = Home.locate(home)
     settings = read_settings(located)
@@ -92,7 +92,7 @@ def export(
     partition_by: str | None = None,
 ) -> ExportResult:
     """Write Parquet files and a manifest into a new or empty folder, or over an earlier export."""
-    from crossduck.warehouse.export import export_warehouse
+    from crossduck.outputs.export.exporting import export_warehouse
 
     return export_warehouse(
         Home.locate(home),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
-from crossduck.warehouse.check_result import CheckResult
+from crossduck.warehouse.history.check_result import CheckResult
 
 Level = Literal["warn", "quarantine", "block"]
 

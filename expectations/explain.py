@@ -6,6 +6,8 @@ from importlib.resources import files
 from pathlib import Path
 from urllib.parse import quote
 
+from crossduck.core.durable import write_atomically
+from crossduck.core.home import Home
 from crossduck.expectations.checks import (
     BUILT_IN,
     NEW_FIELDS,
@@ -15,9 +17,7 @@ from crossduck.expectations.checks import (
     REPEATED_KEY,
 )
 from crossduck.expectations.results import blocking, is_acceptable, outcome, worst_first
-from crossduck.warehouse.check_result import CheckResult
-from crossduck.warehouse.durable import write_atomically
-from crossduck.warehouse.home import Home
+from crossduck.warehouse.history.check_result import CheckResult
 
 _OF_ALL_TABLES = (NULL_KEY.name, REPEATED_KEY.name, ORPHAN_ROW.name)
 

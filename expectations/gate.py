@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import polars as pl
 
+from crossduck.core.settings import GateSettings
 from crossduck.expectations import checks
 from crossduck.expectations.engine import warm_up
 from crossduck.expectations.explain import (
@@ -22,8 +23,7 @@ from crossduck.expectations.suite_files import read_user_suites
 from crossduck.expectations.user_checks import UserCheck, check_user_suites
 from crossduck.expectations.values import check_values
 from crossduck.expectations.whole_load import check_load
-from crossduck.warehouse.check_result import CheckResult
-from crossduck.warehouse.settings import GateSettings
+from crossduck.warehouse.history.check_result import CheckResult
 
 __all__ = [
     "UserCheck",

@@ -10,7 +10,7 @@ import polars as pl
 from crossduck.expectations import checks
 from crossduck.expectations.checks import Check
 from crossduck.expectations.stacking import EXAMPLE_ROWS, failing_rows
-from crossduck.warehouse.check_result import CheckResult
+from crossduck.warehouse.history.check_result import CheckResult
 from crossduck.warehouse.tables import TABLES
 from crossduck.warehouse.tables.declaration import TEXT
 

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable
 
 from msgspec.structs import replace
 
+from crossduck.core.errors import UsageError
 from crossduck.expectations.checks import BUILT_IN, examples
-from crossduck.warehouse.check_result import CheckResult
-from crossduck.warehouse.errors import UsageError
+from crossduck.warehouse.history.check_result import CheckResult
 
 
 def combine(results: Iterable[CheckResult]) -> list[CheckResult]:

@@ -12,7 +12,7 @@ import polars as pl
 
 from crossduck.expectations import engine
 from crossduck.expectations.checks import Check
-from crossduck.warehouse.check_result import CheckResult
+from crossduck.warehouse.history.check_result import CheckResult
 
 # Enough rows to find a few different works among them.
 EXAMPLE_ROWS = 1000

@@ -13,6 +13,8 @@ from typing import Any
 
 import msgspec
 
+from crossduck.core.errors import UsageError
+from crossduck.core.messages import log
 from crossduck.expectations import engine
 from crossduck.expectations.checks import Check
 from crossduck.expectations.conditions import Condition, as_filter, as_moments, condition_columns
@@ -23,8 +25,6 @@ from crossduck.expectations.user_checks import (
     loaded_columns,
     rehearse,
 )
-from crossduck.warehouse.errors import UsageError
-from crossduck.warehouse.messages import log
 from crossduck.warehouse.tables import Table
 from crossduck.warehouse.tables.declaration import DATE, TIMESTAMP
 

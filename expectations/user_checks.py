@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from crossduck.expectations import engine
 from crossduck.expectations.checks import EXAMPLES, Check
 from crossduck.expectations.results import combine
-from crossduck.warehouse.check_result import CheckResult
+from crossduck.warehouse.history.check_result import CheckResult
 from crossduck.warehouse.tables import REGISTRY_TABLES, TABLES, WORK_TABLES, Column, Table
 from crossduck.warehouse.tables import declaration as declared
 

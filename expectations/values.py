@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 
 import polars as pl
 
+from crossduck.core.settings import GateSettings
 from crossduck.expectations import check_digits, checks
 from crossduck.expectations.checks import Check
 from crossduck.expectations.stacking import judge
-from crossduck.transforms.cleaning import DOI_PATTERN
-from crossduck.warehouse.check_result import CheckResult
-from crossduck.warehouse.settings import GateSettings
+from crossduck.transforms.cleaning.clean import DOI_PATTERN
+from crossduck.warehouse.history.check_result import CheckResult
 
 Tables = Mapping[str, pl.DataFrame]
 

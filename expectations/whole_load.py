@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import polars as pl
 
+from crossduck.core.settings import GateSettings
 from crossduck.expectations import checks
 from crossduck.expectations.checks import Check
 from crossduck.expectations.stacking import failing_rows
-from crossduck.warehouse.check_result import CheckResult, LoadFacts
-from crossduck.warehouse.settings import GateSettings
+from crossduck.warehouse.history.check_result import CheckResult, LoadFacts
 
 
 class _Count(NamedTuple):

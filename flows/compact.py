@@ -1,7 +1,8 @@
 """Shrinking raw/ to the versions in use. No data table changes, so it needs no flow run.
 
-The journal gets an entry from which a rebuild starts: the files in use, a ledger of their records,
-and a copy of the tables that earlier syncs and fetches wrote. Files are deleted only after that.
+The journal gets an entry from which a rebuild starts: the files in use, a record list of their
+records, and a copy of the tables that earlier syncs and fetches wrote. Files are deleted only after
+that.
 """
 
 import shutil
@@ -9,20 +10,25 @@ from collections.abc import Sequence
 
 import duckdb
 
-from crossduck.staging import packing
+from crossduck.core.errors import CrossduckError
+from crossduck.core.home import Home
+from crossduck.core.home_lock import home_lock
+from crossduck.core.messages import report_progress
+from crossduck.core.settings import Settings, read_settings
+from crossduck.staging.files import packing
 from crossduck.staging.raw_store import require_intact, store_attachment, stored_path, stored_paths
-from crossduck.warehouse import journal, ledger
-from crossduck.warehouse.access import require_warehouse
-from crossduck.warehouse.errors import CrossduckError
-from crossduck.warehouse.home import Home
-from crossduck.warehouse.home_lock import home_lock
-from crossduck.warehouse.journal_entry import LoadRequest, RawFile
-from crossduck.warehouse.messages import report_progress
+from crossduck.warehouse.history import journal, record_lists
+from crossduck.warehouse.history.journal_entry import LoadRequest, RawFile
+from crossduck.warehouse.history.recording import (
+    catch_up,
+    insert_rows,
+    recording,
+    require_usable_home,
+)
 from crossduck.warehouse.queries import count, write_parquet
-from crossduck.warehouse.recording import catch_up, insert_rows, recording, require_usable_home
-from crossduck.warehouse.settings import Settings, read_settings
+from crossduck.warehouse.storage.access import require_warehouse
+from crossduck.warehouse.storage.writing import workspace, writing
 from crossduck.warehouse.tables import FEED_WORKS, HARVEST_OPS_TABLES, ops
-from crossduck.warehouse.writing import workspace, writing
 
 _SNAPSHOTS = (FEED_WORKS, *HARVEST_OPS_TABLES, ops.REVERSALS)
 
@@ -37,14 +43,14 @@ def compact(home: Home) -> tuple[int, int]:
         with writing(db, home, settings):
             catch_up(db, home)
             _require_sources(db)
-            ledger.open_ledger(db, ledger.in_use())
+            record_lists.open_record_list(db, record_lists.in_use())
         known = journal.files_of(journal.standing_entries(journal.read_entries(home)))
-        files = ledger.ledger_files(db, known)
+        files = record_lists.listed_files(db, known)
         require_intact(home, files, "Nothing was deleted. Put the files back, and run again.")
         request = LoadRequest("compact", _repack(db, home, settings, files))
         with recording(db, home, settings, request) as entry:
             db.execute(_POINT_TO_PACKS)
-            entry.attachments = {"ledger": _snapshot(db, home, "ledger", ledger.in_use())} | {
+            entry.attachments = {"ledger": _snapshot(db, home, "ledger", record_lists.in_use())} | {
                 table.name: _snapshot(db, home, table.name, f"FROM {table.name}")
                 for table in _SNAPSHOTS
             }
@@ -82,25 +88,29 @@ def _require_sources(db: duckdb.DuckDBPyConnection) -> None:
 def _repack(
     db: duckdb.DuckDBPyConnection, home: Home, settings: Settings, files: Sequence[RawFile]
 ) -> list[RawFile]:
-    """Give the files that hold the ledger's records afterwards; `moved` says what went where."""
+    """Give the files that hold the listed records afterwards; `moved` says what went where."""
     staying: list[RawFile] = []
     leaving: list[RawFile] = []
     for done, file in enumerate(files):
         report_progress("Looking through raw files", done, len(files))
-        is_leaving = packing.is_worth_packing(home, settings.limits, file, ledger.Picked(db, file))
+        is_leaving = packing.is_worth_packing(
+            home, settings.limits, file, record_lists.Picked(db, file)
+        )
         (leaving if is_leaving else staying).append(file)
     db.execute(
         "CREATE TEMP TABLE moved "
         "(raw_sha256 VARCHAR, member VARCHAR, record_number BIGINT, pack VARCHAR, line BIGINT)"
     )
-    used = ((file, ledger.Picked(db, file)) for file in leaving)
+    used = ((file, record_lists.Picked(db, file)) for file in leaving)
     for pack in packing.pack_records(home, settings.limits, used):
         columns = ("raw_sha256", "member", "record_number", "pack", "line")
         rows = [(*origin, pack.file.sha256, line) for line, origin in enumerate(pack.origins, 1)]
         insert_rows(db, "moved", [dict(zip(columns, row, strict=True)) for row in rows])
         staying.append(pack.file)
     checksums = [file.sha256 for file in leaving]
-    expected = count(db, "SELECT count(*) FROM ledger WHERE raw_sha256 IN ?::VARCHAR[]", checksums)
+    expected = count(
+        db, "SELECT count(*) FROM record_list WHERE raw_sha256 IN ?::VARCHAR[]", checksums
+    )
     if missing := expected - count(db, "SELECT count(*) FROM moved"):
         raise CrossduckError(
             f"{missing:,} records are not where the warehouse says. Nothing was deleted. "

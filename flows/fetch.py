@@ -11,27 +11,27 @@ import msgspec
 from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
 
+from crossduck.core.errors import CrossduckError
+from crossduck.core.home import Home
+from crossduck.core.home_lock import home_lock
+from crossduck.core.messages import log, report_progress
+from crossduck.core.settings import Settings, read_settings
 from crossduck.flows.ingest import checked_suites, ingest
-from crossduck.staging.client import CrossrefClient
-from crossduck.staging.doi_lists import (
+from crossduck.staging.api.client import CrossrefClient
+from crossduck.staging.api.lookup import Findings, Lookup
+from crossduck.staging.lists.doi_lists import (
     Wanted,
     find_doi_columns,
     wanted_from_arguments,
     wanted_from_column,
 )
-from crossduck.staging.doi_queue import queued
-from crossduck.staging.fetch_outcomes import FetchResult, account_for
-from crossduck.staging.lookup import Findings, Lookup
-from crossduck.warehouse import lookups
-from crossduck.warehouse.access import reading
-from crossduck.warehouse.errors import CrossduckError
-from crossduck.warehouse.home import Home
-from crossduck.warehouse.home_lock import home_lock
-from crossduck.warehouse.journal_entry import LoadRequest
-from crossduck.warehouse.lookups import LookupKind, Lookups
-from crossduck.warehouse.messages import log, report_progress
-from crossduck.warehouse.recording import require_usable_home
-from crossduck.warehouse.settings import Settings, read_settings
+from crossduck.staging.lists.doi_queue import queued
+from crossduck.staging.lists.fetch_outcomes import FetchResult, account_for
+from crossduck.warehouse.history.journal_entry import LoadRequest
+from crossduck.warehouse.history.recording import require_usable_home
+from crossduck.warehouse.merge import lookups
+from crossduck.warehouse.merge.lookups import LookupKind, Lookups
+from crossduck.warehouse.storage.access import reading
 
 
 @dataclass(frozen=True)

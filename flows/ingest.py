@@ -10,29 +10,29 @@ from prefect import task
 from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
 
+from crossduck.core.errors import CrossduckError, GateBlockedError
+from crossduck.core.home import Home
+from crossduck.core.home_lock import home_lock
+from crossduck.core.messages import log
+from crossduck.core.settings import Settings
 from crossduck.expectations import gate
 from crossduck.flows.sharding import make_shards
 from crossduck.flows.timing import timed
-from crossduck.staging import damage
+from crossduck.staging.files import damage
 from crossduck.staging.raw_store import store_attachment, stored_path
-from crossduck.warehouse import incoming, load_findings, merge
-from crossduck.warehouse.check_result import CheckResult
-from crossduck.warehouse.errors import CrossduckError, GateBlockedError
-from crossduck.warehouse.frame_filter import is_shard_condition
-from crossduck.warehouse.home import Home
-from crossduck.warehouse.home_lock import home_lock
-from crossduck.warehouse.journal_entry import Entry, LoadRequest, RawFile
-from crossduck.warehouse.messages import log
-from crossduck.warehouse.recording import (
+from crossduck.warehouse.history.check_result import CheckResult
+from crossduck.warehouse.history.journal_entry import Entry, LoadRequest, RawFile
+from crossduck.warehouse.history.recording import (
     now,
     record_failure,
     recording,
     require_usable_home,
     was_loaded_before,
 )
-from crossduck.warehouse.settings import Settings
-from crossduck.warehouse.shard_files import Shard, discard_shards, read_parquet
-from crossduck.warehouse.writing import workspace
+from crossduck.warehouse.merge import incoming, load_findings, merging
+from crossduck.warehouse.merge.frame_filter import is_shard_condition
+from crossduck.warehouse.merge.shard_files import Shard, discard_shards, read_parquet
+from crossduck.warehouse.storage.writing import workspace
 
 _AFTER_DAMAGE = (
     "Nothing was loaded. Run again with a sound copy, or with --skip-damaged to go on without "
@@ -66,7 +66,7 @@ def ingest(
             with timed("merge"), recording(db, home, settings, request, started_at) as entry:
                 entry.counts, repeats = counts, was_loaded_before(db, request)
                 entry.attachments = {"selection": selection} if selection else {}
-                outcomes = merge.plan_merge(db, repeats=repeats)
+                outcomes = merging.plan_merge(db, repeats=repeats)
                 entry.checks = _gate(db, settings, entry, shards, checks, repeated)
                 load_findings.record_findings(db, shards, entry.load_id)
                 if failed := gate.blocking(entry.checks):
@@ -152,7 +152,7 @@ def _gate(
 def _merge(
     db: duckdb.DuckDBPyConnection, shards: list[Shard], entry: Entry, repeats: bool
 ) -> dict[str, int]:
-    return {"registry_rows_changed": merge.merge_load(db, shards, entry, repeats=repeats)}
+    return {"registry_rows_changed": merging.merge_load(db, shards, entry, repeats=repeats)}
 
 
 def _announce(home: Home, entry: Entry) -> None:

@@ -5,19 +5,19 @@ import sys
 from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
 
+from crossduck.core.home import Home
+from crossduck.core.home_lock import home_lock
+from crossduck.core.load_result import LoadResult
+from crossduck.core.messages import report_progress
+from crossduck.core.settings import Settings, read_settings
 from crossduck.flows.ingest import checked_suites, ingest
 from crossduck.flows.timing import timed, write_timings
-from crossduck.staging.damage import report_strays
-from crossduck.staging.inputs import find_inputs
+from crossduck.staging.files.damage import report_strays
+from crossduck.staging.files.inputs import find_inputs
 from crossduck.staging.raw_store import store_files, store_stream
-from crossduck.warehouse.frame_filter import check_where
-from crossduck.warehouse.home import Home
-from crossduck.warehouse.home_lock import home_lock
-from crossduck.warehouse.journal_entry import LoadRequest, RawFile
-from crossduck.warehouse.load_result import LoadResult
-from crossduck.warehouse.messages import report_progress
-from crossduck.warehouse.recording import now, require_usable_home
-from crossduck.warehouse.settings import Settings, read_settings
+from crossduck.warehouse.history.journal_entry import LoadRequest, RawFile
+from crossduck.warehouse.history.recording import now, require_usable_home
+from crossduck.warehouse.merge.frame_filter import check_where
 
 
 @flow(name="crossduck-load", persist_result=False)

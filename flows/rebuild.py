@@ -7,28 +7,28 @@ from pathlib import Path
 import duckdb
 from prefect import flow
 
+from crossduck.core.errors import CrossduckError
+from crossduck.core.home import Home
+from crossduck.core.home_lock import home_lock
+from crossduck.core.settings import Settings, read_settings
 from crossduck.flows.replay import Replay
 from crossduck.staging.raw_store import require_intact
-from crossduck.warehouse import journal
-from crossduck.warehouse.access import last_load_id, reading
-from crossduck.warehouse.errors import CrossduckError
-from crossduck.warehouse.home import Home
-from crossduck.warehouse.home_lock import home_lock
-from crossduck.warehouse.journal import files_of, standing_entries
-from crossduck.warehouse.journal_entry import Entry
-from crossduck.warehouse.queries import count
-from crossduck.warehouse.recording import (
+from crossduck.warehouse.history import journal
+from crossduck.warehouse.history.adoption import adopt_all
+from crossduck.warehouse.history.journal import files_of, standing_entries
+from crossduck.warehouse.history.journal_entry import Entry
+from crossduck.warehouse.history.recording import (
     insert_entries,
     repeated_loads,
     require_usable_home,
     require_whole_journal,
     settle_pending,
 )
-from crossduck.warehouse.settings import Settings, read_settings
-from crossduck.warehouse.shard_files import discard_shards
+from crossduck.warehouse.merge.shard_files import discard_shards
+from crossduck.warehouse.queries import count
 from crossduck.warehouse.sqltext import literal
-from crossduck.warehouse.transplant import transplant_all
-from crossduck.warehouse.writing import (
+from crossduck.warehouse.storage.access import last_load_id, reading
+from crossduck.warehouse.storage.writing import (
     attached,
     create_database,
     install_database,
@@ -56,7 +56,7 @@ def rebuild_flow(home: str) -> int:
         if located.database.exists():
             with writing(db, located, settings), replayed(db, located):
                 db.begin()
-                transplant_all(db, [entry.load_id for entry in standing])
+                adopt_all(db, [entry.load_id for entry in standing])
                 db.commit()
         else:
             install_database(located, replay_path(located))

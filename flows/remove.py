@@ -2,17 +2,17 @@
 
 from collections.abc import Callable
 
+from crossduck.core.home import Home
+from crossduck.core.home_lock import home_lock
+from crossduck.core.load_result import LoadResult
+from crossduck.core.settings import read_settings
 from crossduck.staging.raw_store import store_attachment, stored_path
-from crossduck.warehouse.access import reading, require_warehouse
-from crossduck.warehouse.home import Home
-from crossduck.warehouse.home_lock import home_lock
-from crossduck.warehouse.journal_entry import LoadRequest
-from crossduck.warehouse.load_result import LoadResult
-from crossduck.warehouse.recording import recording, require_usable_home
-from crossduck.warehouse.removal import preview_matches, remove_works, write_matches
-from crossduck.warehouse.settings import read_settings
-from crossduck.warehouse.shard_files import read_parquet
-from crossduck.warehouse.writing import workspace
+from crossduck.warehouse.history.journal_entry import LoadRequest
+from crossduck.warehouse.history.recording import recording, require_usable_home
+from crossduck.warehouse.merge.removal import preview_matches, remove_works, write_matches
+from crossduck.warehouse.merge.shard_files import read_parquet
+from crossduck.warehouse.storage.access import reading, require_warehouse
+from crossduck.warehouse.storage.writing import workspace
 
 
 def remove(home: Home, where: str, confirm: Callable[[int, list[str]], None]) -> LoadResult | None:

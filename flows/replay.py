@@ -6,21 +6,22 @@ from functools import partial
 
 import duckdb
 
+from crossduck.core.errors import CrossduckError, GateBlockedError
+from crossduck.core.home import Home
+from crossduck.core.messages import report_progress
+from crossduck.core.settings import Settings
 from crossduck.expectations import gate
 from crossduck.expectations.results import is_acceptable
 from crossduck.flows.sharding import make_shards
-from crossduck.staging.cutting import Picks
-from crossduck.staging.damage import explain_damage
+from crossduck.staging.files.cutting import Picks
+from crossduck.staging.files.damage import explain_damage
 from crossduck.staging.raw_store import stored_path
-from crossduck.warehouse import incoming, ledger, load_findings, merge
-from crossduck.warehouse.check_result import LoadFacts
-from crossduck.warehouse.errors import CrossduckError, GateBlockedError
-from crossduck.warehouse.home import Home
-from crossduck.warehouse.journal_entry import Entry, RawFile
-from crossduck.warehouse.messages import report_progress
-from crossduck.warehouse.removal import remove_works
-from crossduck.warehouse.settings import Settings
-from crossduck.warehouse.shard_files import Shard, read_parquet
+from crossduck.warehouse.history import record_lists
+from crossduck.warehouse.history.check_result import LoadFacts
+from crossduck.warehouse.history.journal_entry import Entry, RawFile
+from crossduck.warehouse.merge import incoming, load_findings, merging
+from crossduck.warehouse.merge.removal import remove_works
+from crossduck.warehouse.merge.shard_files import Shard, read_parquet
 
 
 @dataclass
@@ -55,17 +56,17 @@ class Replay:
                 self._load(entry)
             self.db.commit()
 
-    def restore_ledger(self, files: Sequence[RawFile]) -> None:
-        """Merge just the records of the open ledger, into an empty warehouse."""
-        shards = self._gather(files, None, partial(ledger.Picked, self.db))
-        merge.plan_merge(self.db, repeats=False)
-        merge.merge_works(self.db, shards, 0)
-        merge.merge_registries(self.db, 0, repeats=False)
-        ledger.restore_load_ids(self.db)
+    def restore_listed_records(self, files: Sequence[RawFile]) -> None:
+        """Merge just the records of the open record list, into an empty warehouse."""
+        shards = self._gather(files, None, partial(record_lists.Picked, self.db))
+        merging.plan_merge(self.db, repeats=False)
+        merging.merge_works(self.db, shards, 0)
+        merging.merge_registries(self.db, 0, repeats=False)
+        record_lists.restore_load_ids(self.db)
 
     def _restore_compaction(self, entry: Entry) -> None:
-        ledger.open_ledger(self.db, f"FROM {self._attachment(entry, 'ledger')}")
-        self.restore_ledger(entry.request.files)
+        record_lists.open_record_list(self.db, f"FROM {self._attachment(entry, 'ledger')}")
+        self.restore_listed_records(entry.request.files)
         for table in entry.attachments.keys() - {"ledger"}:
             self.db.execute(f"INSERT INTO {table} BY NAME FROM {self._attachment(entry, table)}")
 
@@ -83,12 +84,12 @@ class Replay:
         if self.only:
             incoming.narrow(self.db, self.only)
         repeats = entry.load_id in self.repeated
-        merge.plan_merge(self.db, repeats=repeats)
+        merging.plan_merge(self.db, repeats=repeats)
         if self.only:
-            merge.merge_works(self.db, shards, entry.load_id)
+            merging.merge_works(self.db, shards, entry.load_id)
         else:
             load_findings.record_findings(self.db, shards, entry.load_id)
-            merge.merge_load(self.db, shards, entry, repeats=repeats)
+            merging.merge_load(self.db, shards, entry, repeats=repeats)
 
     def _gather(
         self, files: Sequence[RawFile], where: str | None, picks: Picks | None = None

@@ -6,37 +6,37 @@ import polars as pl
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 
+from crossduck.core.home import Home
+from crossduck.core.settings import GateSettings
 from crossduck.expectations import gate
 from crossduck.flows.timing import timed
-from crossduck.staging.piece import Piece
-from crossduck.staging.piece_decoding import decode_piece
-from crossduck.staging.shard_writer import count_misfits, publish_shard, write_frames
-from crossduck.staging.sorting import all_misfits, sort_records
-from crossduck.transforms.flatten import flatten
-from crossduck.transforms.versions import describe_versions
-from crossduck.warehouse.frame_filter import matching_dois
-from crossduck.warehouse.home import Home
-from crossduck.warehouse.settings import GateSettings
-from crossduck.warehouse.shard_files import QUARANTINE, VERSIONS, Shard, finished_shard
+from crossduck.staging.decoding.input_decoding import decode_shard_input
+from crossduck.staging.decoding.shard_input import ShardInput
+from crossduck.staging.decoding.shard_writer import count_odd_values, publish_shard, write_frames
+from crossduck.staging.decoding.sorting import all_odd_values, sort_records
+from crossduck.transforms.works.flatten import flatten
+from crossduck.transforms.works.versions import describe_versions
+from crossduck.warehouse.merge.frame_filter import matching_dois
+from crossduck.warehouse.merge.shard_files import QUARANTINE, VERSIONS, Shard, finished_shard
 
 
 @task(name="decode-flatten-check", cache_policy=NO_CACHE, persist_result=False)
 def process_shard(
-    root: str, piece: Piece, where: str | None, thresholds: GateSettings, compress: bool
+    root: str, shard_input: ShardInput, where: str | None, thresholds: GateSettings, compress: bool
 ) -> Shard:
     home = Home(Path(root))
-    folder, number = home.shards / piece.key, int(piece.key[:15], 16)
+    folder, number = home.shards / shard_input.key, int(shard_input.key[:15], 16)
     if done := finished_shard(folder):
         return done
     seconds: dict[str, float] = {}
     with timed("decode", seconds):
-        decoded = decode_piece(piece)
+        decoded = decode_shard_input(shard_input)
     with timed("gate", seconds):
         usable, checks = gate.screen_records(decoded.keys(), decoded.unreadable())
     with timed("flatten", seconds):
-        records = sort_records(piece, decoded, usable)
+        records = sort_records(shard_input, decoded, usable)
         tables, lost = flatten(records.works)
-        misfits = count_misfits(all_misfits(decoded, lost))
+        odd_values = count_odd_values(all_odd_values(decoded, lost))
         sources = decoded.places["source"].unique().to_list()
         versions = describe_versions(tables).hstack(records.locations)
         is_wanted = pl.lit(True)
@@ -54,12 +54,12 @@ def process_shard(
         folder=str(folder),
         number=number,
         sources=sources,
-        records_read=piece.records,
+        records_read=shard_input.records,
         records_superseded=records.superseded,
         works=tables["works"].height,
         file_sizes={path.stem: path.stat().st_size for path in draft.iterdir()},
         checks=checks,
-        misfits=misfits,
+        odd_values=odd_values,
         seconds=seconds,
     )
     return publish_shard(draft, shard)

@@ -9,17 +9,17 @@ import msgspec
 from prefect.futures import PrefectFuture
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
+from crossduck.core.errors import CrossduckError
+from crossduck.core.home import Home
+from crossduck.core.messages import log
+from crossduck.core.settings import Settings
 from crossduck.flows.shard import process_shard
 from crossduck.flows.timing import SECONDS, timed
-from crossduck.staging.cutting import Picks, Unread, cut_pieces
-from crossduck.staging.piece import Piece, discard, written_out
-from crossduck.staging.shard_writer import code_digest, is_disk_tight
-from crossduck.warehouse.errors import CrossduckError
-from crossduck.warehouse.home import Home
-from crossduck.warehouse.journal_entry import RawFile
-from crossduck.warehouse.messages import log
-from crossduck.warehouse.settings import Settings
-from crossduck.warehouse.shard_files import HARVESTED, Shard, finished_shard
+from crossduck.staging.decoding.shard_input import ShardInput, discard, written_out
+from crossduck.staging.decoding.shard_writer import code_digest, is_disk_tight
+from crossduck.staging.files.cutting import Picks, Unread, cut_shard_inputs
+from crossduck.warehouse.history.journal_entry import RawFile
+from crossduck.warehouse.merge.shard_files import HARVESTED, Shard, finished_shard
 
 
 def make_shards(
@@ -36,28 +36,28 @@ def make_shards(
     if not files:
         return [], unread
     options = msgspec.json.encode([code_digest(), where, settings.gate, settings.limits])
-    pieces = cut_pieces(home, settings, files, unread, options=options, picks=picks)
+    shard_inputs = cut_shard_inputs(home, settings, files, unread, options=options, picks=picks)
     compress = is_disk_tight(home, sum(file.size for file in files))
-    running: deque[tuple[Piece, PrefectFuture[Shard]]] = deque()
+    running: deque[tuple[ShardInput, PrefectFuture[Shard]]] = deque()
     with _task_runner(settings) as (runner, slots):
-        while piece := _next_piece(pieces):
+        while shard_input := _next_shard_input(shard_inputs):
             if harvested:
-                piece = msgspec.structs.replace(piece, key=piece.key + HARVESTED)
-            if done := finished_shard(home.shards / piece.key):
+                shard_input = msgspec.structs.replace(shard_input, key=shard_input.key + HARVESTED)
+            if done := finished_shard(home.shards / shard_input.key):
                 shards.append(done)
                 reused += 1
                 continue
             if settings.load.dask_scheduler:
-                piece = written_out(piece, home.scratch)
+                shard_input = written_out(shard_input, home.scratch)
             parameters = {
                 "root": str(home.root),
-                "piece": piece,
+                "shard_input": shard_input,
                 "where": where,
                 "thresholds": settings.gate,
                 "compress": compress,
             }
-            running.append((piece, runner.submit(process_shard, parameters)))
-            # One piece waits, so that no worker does; more would only take up room.
+            running.append((shard_input, runner.submit(process_shard, parameters)))
+            # One shard input waits, so that no worker does; more would only take up room.
             if len(running) > slots:
                 shards.append(_collect(*running.popleft()))
         shards += [_collect(*each) for each in running]
@@ -66,14 +66,14 @@ def make_shards(
     return shards, unread
 
 
-def _next_piece(pieces: Iterator[Piece]) -> Piece | None:
+def _next_shard_input(shard_inputs: Iterator[ShardInput]) -> ShardInput | None:
     with timed("read"):
-        return next(pieces, None)
+        return next(shard_inputs, None)
 
 
-def _collect(piece: Piece, future: PrefectFuture[Shard]) -> Shard:
+def _collect(shard_input: ShardInput, future: PrefectFuture[Shard]) -> Shard:
     shard: Shard = future.result()
-    discard(piece)
+    discard(shard_input)
     for stage, seconds in shard.seconds.items():
         SECONDS[stage] = SECONDS.get(stage, 0) + seconds
     return shard

@@ -9,20 +9,20 @@ import msgspec
 from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
 
+from crossduck.core.errors import CrossduckError, GateBlockedError
+from crossduck.core.home import Home
+from crossduck.core.home_lock import home_lock
+from crossduck.core.messages import log
+from crossduck.core.settings import Settings, read_settings
+from crossduck.core.sync_result import FeedResult, require_success
 from crossduck.flows.ingest import checked_suites, ingest
-from crossduck.staging.client import CrossrefClient
-from crossduck.staging.feed_sync import FeedSync
-from crossduck.warehouse.errors import CrossduckError, GateBlockedError
-from crossduck.warehouse.export import export_warehouse
-from crossduck.warehouse.feed_runs import Run, recorded_run
-from crossduck.warehouse.feeds import chosen_feeds
-from crossduck.warehouse.home import Home
-from crossduck.warehouse.home_lock import home_lock
-from crossduck.warehouse.journal_entry import LoadRequest
-from crossduck.warehouse.messages import log
-from crossduck.warehouse.recording import require_usable_home
-from crossduck.warehouse.settings import Settings, read_settings
-from crossduck.warehouse.sync_result import FeedResult, require_success
+from crossduck.outputs.export.exporting import export_warehouse
+from crossduck.staging.api.client import CrossrefClient
+from crossduck.staging.feeds.definition import chosen_feeds
+from crossduck.staging.feeds.feed_runs import Run, recorded_run
+from crossduck.staging.feeds.feed_sync import FeedSync
+from crossduck.warehouse.history.journal_entry import LoadRequest
+from crossduck.warehouse.history.recording import require_usable_home
 
 
 @flow(name="crossduck-sync", persist_result=False)
@@ -89,7 +89,7 @@ def _ingest_windows(
                     result.counts[key] = result.counts.get(key, 0) + count
     except GateBlockedError:
         # The next run should see what Crossref has by then, which may have been corrected.
-        sync.shelf.clear()
+        sync.pending.clear()
         raise
     finally:
         result.works_dropped = sync.works_dropped

@@ -5,20 +5,25 @@ from collections.abc import Sequence
 import duckdb
 from prefect import flow
 
+from crossduck.core.home import Home
+from crossduck.core.home_lock import home_lock
+from crossduck.core.load_result import LoadResult
+from crossduck.core.settings import Settings, read_settings
 from crossduck.flows.rebuild import RESTORE_FILES, replayed, replaying, settled_entries
 from crossduck.flows.replay import Replay
 from crossduck.staging.raw_store import require_intact, store_attachment
-from crossduck.warehouse import ledger, transplant
-from crossduck.warehouse.home import Home
-from crossduck.warehouse.home_lock import home_lock
-from crossduck.warehouse.journal import files_of, standing_entries
-from crossduck.warehouse.journal_entry import Entry, LoadRequest
-from crossduck.warehouse.load_result import LoadResult
-from crossduck.warehouse.recording import insert_entries, now, recording, require_usable_home
-from crossduck.warehouse.settings import Settings, read_settings
-from crossduck.warehouse.shard_files import discard_shards
-from crossduck.warehouse.undoable import require_undoable, touched_only_works
-from crossduck.warehouse.writing import workspace, writing
+from crossduck.warehouse.history import adoption, record_lists
+from crossduck.warehouse.history.journal import files_of, standing_entries
+from crossduck.warehouse.history.journal_entry import Entry, LoadRequest
+from crossduck.warehouse.history.recording import (
+    insert_entries,
+    now,
+    recording,
+    require_usable_home,
+)
+from crossduck.warehouse.history.undoable import require_undoable, touched_only_works
+from crossduck.warehouse.merge.shard_files import discard_shards
+from crossduck.warehouse.storage.writing import workspace, writing
 
 _AFFECTED = "temp.affected"
 
@@ -46,19 +51,19 @@ def undo_flow(home: str, load_id: int) -> LoadResult:
         request = LoadRequest("undo")
         with replayed(db, located), recording(db, located, settings, request, started_at) as entry:
             entry.undoes = load_id
-            entry.counts = transplant.write_reversals(db, replay.only, reversals)
+            entry.counts = adoption.write_reversals(db, replay.only, reversals)
             entry.attachments = {"reversals": store_attachment(located, reversals)}
             if is_narrow:
-                transplant.transplant_works(db, _AFFECTED, load_id)
+                adoption.adopt_works(db, _AFFECTED, load_id)
             else:
-                transplant.transplant_all(db, [e.load_id for e in standing])
+                adoption.adopt_all(db, [e.load_id for e in standing])
             db.execute(f"INSERT INTO ops.reversals SELECT {entry.load_id}, * FROM reversed")
         discard_shards(located, replay.shards)
     return LoadResult(entry.load_id, entry.counts)
 
 
 def _note_affected(db: duckdb.DuckDBPyConnection, load_id: int) -> None:
-    """The works that the load brought or replaced, and the ledger of what it replaced."""
+    """The works that the load brought or replaced, and the record list of what it replaced."""
     db.execute(
         f"""
         CREATE TEMP TABLE affected AS
@@ -66,7 +71,7 @@ def _note_affected(db: duckdb.DuckDBPyConnection, load_id: int) -> None:
         UNION SELECT doi FROM ops.replaced WHERE {load_id} IN (load_id, first_load_id)
         """
     )
-    ledger.open_ledger(db, ledger.replaced_by(load_id))
+    record_lists.open_record_list(db, record_lists.replaced_by(load_id))
 
 
 def _replay_affected(
@@ -79,9 +84,9 @@ def _replay_affected(
     """Start from the replaced versions and replay only what came later, for those works alone."""
     standing = standing_entries(others)
     later = [entry for entry in standing if entry.load_id > load_id]
-    earlier_files = ledger.ledger_files(db, files_of(standing))
+    earlier_files = record_lists.listed_files(db, files_of(standing))
     require_intact(home, [*earlier_files, *files_of(later)], RESTORE_FILES)
     with replaying(db, home, settings, others, _AFFECTED) as replay:
-        replay.restore_ledger(earlier_files)
+        replay.restore_listed_records(earlier_files)
         replay.run(later)
     return replay

@@ -11,10 +11,10 @@ from typing import IO
 
 import zstandard
 
-from crossduck.warehouse.durable import flush_to_disk
-from crossduck.warehouse.errors import CrossduckError
-from crossduck.warehouse.home import Home
-from crossduck.warehouse.journal_entry import RawFile
+from crossduck.core.durable import flush_to_disk
+from crossduck.core.errors import CrossduckError
+from crossduck.core.home import Home
+from crossduck.warehouse.history.journal_entry import RawFile
 
 _BLOCK = 1 << 20
 _FILES_AT_ONCE = 4

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 import crossduck
-from crossduck.warehouse.home import Home
-from tests.prefect_fixture import prefect_server  # noqa: F401
-from tests.standin import standin  # noqa: F401
-from tests.support import EXAMPLES, REAL_SETS, write_lines
+from crossduck.core.home import Home
+from tests.support.common import EXAMPLES, REAL_SETS, write_lines
+from tests.support.prefect_fixture import prefect_server  # noqa: F401
+from tests.support.standin import standin  # noqa: F401
 
 # The tester's own settings stay out, and no library reports usage.
 for name in list(os.environ):
@@ -22,6 +22,13 @@ os.environ |= {
     "GX_ANALYTICS_ENABLED": "false",
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
 }
+
+
+def pytest_collection_modifyitems(items):
+    needs_flows = {"prefect_server", "load", "examples_home", "real_data"}
+    for item in items:
+        if needs_flows & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session", autouse=True)

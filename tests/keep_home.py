@@ -12,13 +12,13 @@ from pathlib import Path
 import duckdb
 
 import crossduck
+from crossduck.core.home import Home
 from crossduck.flows.compact import compact
 from crossduck.flows.remove import remove
-from crossduck.warehouse.access import reading
-from crossduck.warehouse.home import Home
-from crossduck.warehouse.migrations import FORMAT_VERSION
+from crossduck.warehouse.storage.access import reading
+from crossduck.warehouse.storage.migrations import FORMAT_VERSION
 from crossduck.warehouse.tables import DATA_TABLES
-from tests.support import EXAMPLES, indexed_on, work, write_lines
+from tests.support.common import EXAMPLES, indexed_on, work, write_lines
 
 HOMES = Path(__file__).with_name("homes")
 
@@ -39,7 +39,7 @@ def contents(home, columns_by_table):
 
 def fill(home, inputs):
     """Every kind of journal entry."""
-    from crossduck.flows.startup import ready_to_load
+    from crossduck.flows.runtime.startup import ready_to_load
 
     def load(name, *works, **options):
         crossduck.load(write_lines(inputs / name, works), home=home.root, **options)
@@ -47,7 +47,7 @@ def fill(home, inputs):
     examples = [json.loads(path.read_text()) for path in sorted(EXAMPLES.glob("*.json"))]
     with ready_to_load(home):
         from crossduck.flows.undo import undo_flow
-        from tests.standin import StandIn
+        from tests.support.standin import StandIn
 
         load("1.jsonl", *examples, work("10.5555/a"), work("10.5555/b"), "{not json")
         load("2.jsonl", work("10.5555/a", indexed=indexed_on(1), title=["Second"], novel=1))

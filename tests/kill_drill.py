@@ -20,12 +20,12 @@ from pathlib import Path
 import psutil
 
 from benchmarks.corpus import Corpus
-from crossduck.flows.server import home_server
-from crossduck.warehouse.access import open_reader, reading
-from crossduck.warehouse.home import Home
+from crossduck.core.home import Home
+from crossduck.flows.runtime.server import home_server
+from crossduck.warehouse.storage.access import open_reader, reading
 from crossduck.warehouse.tables import DATA_TABLES
-from tests.standin import StandIn
-from tests.support import EXAMPLES, cli_command, real_records
+from tests.support.common import EXAMPLES, cli_command, real_records
+from tests.support.standin import StandIn
 
 # Forked from a process that has done the imports, so that kills land in work, not in start-up.
 WARM = multiprocessing.get_context("forkserver")

@@ -11,10 +11,10 @@ from benchmarks import corpus as corpus_module
 from benchmarks.corpus import Corpus
 from benchmarks.measure import measure
 from benchmarks.tools import load_plain_duckdb
-from crossduck.staging.reader import read_records
-from crossduck.warehouse.errors import CrossduckError
-from crossduck.warehouse.settings import Limits
-from tests.reader_support import WORKS, lines, values
+from crossduck.core.errors import CrossduckError
+from crossduck.core.settings import Limits
+from crossduck.staging.files.reader import read_records
+from tests.support.reader import WORKS, lines, values
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 

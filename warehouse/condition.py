@@ -8,7 +8,7 @@ from typing import Any
 
 import duckdb
 
-from crossduck.warehouse.errors import CrossduckError
+from crossduck.core.errors import CrossduckError
 from crossduck.warehouse.queries import single_value
 from crossduck.warehouse.tables import WORK_TABLES
 

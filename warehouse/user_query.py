@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import duckdb
 
-from crossduck.warehouse.errors import CrossduckError, UsageError
+from crossduck.core.errors import CrossduckError, UsageError
 from crossduck.warehouse.sqltext import literal
 
 # MULTI is a PIVOT that has to find its own columns.

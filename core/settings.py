@@ -1,0 +1,133 @@
+"""Settings from crossduck.toml and the environment, which beats the file."""
+
+import codecs
+import os
+import tomllib
+from datetime import date
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta
+
+from crossduck.core.errors import UsageError
+from crossduck.core.home import Home
+
+Count = Annotated[int, Meta(ge=0)]
+Positive = Annotated[int, Meta(ge=1)]
+Amount = Annotated[float, Meta(gt=0)]
+Seconds = Annotated[float, Meta(ge=0)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+
+
+class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A misspelt key is an error: a threshold that is silently ignored protects nobody."""
+
+
+class LoadSettings(Section, frozen=True):
+    workers: Positive = 2
+    shard_megabytes: Annotated[float, Meta(gt=0, le=1000)] = 128
+    database_megabytes: Annotated[int, Meta(ge=256)] = 1024
+    lock_timeout_seconds: Seconds = 600
+    dask_scheduler: str | None = None
+
+
+class GateSettings(Section, frozen=True):
+    quarantined_records: Count = 10
+    quarantined_share: Share = 0.01
+    replaced_works: Count = 100
+    vanished_share: Share = 0.5
+    earliest_year: int = 1000
+    years_ahead: Count = 2
+
+
+class Limits(Section, frozen=True):
+    record_megabytes: Amount = 32
+    nesting: Positive = 64
+    decompression_ratio: Positive = 500
+
+
+class ApiSettings(Section, frozen=True):
+    attempts: Annotated[int, Meta(ge=1, le=100)] = 8
+    backoff_seconds: Seconds = 0.5
+    timeout_seconds: Amount = 90
+    max_concurrency: Annotated[int, Meta(ge=1, le=64)] = 6
+
+
+class SyncSettings(Section, frozen=True):
+    page_rows: Annotated[int, Meta(ge=1, le=1000)] = 1000
+    window_works: Positive = 10_000
+    overlap_hours: Annotated[float, Meta(gt=0, le=8760)] = 3
+    overdue_hours: Annotated[float, Meta(ge=0, le=8760)] = 1
+
+
+class Feed(Section, frozen=True):
+    filter: str | None = None
+    query: str | None = None
+    since: str | None = None
+    cron: str | None = None
+    export: str | None = None
+
+
+class Settings(Section, frozen=True):
+    mailto: str | None = None
+    api_url: str = "https://api.crossref.org"
+    load: LoadSettings = LoadSettings()
+    gate: GateSettings = GateSettings()
+    limits: Limits = Limits()
+    api: ApiSettings = ApiSettings()
+    sync: SyncSettings = SyncSettings()
+    feeds: dict[str, Feed] = {}
+
+
+def read_settings(home: Home) -> Settings:
+    """The Plus token is no setting: it stays in the environment, out of every flow parameter."""
+    try:
+        values = tomllib.loads(read_settings_text(home))
+        _quote_feed_starts(values.get("feeds"))
+        msgspec.convert(values, Settings, strict=False)
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError, UnicodeError) as error:
+        raise UsageError(f"{home.settings_file}: {error}. Correct it and run again.") from None
+    for variable, section, key in _variables():
+        if value := os.environ.get(variable):
+            (values.setdefault(section, {}) if section else values)[key] = value
+            try:
+                msgspec.convert(values, Settings, strict=False)
+            except msgspec.ValidationError as error:
+                raise UsageError(f"{variable}: {error}. Correct or unset it.") from None
+    return msgspec.convert(values, Settings, strict=False)
+
+
+def read_settings_text(home: Home) -> str:
+    """The file's text, however an editor saved it; empty when there is no file."""
+    try:
+        data = home.settings_file.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data.decode("cp1252")
+
+
+def _quote_feed_starts(feeds: Any) -> None:
+    """Without quotes, TOML reads `since = 2026-03-01` as a date and `since = 2026` as a number."""
+    for feed in feeds.values() if isinstance(feeds, dict) else ():
+        if isinstance(feed, dict) and isinstance(feed.get("since"), date | int):
+            feed["since"] = str(feed["since"]).replace("+00:00", "Z")
+
+
+def _variables() -> list[tuple[str, str | None, str]]:
+    """CROSSDUCK_MAILTO for a top-level key, CROSSDUCK_LOAD_WORKERS for a key in a section."""
+    found: list[tuple[str, str | None, str]] = []
+    for field in msgspec.structs.fields(Settings):
+        default: Any = field.default
+        if isinstance(default, Section):
+            found += [
+                (f"CROSSDUCK_{field.name}_{key}".upper(), field.name, key)
+                for key in default.__struct_fields__
+            ]
+        elif field.name != "feeds":
+            found.append((f"CROSSDUCK_{field.name}".upper(), None, field.name))
+    return found

@@ -1,0 +1,41 @@
+"""What a sync reports. Importable without Prefect."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from crossduck.core.errors import CrossduckError, GateBlockedError
+
+
+@dataclass
+class FeedResult:
+    feed: str
+    outcome: Literal["succeeded", "failed", "blocked"] = "succeeded"
+    reason: str | None = None
+    load_ids: list[int] = field(default_factory=list)
+    # The counts of ops.loads, summed over those loads.
+    counts: dict[str, int] = field(default_factory=dict)
+    expected: int = 0
+    received: int = 0
+    # Works that --full found to have left the feed.
+    works_dropped: int = 0
+    exported_to: Path | None = None
+
+
+class SyncFailedError(CrossduckError):
+    """At least one feed failed. `results` has every feed, also those that succeeded."""
+
+    results: list[FeedResult]
+
+
+class SyncBlockedError(SyncFailedError, GateBlockedError):
+    """The gate blocked at least one feed."""
+
+
+def require_success(results: list[FeedResult]) -> None:
+    if failed := [result for result in results if result.outcome != "succeeded"]:
+        is_blocked = any(result.outcome == "blocked" for result in failed)
+        reasons = "\n".join(f"Feed {result.feed}: {result.reason}" for result in failed)
+        error = SyncBlockedError(reasons) if is_blocked else SyncFailedError(reasons)
+        error.results = results
+        raise error

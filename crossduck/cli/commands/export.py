@@ -1,0 +1,65 @@
+"""Taking data away: export and report."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from crossduck import api
+from crossduck.cli import terminal
+from crossduck.cli.commands.options import HomeOption
+from crossduck.core.home import Home
+
+
+def export(
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="A new or empty folder, or an earlier export.")
+    ],
+    where: Annotated[
+        str | None,
+        typer.Option(metavar="SQL", help="Only the works that match, with all their child rows."),
+    ] = None,
+    tables: Annotated[
+        list[str] | None, typer.Option(metavar="A,B", help="Only these tables and views.")
+    ] = None,
+    query: Annotated[
+        str | None, typer.Option(metavar="SQL", help="Write this query's result instead.")
+    ] = None,
+    since_load: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Only what changed after load N, and the DOIs removed."),
+    ] = None,
+    partition_by: Annotated[
+        str | None,
+        typer.Option(metavar="published_year", help="Write a folder for each year of each table."),
+    ] = None,
+    home: HomeOption = None,
+) -> None:
+    """Write tables and views as Parquet files, with a manifest."""
+    with terminal.progress_bars():
+        result = api.export(
+            folder,
+            home=home,
+            where=where,
+            tables=",".join(tables) if tables else None,
+            query=query,
+            since_load=since_load,
+            partition_by=partition_by,
+        )
+    terminal.result(f"Exported to {result.folder}, as of load {result.load_id}:")
+    width = max(map(len, result.rows))
+    for name, rows in result.rows.items():
+        terminal.result(f"  {name:<{width}} {rows:>13,} {'row' if rows == 1 else 'rows'}")
+
+
+def report(
+    file: Annotated[
+        Path | None,
+        typer.Argument(metavar="[FILE]", help="Default: reports/overview.html in the home."),
+    ] = None,
+    home: HomeOption = None,
+) -> None:
+    """Write an overview of the warehouse as one HTML file that works offline."""
+    from crossduck.outputs.report.page import write_report
+
+    terminal.result(str(write_report(Home.locate(home), file)))

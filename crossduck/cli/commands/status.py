@@ -1,0 +1,95 @@
+"""crossduck status."""
+
+from typing import TYPE_CHECKING
+
+import typer
+
+from crossduck.cli import terminal
+from crossduck.cli.commands.feeds import describe_feed
+from crossduck.cli.commands.options import HomeOption
+from crossduck.cli.summary import describe_counts, describe_size, plural
+from crossduck.core.home import Home
+
+if TYPE_CHECKING:
+    import duckdb
+
+    from crossduck.warehouse.history.journal_entry import Entry
+
+_RECENT_LOADS = 5
+_COUNTED = {
+    "works": "work",
+    "work_references": "reference",
+    "work_contributors": "contributor",
+    "work_funders": "funder row",
+    "work_assertions": "assertion",
+    "funders": "registry funder",
+    "retraction_watch": "Retraction Watch row",
+}
+
+
+def status(home: HomeOption = None) -> None:
+    """Show the warehouse, its recent loads and its feeds. Exits 1 when a feed needs attention."""
+    from contextlib import nullcontext
+
+    from crossduck.core.settings import read_settings
+    from crossduck.outputs.answers.feed_status import feed_statuses
+    from crossduck.warehouse.history.journal import require_database
+    from crossduck.warehouse.storage.access import reading
+
+    located = Home.locate(home)
+    settings = read_settings(located)
+    require_database(located)
+    # Feeds have a state to report before anything has been loaded.
+    is_empty = bool(settings.feeds) and not located.database.exists()
+    with nullcontext() if is_empty else reading(located) as db:
+        lines = _overview(located, db) if db else [f"Nothing is loaded in {located.root} yet."]
+        feeds = feed_statuses(located, settings, db)
+    if loads := _recent_loads(located):
+        lines += ["", "Recent loads", *loads]
+    if feeds:
+        lines += ["", "Feeds", *map(describe_feed, feeds)]
+    terminal.result("\n".join(lines))
+    if any(feed.problem for feed in feeds):
+        raise typer.Exit(1)
+
+
+def _overview(home: Home, db: "duckdb.DuckDBPyConnection") -> list[str]:
+    from crossduck.outputs.answers.feed_status import suggested_since
+
+    counts = ", ".join(f"(SELECT count(*) FROM {table})" for table in _COUNTED)
+    ((newest, version, *rows),) = db.execute(
+        f"SELECT (SELECT max(indexed_at) FROM works), (FROM ops.format), {counts}"
+    ).fetchall()
+    held = [plural(n, noun) for n, noun in zip(rows, _COUNTED.values(), strict=True) if n]
+    database = describe_size(home.database.stat().st_size)
+    lines = [
+        f"Warehouse  {home.database} ({database}, format {version})",
+        f"raw/       {describe_size(home.raw_size())}",
+        f"Holds      {', '.join(held) or 'no works'}",
+    ]
+    if newest:
+        lines.append(f"Newest     indexed {newest:%Y-%m-%d %H:%M} UTC")
+    if since := suggested_since(db):
+        lines.append(f"To carry on from the loaded files, give a feed --since {since}")
+    return lines
+
+
+def _recent_loads(home: Home) -> list[str]:
+    """From the journal, which also has the loads that failed before reaching the database."""
+    from crossduck.warehouse.history import journal
+
+    entries = [journal.read_entry(home, i) for i in journal.entry_ids(home)[-_RECENT_LOADS:]]
+    undone = {entry.undoes for entry in entries}
+    return [
+        f"  {entry.load_id:>4}  {entry.started_at:%Y-%m-%d %H:%M}  {entry.request.command:<7}  "
+        f"{'undone' if entry.load_id in undone else entry.status:<7}  {_outcome(entry)}".rstrip()
+        for entry in entries
+    ]
+
+
+def _outcome(entry: "Entry") -> str:
+    if entry.message:
+        return entry.message.partition("\n")[0]
+    warned = [check.check_name for check in entry.checks if not check.passed]
+    warned += ["ops.loads.damaged_files"] if entry.request.left_out else []
+    return describe_counts(entry.counts) + (f"; see {', '.join(warned)}" if warned else "")

@@ -1,0 +1,1 @@
+"""What a flow needs around it: a Prefect server, and logs."""

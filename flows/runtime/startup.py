@@ -1,0 +1,26 @@
+"""Getting ready to run a flow that loads."""
+
+import importlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from crossduck.core.home import Home
+from crossduck.core.settings import read_settings
+from crossduck.flows.runtime.session import prefect_runtime
+
+
+@contextmanager
+def ready_to_load(home: Home, *, rebuilding: bool = False) -> Iterator[None]:
+    """Refuse what can be refused at once; do the slow imports while Prefect's server starts."""
+    from crossduck.warehouse.history.recording import require_usable_home
+
+    read_settings(home)
+    require_usable_home(home, rebuilding=rebuilding)
+    with prefect_runtime(home, _warm_up):
+        yield
+
+
+def _warm_up() -> None:
+    importlib.import_module("crossduck.flows.ingest").gate.warm_up()
+    # Prefect would import it as the flow starts, when nothing else is going on.
+    importlib.import_module("fastapi.encoders")

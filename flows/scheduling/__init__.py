@@ -1,0 +1,1 @@
+"""Running feeds on their schedules."""

@@ -1,0 +1,1 @@
+"""Whatever reads the warehouse for a person or a program."""

@@ -1,0 +1,1 @@
+"""Answers that commands print."""

@@ -1,0 +1,87 @@
+"""Writing one resource of an export as Parquet that polars, pandas and DuckDB read alike."""
+
+import json
+from datetime import UTC, datetime
+from pathlib import Path
+from urllib.parse import quote
+
+import duckdb
+
+from crossduck.outputs.export.manifest import ExportedFile, checksum
+from crossduck.outputs.export.plan import PARTITION_KEY, Resource
+from crossduck.warehouse.sqltext import literal
+
+# Without these hints pandas turns integers with a null into floats, and booleans into objects.
+_PANDAS_TYPES = {
+    "TINYINT": ("int8", "Int8"),
+    "SMALLINT": ("int16", "Int16"),
+    "INTEGER": ("int32", "Int32"),
+    "BIGINT": ("int64", "Int64"),
+    "UBIGINT": ("uint64", "UInt64"),
+    "BOOLEAN": ("bool", "boolean"),
+    "DATE": ("date", "date32[day][pyarrow]"),
+}
+# The only type into which pandas reads a partition key that is sometimes null.
+_PANDAS_PARTITION_TYPE = ("int32", "int32[pyarrow]")
+# A row group is buffered whole. Works, with their abstracts, are some 20 times wider than links.
+_ROW_GROUP_ROWS = 32_768
+
+
+def write_resource(
+    db: duckdb.DuckDBPyConnection, resource: Resource, folder: Path
+) -> list[ExportedFile]:
+    # A user's own table can have any name, and a leading dot would hide it or climb out.
+    name = quote(resource.table.name, safe="")
+    name = "%2E" + name[1:] if name.startswith(".") else name
+    options = (
+        f"FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE {_ROW_GROUP_ROWS}, RETURN_STATS, "
+        f"KV_METADATA {{pandas: {literal(_pandas_hints(resource))}}}"
+    )
+    if resource.is_partitioned:
+        written = _write_partitions(db, resource.query, folder / name, options)
+    else:
+        written = _copy(db, resource.query, folder / f"{name}.parquet", options)
+    return [
+        ExportedFile(path.relative_to(folder).as_posix(), rows, path.stat().st_size, checksum(path))
+        for path, rows in sorted(written.items())
+    ]
+
+
+def _write_partitions(
+    db: duckdb.DuckDBPyConnection, query: str, folder: Path, options: str
+) -> dict[Path, int]:
+    written = _copy(db, query, folder, f"{options}, PARTITION_BY ({PARTITION_KEY})")
+    if not any(path.parent.name[-1].isdigit() for path in written):
+        # Readers take the columns from a file and the key's type from a folder's name. When no
+        # row has a year, an empty partition gives them both.
+        empty = folder / f"{PARTITION_KEY}={datetime.now(UTC).year}" / "data_0.parquet"
+        empty.parent.mkdir(parents=True)
+        no_rows = f"SELECT * EXCLUDE ({PARTITION_KEY}) FROM ({query}) LIMIT 0"
+        written |= _copy(db, no_rows, empty, options)
+    return written
+
+
+def _copy(db: duckdb.DuckDBPyConnection, query: str, path: Path, options: str) -> dict[Path, int]:
+    statistics = db.execute(f"COPY ({query}) TO {literal(path)} ({options})").fetchall()
+    return {Path(file): rows for file, rows, *_ in statistics}
+
+
+def _pandas_hints(resource: Resource) -> str:
+    types = {
+        column.name: _PANDAS_TYPES[column.type]
+        for column in resource.table.columns
+        if column.type in _PANDAS_TYPES
+    }
+    if resource.is_partitioned:
+        types[PARTITION_KEY] = _PANDAS_PARTITION_TYPE
+    columns = [
+        {
+            "name": name,
+            "field_name": name,
+            "pandas_type": kind,
+            "numpy_type": dtype,
+            "metadata": None,
+        }
+        for name, (kind, dtype) in types.items()
+    ]
+    return json.dumps({"index_columns": [], "column_indexes": [], "columns": columns})

@@ -1,0 +1,1 @@
+"""From the texts of records to Arrow."""

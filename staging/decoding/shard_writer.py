@@ -1,0 +1,90 @@
+"""Leaving a shard's results on disk, whole or not at all."""
+
+import hashlib
+import shutil
+import uuid
+from collections.abc import Mapping
+from functools import cache
+from importlib.metadata import version
+from importlib.resources import files
+from pathlib import Path
+
+import msgspec
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from crossduck.core.home import Home
+from crossduck.warehouse.merge.shard_files import RESULT_FILE, OddValueCount, Shard, finished_shard
+
+# An unknown object whose keys are data would otherwise fill ops.unknown_fields.
+_MOST_PATHS = 1000
+# Plain shards and the database together take about four times the size of gzipped input.
+_AMPLE_ROOM = 20
+
+
+@cache
+def code_digest() -> str:
+    """Changes with any code that shapes a shard, so that no stale shard outlives an upgrade."""
+    digest = hashlib.sha256(version("polars").encode())
+    for layer in ("core", "flows", "staging", "expectations", "transforms", "warehouse"):
+        for path in sorted(Path(str(files(f"crossduck.{layer}"))).rglob("*.py")):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+def count_odd_values(odd_values: pl.DataFrame) -> list[OddValueCount]:
+    """`odd_values` has record, doi, path, outcome and value."""
+    kept_paths = odd_values["path"].unique(maintain_order=True).head(_MOST_PATHS)
+    path = pl.when(pl.col("path").is_in(kept_paths.implode())).then("path")
+    counted = (
+        odd_values.with_columns(path=path.otherwise(pl.lit("(further paths)")))
+        .sort(pl.col("doi").is_null(), maintain_order=True)
+        .group_by("path", "outcome", maintain_order=True)
+        .agg(pl.col("record").n_unique(), pl.col("doi").first(), pl.col("value").first())
+    )
+    return [OddValueCount(*row) for row in counted.iter_rows()]
+
+
+def is_disk_tight(home: Home, input_bytes: int) -> bool:
+    """Compressing shards halves their size, at a cost in time that only pays when room is short."""
+    return shutil.disk_usage(home.root).free < input_bytes * _AMPLE_ROOM
+
+
+def write_frames(
+    home: Home, number: int, frames: Mapping[str, pl.DataFrame], *, compress: bool
+) -> Path:
+    draft = home.scratch / uuid.uuid4().hex
+    draft.mkdir()
+    for name, frame in frames.items():
+        if frame.is_empty():
+            continue
+        # Not polars' writer, which spends half its time on dictionaries that the merge undoes.
+        with pa.OSFile(str(draft / f"{name}.parquet"), "wb") as file:
+            pq.write_table(
+                _as_arrow(frame.with_columns(shard=pl.lit(number, pl.Int64))),
+                file,
+                compression="lz4" if compress else "none",
+                use_dictionary=["doi", "shard"],
+                write_statistics=False,
+                store_schema=False,
+            )
+    return draft
+
+
+def _as_arrow(frame: pl.DataFrame) -> pa.Table:
+    """String views need no copy, but Arrow cannot write them inside a list."""
+    views, copies = pl.CompatLevel.newest(), pl.CompatLevel.oldest()
+    return pa.table(
+        {c.name: c.to_arrow(compat_level=copies if c.dtype.is_nested() else views) for c in frame}
+    )
+
+
+def publish_shard(draft: Path, shard: Shard) -> Shard:
+    (draft / RESULT_FILE).write_bytes(msgspec.json.encode(shard))
+    folder = Path(shard.folder)
+    # Dask may run one task twice.
+    if finished_shard(folder) is None:
+        shutil.rmtree(folder, ignore_errors=True)
+        draft.rename(folder)
+    return shard

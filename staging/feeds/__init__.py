@@ -1,0 +1,1 @@
+"""Feeds: what they are, and listing what they lack."""

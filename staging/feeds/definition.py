@@ -1,0 +1,125 @@
+"""What a feed's settings mean: its slice of Crossref, and its schedule."""
+
+import calendar
+import json
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from cronsim import CronSim, CronSimError
+
+from crossduck.core.errors import UsageError
+from crossduck.core.settings import Feed, Settings
+from crossduck.warehouse.merge.feed_progress import BEGINNING, END_OF_TIME, Span
+
+_FROM, _UNTIL = "from-index-date", "until-index-date"
+_NICKNAMES = {
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+    "@yearly": "0 0 1 1 *",
+}
+
+
+@dataclass(frozen=True)
+class Slice:
+    """The works that a feed wants."""
+
+    # The filter without index dates. Crossref joins repeats of a name with OR, so the user's
+    # own would widen every window; they narrow `span` instead.
+    terms: tuple[str, ...]
+    query: str | None
+    span: Span
+
+    @property
+    def definition(self) -> str:
+        """Equal for feeds that want the same works. Part of the journal's format."""
+        start, end = self.span
+        parts = {
+            "filter": ",".join(self.terms),
+            "query": self.query,
+            "from": start != BEGINNING and api_time(start),
+            "until": end != END_OF_TIME and api_time(end),
+        }
+        return json.dumps({name: value for name, value in parts.items() if value})
+
+
+def slice_of(feed: Feed) -> Slice:
+    terms = _terms(feed.filter or "")
+    query = (feed.query or "").strip() or None
+    if not (terms or query or feed.since):
+        raise UsageError(
+            "A feed with no filter and no query is all of Crossref, and needs --since. "
+            "After a bulk load, `crossduck status` tells the date."
+        )
+    starts = [_period(value, name).start for name, value in terms if name == _FROM]
+    ends = [_period(value, name).end for name, value in terms if name == _UNTIL]
+    since = _period(feed.since, "since").start if feed.since else BEGINNING
+    start = max(since, min(starts, default=BEGINNING), BEGINNING)
+    span = Span(start, max(ends, default=END_OF_TIME))
+    if span.start >= span.end:
+        raise UsageError(f"The feed starts after its {_UNTIL}, so it is empty. Correct the dates.")
+    others = {f"{name}:{value}" for name, value in terms if name not in (_FROM, _UNTIL)}
+    return Slice(tuple(sorted(others)), query, span)
+
+
+def chosen_feeds(settings: Settings, names: list[str] | None) -> list[str]:
+    """The named feeds, or all of them."""
+    if not settings.feeds:
+        raise UsageError("There are no feeds. Add one with `crossduck feed add NAME --filter ...`.")
+    for name in names or []:
+        if name not in settings.feeds:
+            known = ", ".join(settings.feeds)
+            raise UsageError(f"There is no feed called {name!r}. The feeds are: {known}.")
+    return list(dict.fromkeys(names or settings.feeds))
+
+
+def api_time(seconds: int) -> str:
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%S")
+
+
+def next_due(cron: str, after: datetime) -> datetime:
+    """The schedule's next time, in UTC. Of six fields, the first is seconds."""
+    fields = _NICKNAMES.get(cron.strip().lower(), cron)
+    try:
+        return next(CronSim(fields, after.astimezone(UTC)))
+    except (CronSimError, StopIteration) as error:
+        raise UsageError(
+            f"{cron!r} is no cron schedule ({str(error).lower() or 'it never comes'}). "
+            "Give minute, hour, day, month and weekday in UTC, such as '0 5 * * *'."
+        ) from None
+
+
+def _terms(text: str) -> list[tuple[str, str]]:
+    terms = []
+    for part in filter(None, map(str.strip, text.split(","))):
+        if not (term := re.fullmatch(r"([\w.-]+)\s*:\s*(.+)", part)):
+            raise UsageError(
+                f"{part!r} in the filter is not name:value. Write a filter such as "
+                "'issn:1386-7857,type:journal-article'; a value cannot hold a comma."
+            )
+        terms.append((term[1], term[2]))
+    return terms
+
+
+def _period(text: str, what: str) -> Span:
+    """The first and last second of a year, month, day, hour, minute or second."""
+    try:
+        if not re.fullmatch(r"\d{4}(-\d\d?(-\d\d?([T ]\d\d(:\d\d){0,2}Z?)?)?)?", text.strip()):
+            raise ValueError(text)
+        given = [int(part) for part in re.findall(r"\d+", text)]
+        days = calendar.monthrange(given[0], given[1] if len(given) > 1 else 12)[1]
+        first = given + [0, 1, 1, 0, 0, 0][len(given) :]
+        last = given + [0, 12, days, 23, 59, 59][len(given) :]
+        return Span(_seconds(first), _seconds(last))
+    except ValueError:
+        raise UsageError(
+            f"{what} is {text!r}, which is no date. Write it as 2026-03-01, "
+            "or as 2026-03-01T12:00:00 in UTC."
+        ) from None
+
+
+def _seconds(parts: list[int]) -> int:
+    year, month, day, hour, minute, second = parts
+    return int(datetime(year, month, day, hour, minute, second, tzinfo=UTC).timestamp())

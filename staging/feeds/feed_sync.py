@@ -1,0 +1,210 @@
+"""One run of one feed: what is left to list, and the loads that it comes to."""
+
+import time
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from functools import partial
+
+import msgspec
+
+from crossduck.core.errors import CrossduckError
+from crossduck.core.home import Home
+from crossduck.core.messages import log, report_progress
+from crossduck.core.settings import Settings
+from crossduck.staging.api.background import run_ahead
+from crossduck.staging.api.client import CrossrefClient
+from crossduck.staging.api.listing import Lister
+from crossduck.staging.feeds import windows
+from crossduck.staging.feeds.definition import api_time, slice_of
+from crossduck.staging.feeds.departures import departed
+from crossduck.staging.feeds.feed_runs import removal_marker
+from crossduck.staging.feeds.pending_downloads import PendingDownloads
+from crossduck.staging.feeds.windows import Download
+from crossduck.warehouse.history.journal_entry import LoadRequest
+from crossduck.warehouse.merge.feed_progress import (
+    FeedStep,
+    Span,
+    Window,
+    finished_spans,
+    gaps,
+    read_progress,
+    unseen_dois,
+)
+from crossduck.warehouse.storage.access import reading
+
+# An older --full starts over: what it listed then says too little about today.
+_FULL_RESUMES_FOR_SECONDS = 5 * 86_400
+_WINDOWS_AHEAD = 10
+_DEPARTURES_PER_LOAD = 50_000
+_NOTABLE_SKEW_SECONDS = 600
+
+Loads = Generator[LoadRequest, None, None]
+
+
+class FeedSync:
+    """The caller holds the home's lock, and merges each of loads() before it takes the next."""
+
+    def __init__(
+        self, home: Home, settings: Settings, client: CrossrefClient, name: str, *, full: bool
+    ) -> None:
+        self._home, self._settings, self._client = home, settings.sync, client
+        self._name, self._is_full = name, full
+        self._wanted = slice_of(settings.feeds[name])
+        self._lister = Lister(home, client, self._wanted, settings.sync.page_rows)
+        self._started_at = int(time.time())
+        self._restarts = self._begins_full = False
+        self.pending = PendingDownloads(home, name, f"{self._wanted.definition} full={full}")
+        # The windows that have been merged.
+        self.windows: list[Window] = []
+        self.works_dropped = 0
+
+    def loads(self) -> Loads:
+        try:
+            yield from self._list_what_is_due()
+            if self._is_full:
+                yield from self._drop_departed()
+        finally:
+            self._lister.stopped.set()
+
+    def require_complete(self) -> None:
+        if not (short := [window for window in self.windows if not window.is_complete]):
+            return
+        missing = [doi for window in short for doi in window.missing_dois]
+        listed = ", ".join(missing[:10]) + (" and more" if len(missing) > 10 else "")
+        raise CrossduckError(
+            f"Incomplete: Crossref counts {sum(window.expected for window in short):,} works "
+            f"indexed up to {api_time(max(window.end for window in short))} "
+            f"in {len(short)} window(s), and delivered {sum(w.received for w in short):,}. "
+            + (f"It could not send {listed}. " if missing else "")
+            + "What arrived is loaded. The checkpoint waits, and the next sync asks again."
+        )
+
+    def _list_what_is_due(self) -> Loads:
+        due = gaps(self._wanted.span, self._covered())
+        ready = []
+        for download in self.pending.usable():
+            if any(
+                gap.start <= download.span.start and download.span.end <= gap.end for gap in due
+            ):
+                ready.append(download)
+            else:
+                self.pending.discard(download)
+        due = [part for gap in due for part in gaps(gap, (each.span for each in ready))]
+        try:
+            with closing(self._download(due)) as arrivals:
+                for downloads in arrivals:
+                    ready += downloads
+                    # A small feed is one load; a large one commits as it goes.
+                    if 2 * sum(each.received for each in ready) > self._settings.window_works:
+                        batch, ready = ready, []
+                        yield from self._merge(batch)
+                        merged = sum(window.received for window in self.windows)
+                        log.info("Feed %s: %s works merged so far.", self._name, f"{merged:,}")
+        except CrossduckError:
+            if any(each.received for each in ready):
+                yield from self._merge(ready)
+            raise
+        if ready:
+            yield from self._merge(ready)
+
+    def _covered(self) -> list[Span]:
+        """What need not be listed again. Also settles whether the feed or a --full begins."""
+        self._restarts, self._begins_full = True, self._is_full
+        if not self._home.database.exists() or removal_marker(self._home, self._name).exists():
+            return []
+        with reading(self._home) as db:
+            progress = read_progress(db, self._name)
+            if progress is None:
+                return []
+            if progress.definition != self._wanted.definition:
+                log.info("Feed %s has been changed, so it is listed from its start.", self._name)
+                return []
+            self._restarts = False
+            if not self._is_full:
+                return finished_spans(db, self._name)
+            age = self._started_at - (progress.full_started_at or 0)
+            if progress.full_load_id is None or age > _FULL_RESUMES_FOR_SECONDS:
+                return []
+            self._begins_full = False
+            log.info("Feed %s: going on with the --full that was interrupted.", self._name)
+            return finished_spans(db, self._name, progress.full_load_id)
+
+    def _download(self, due: list[Span]) -> Generator[list[Download], None, None]:
+        if not due:
+            return
+        total, crossref_time = self._lister.count(Span(due[0].start, due[-1].end))
+        our_now = int(time.time())
+        now = int(crossref_time.timestamp()) if crossref_time else our_now
+        if abs(now - our_now) > _NOTABLE_SKEW_SECONDS:
+            log.warning(
+                "This machine's clock is %d minutes off Crossref's.", abs(now - our_now) / 60
+            )
+        # Whichever clock is wrong, the earlier one only costs a longer overlap.
+        settled_until = min(now, our_now) - round(self._settings.overlap_hours * 3600)
+        label, done = f"Downloading {self._name}", 0
+        report_progress(label, done, total)
+        jobs = self._jobs(due, total, settled_until, now + 1)
+        threads = self._client.concurrency
+        with closing(run_ahead(jobs, threads=threads, backlog=threads + _WINDOWS_AHEAD)) as batches:
+            for downloads in batches:
+                done += sum(each.received for each in downloads)
+                report_progress(label, done, max(total, done))
+                yield downloads
+
+    def _jobs(
+        self, due: list[Span], total: int, settled_until: int, now: int
+    ) -> Iterator[Callable[[], Download]]:
+        most = self._settings.window_works
+        for gap in due:
+            settled = Span(gap.start, min(gap.end, settled_until))
+            recent = Span(max(gap.start, settled_until), min(gap.end, now))
+            for span in (settled, recent):
+                if span.start < span.end:
+                    works = total if total <= most else self._lister.count(span).works
+                    for window in windows.plan(self._lister, span, works, most):
+                        yield partial(self._download_window, window, span is settled)
+
+    def _download_window(self, span: Span, is_settled: bool) -> Download:
+        download = windows.download(self._lister, span, is_settled=is_settled)
+        if not self._lister.stopped.is_set():
+            self.pending.put(download)
+        return download
+
+    def _merge(self, downloads: list[Download]) -> Loads:
+        downloads = sorted(downloads, key=lambda each: each.span)
+        merged = [window for each in downloads for window in each.windows]
+        step = msgspec.structs.replace(
+            self._step(),
+            windows=merged,
+            restarts=self._restarts,
+            full="begins" if self._begins_full else None,
+        )
+        files = [file for each in downloads for file in each.files]
+        yield LoadRequest("sync", files, harvest=msgspec.to_builtins(step))
+        self.windows += merged
+        if self._restarts:
+            removal_marker(self._home, self._name).unlink(missing_ok=True)
+        self._restarts = self._begins_full = False
+        for download in downloads:
+            self.pending.discard(download)
+
+    def _drop_departed(self) -> Loads:
+        if self._begins_full:
+            return  # Nothing was listed: the feed starts in the future.
+        after, is_last = "", False
+        while not is_last:
+            with reading(self._home) as db:
+                progress = read_progress(db, self._name)
+                first = (progress and progress.full_load_id) or 0
+                unseen = unseen_dois(db, self._name, first, after, _DEPARTURES_PER_LOAD)
+            after, is_last = max(unseen, default=""), len(unseen) < _DEPARTURES_PER_LOAD
+            dropped = departed(self._lister, unseen)
+            step = msgspec.structs.replace(
+                self._step(), dropped_dois=dropped, full="ends" if is_last else None
+            )
+            yield LoadRequest("sync", harvest=msgspec.to_builtins(step))
+            self.works_dropped += len(dropped)
+
+    def _step(self) -> FeedStep:
+        wanted = self._wanted
+        return FeedStep(self._name, wanted.definition, wanted.span.start, self._started_at)

@@ -1,0 +1,166 @@
+"""The Retraction Watch CSV, as published and as spreadsheets save it again."""
+
+import codecs
+import csv
+import io
+import re
+import tempfile
+from collections.abc import Iterator
+from itertools import islice, zip_longest
+from typing import IO, NamedTuple
+
+import msgspec
+
+from crossduck.core.settings import Limits
+from crossduck.staging.files.byte_streams import (
+    FETCH_AGAIN,
+    DamagedError,
+    Stream,
+    record_bytes,
+    too_large,
+)
+from crossduck.staging.files.records import Record
+
+HEADERS = (
+    "Record ID",
+    "Title",
+    "Subject",
+    "Institution",
+    "Journal",
+    "Publisher",
+    "Country",
+    "Author",
+    "URLS",
+    "ArticleType",
+    "RetractionDate",
+    "RetractionDOI",
+    "RetractionPubMedID",
+    "OriginalPaperDate",
+    "OriginalPaperDOI",
+    "OriginalPaperPubMedID",
+    "RetractionNature",
+    "Reason",
+    "Paywalled",
+    "Notes",
+)
+_REQUIRED = ("Record ID", "OriginalPaperDOI", "RetractionNature")
+_DISTINCTIVE = {name for name in HEADERS if name.startswith(("Retraction", "OriginalPaper"))}
+_CANONICAL = {name.replace(" ", "").lower(): name for name in HEADERS}
+_LINES_ABOVE_HEADER = 20
+_UNDECODED = re.compile("[\udc80-\udcff]")
+
+
+class Header(NamedTuple):
+    lines_above: int
+    separator: str
+
+
+def find_header(head: bytes) -> Header | None:
+    lines = head.removeprefix(codecs.BOM_UTF8).splitlines()[:_LINES_ABOVE_HEADER]
+    for index, line in enumerate(lines):
+        for separator in ",;\t|":
+            cells = line.decode(errors="replace").split(separator)
+            if len(_DISTINCTIVE.intersection(map(_column_name, cells))) >= 2:
+                return Header(index, separator)
+    return None
+
+
+def retraction_records(
+    stream: Stream, header: Header, member: str, limits: Limits
+) -> Iterator[Record]:
+    """Rows are numbered by the line they start on."""
+    # The encoding shows only in the whole file.
+    with tempfile.SpooledTemporaryFile(1 << 24) as copy:
+        encoding = _copy_and_find_encoding(stream, copy)
+        copy.seek(0)
+        with io.TextIOWrapper(copy, encoding, "surrogateescape", newline="") as text:
+            yield from _records(_rows(text, header, limits), member)
+
+
+class _Row(NamedTuple):
+    line: int
+    cells: list[str]
+    text: str
+
+
+def _records(rows: Iterator[_Row], member: str) -> Iterator[Record]:
+    names = [_column_name(cell) for cell in next(rows).cells]
+    _check_columns(names)
+    # Spreadsheets may leave out empty cells at the end of a row.
+    needed = max(index for index, name in enumerate(names, 1) if name not in ("", "Notes"))
+    named = max(index for index, name in enumerate(names, 1) if name)
+    for line, cells, text in rows:
+        if not "".join(cells).strip() or _repeats_header(cells, names):
+            continue
+        if len(cells) < len(names) and not text.endswith(("\n", "\r")):
+            raise DamagedError(f"the CSV is cut off in line {line}; {FETCH_AGAIN}")
+        # A value past the last named column means that the ones before it have shifted.
+        if len(cells) < needed or "".join(cells[named:]).strip():
+            reason = f"the row has {len(cells)} cells under {named} column names"
+        elif _UNDECODED.search(text):
+            reason = "the row holds bytes that are no text in the encoding of its file"
+        else:
+            row = {name: cell for name, cell in zip_longest(names, cells, fillvalue="") if name}
+            yield Record("retraction", msgspec.json.encode(row), member, line)
+            continue
+        found = text.rstrip("\r\n").encode(errors="surrogateescape")
+        yield Record("unreadable", found, member, line, reason)
+
+
+def _rows(text: IO[str], header: Header, limits: Limits) -> Iterator[_Row]:
+    largest = record_bytes(limits)
+    csv.field_size_limit(max(csv.field_size_limit(), largest))
+    line = header.lines_above + 1
+    taken: list[str] = []
+    size = 0
+
+    def lines() -> Iterator[str]:
+        nonlocal size
+        for found in islice(iter(lambda: text.readline(largest + 1), ""), header.lines_above, None):
+            size += len(found)
+            if size > largest:
+                raise too_large(f"in line {line}", limits)
+            taken.append(found)
+            yield found
+
+    try:
+        reader = csv.reader(lines(), delimiter=header.separator, skipinitialspace=True, strict=True)
+        for cells in reader:
+            yield _Row(line, cells, "".join(taken))
+            line, size = line + len(taken), 0
+            taken.clear()
+    except csv.Error as error:
+        reason = f"the CSV is cut off or has an unpaired quote in line {line} ({error})"
+        raise DamagedError(f"{reason}; {FETCH_AGAIN}") from None
+
+
+def _column_name(cell: str) -> str:
+    return _CANONICAL.get(re.sub(r"[\W_]", "", cell).lower(), cell.strip())
+
+
+def _repeats_header(cells: list[str], names: list[str]) -> bool:
+    index = names.index("Record ID")
+    return index < len(cells) and _column_name(cells[index]) == "Record ID"
+
+
+def _check_columns(names: list[str]) -> None:
+    next_step = "load the file with its columns as published"
+    if missing := [name for name in _REQUIRED if name not in names]:
+        raise DamagedError(f"the Retraction Watch CSV lacks {', '.join(missing)}; {next_step}")
+    if repeated := [name for name in HEADERS if names.count(name) > 1]:
+        raise DamagedError(f"the Retraction Watch CSV repeats {', '.join(repeated)}; {next_step}")
+    if _UNDECODED.search("".join(names)):
+        raise DamagedError(f"the header of the CSV holds bytes that are no text; {next_step}")
+
+
+def _copy_and_find_encoding(stream: Stream, copy: IO[bytes]) -> str:
+    """A few bad bytes in UTF-8 must not turn every other accent into Windows-1252."""
+    has_mark = stream.peek(3) == codecs.BOM_UTF8
+    decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
+    invalid = beyond_ascii = 0
+    for block in stream.blocks():
+        copy.write(block)
+        text = decoder.decode(block)
+        invalid += len(_UNDECODED.findall(text))
+        beyond_ascii += len(text) - len(text.encode("ascii", "ignore"))
+    return "utf-8-sig" if has_mark or invalid <= beyond_ascii - invalid else "cp1252"

@@ -1,0 +1,47 @@
+"""UTF-16 and UTF-32, as Windows tools write them, turned into UTF-8."""
+
+import codecs
+import json
+from collections.abc import Iterator
+
+import pyarrow as pa
+
+from crossduck.staging.files.byte_streams import FETCH_AGAIN, DamagedError, Stream
+
+
+def as_utf8(stream: Stream) -> Stream:
+    """Bytes that are no valid text stay invalid, so that the record holding them is caught."""
+    head = stream.peek(4)
+    encoding = json.detect_encoding(head)
+    if encoding.startswith("utf-8") or not _decodes(stream.peek(64), encoding):
+        return stream
+    return Stream(_transcode(stream, encoding))
+
+
+def is_utf8(text: bytes) -> bool:
+    """Arrow checks five times faster than Python decodes."""
+    bounds = pa.array([0, len(text)], pa.int32()).buffers()[1]
+    try:
+        pa.StringArray.from_buffers(1, bounds, pa.py_buffer(text)).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
+def _decodes(head: bytes, encoding: str) -> bool:
+    """Binary files have zero bytes too."""
+    try:
+        return "\x00" not in codecs.getincrementaldecoder(encoding)("surrogatepass").decode(head)
+    except UnicodeError:
+        return False
+
+
+def _transcode(stream: Stream, encoding: str) -> Iterator[bytes]:
+    decoder = codecs.getincrementaldecoder(encoding)("surrogatepass")
+    try:
+        for block in stream.blocks():
+            yield decoder.decode(block).encode(errors="surrogatepass")
+        yield decoder.decode(b"", final=True).encode(errors="surrogatepass")
+    except UnicodeError:
+        reason = f"the {encoding.upper()} text is cut off or corrupt; {FETCH_AGAIN}"
+        raise DamagedError(reason) from None

@@ -1,0 +1,77 @@
+"""From what somebody typed or pasted to the DOIs that they may have meant."""
+
+import html
+import re
+import unicodedata
+from urllib.parse import unquote
+
+_START = r"10\.[0-9]{4,9}(?:\.[0-9]+)*\s*(?:/|%2f)"
+_LEAD = r"(?:(?:https?://)?[\w.-]*(?:doi|handle)[\w.:-]*/|(?:urn:|info:)?doi\s*[:/]?\s*)*"
+_ANYWHERE = re.compile(rf"(?:(?<![0-9.])|(?<=%2f)){_START}\s*\S.*", re.DOTALL)
+_AT_START = re.compile(rf"[\s\"'<(\[]*{_LEAD}\s*{_START}")
+_NEXT_DOI = re.compile(rf"(?<![\s,;|])[\s,;|]+(?={_LEAD}{_START})", re.IGNORECASE)
+_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
+_UNSENDABLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\ud800-\udfff]")
+_DASHES = re.compile("[\u2010-\u2015\u2212]")
+_WORD = re.compile(r"[(\[]?[^\W\d]{3,}\W*")
+# Far beyond any DOI, even inside a pasted citation.
+_LONGEST_TEXT = 4000
+
+
+def begins_with_doi(text: str) -> bool:
+    return "10." in text and _AT_START.match(_plain(text[:200])) is not None
+
+
+def holds_doi(text: str) -> bool:
+    return "10." in text and _ANYWHERE.search(_plain(text)) is not None
+
+
+def split_dois(text: str) -> list[str]:
+    """One shard input for each DOI. A comma alone splits nothing: DOIs may hold commas."""
+    shard_inputs, start = [], 0
+    for gap in _NEXT_DOI.finditer(text) if text.count("10.") > 1 else ():
+        if holds_doi(text[start : gap.start()]):
+            shard_inputs.append(text[start : gap.start()])
+            start = gap.end()
+    return [*shard_inputs, text[start:]]
+
+
+def spellings(text: str) -> tuple[str, ...]:
+    """Likeliest first, and none when it is no DOI. Only Crossref can tell which is right.
+
+    Registered DOIs hold percent signs, odd dashes and final full stops, so nothing is
+    repaired for good.
+    """
+    plain = _plain(text)
+    found = _ANYWHERE.search(plain)
+    if not found or len(plain) > _LONGEST_TEXT or _UNSENDABLE.search(found[0]):
+        return ()
+    words = re.sub(r"\s*/\s*", "/", found[0], count=1).split()
+    if len(words) > 1 and _WORD.fullmatch(words[1]):
+        bodies = [words[0], "".join(words)] if len(words) == 2 else [words[0]]
+    else:
+        bodies = ["".join(words), words[0]]
+    is_url = "/" in plain[: found.start()]
+    forms = []
+    for body in (body.rstrip(',;|"') for body in bodies):
+        unescaped = re.sub("&(?:lt|gt|amp);", lambda entity: html.unescape(entity[0]), body)
+        mended = _DASHES.sub("-", unicodedata.normalize("NFKC", unquote(unescaped))).lower()
+        forms += [mended, body, _without_closing_marks(mended)]
+        if is_url:
+            forms.append(_without_closing_marks(re.split("[?#]", mended)[0]))
+    usable = (form for form in forms if re.fullmatch(r"10\.[0-9.]+/[^\x00-\x1f]+", form))
+    return tuple(dict.fromkeys(usable))
+
+
+def _plain(text: str) -> str:
+    return _INVISIBLE.sub("", text).strip().lower()
+
+
+def _without_closing_marks(doi: str) -> str:
+    """Drop the punctuation of the surrounding sentence, but no bracket that the DOI opened."""
+    while True:
+        last = doi[-1]
+        opener = {")": "(", "]": "[", ">": "<", "}": "{"}.get(last)
+        if last not in ".,;:/'\"’”" and not (opener and doi.count(last) > doi.count(opener)):
+            return doi
+        doi = doi[:-1]

@@ -1,0 +1,91 @@
+"""What became of each entry of a fetch: the counts, and the file of misses."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+from crossduck.core.home import Home
+from crossduck.staging.api.lookup import Findings
+from crossduck.staging.lists.doi_lists import Wanted
+from crossduck.warehouse.merge.lookups import LookupKind
+
+OUTCOMES = {
+    "loaded": "loaded",
+    "alias": "loaded under another DOI",
+    "not_in_crossref": "not in Crossref",
+    "not_a_doi": "not a DOI",
+    "quarantined": "quarantined",
+    "failed": "failed",
+}
+_MISSES_HEADER = ("given", "outcome", "resolved_doi", "place", "detail")
+# Also after a semicolon or tab, where a spreadsheet in another locale begins a new cell.
+_FORMULA_START = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@＝＋－＠])")
+
+
+@dataclass
+class FetchResult:
+    # For works and for funders, the number of entries with each of OUTCOMES.
+    outcomes: dict[LookupKind, Counter[str]] = field(default_factory=dict)
+    repeats: int = 0
+    load_ids: list[int] = field(default_factory=list)
+    # The counts of ops.loads, summed over those loads.
+    counts: Counter[str] = field(default_factory=Counter)
+    misses_file: Path | None = None
+
+    def describe(self) -> str:
+        lines = []
+        for kind, counted in self.outcomes.items():
+            parts = [f"{counted[key]:,} {label}" for key, label in OUTCOMES.items() if counted[key]]
+            noun = ("DOI" if kind == "work" else "funder") + "s" * (counted.total() != 1)
+            lines.append(f"{counted.total():,} {noun}: {', '.join(parts) or 'nothing to fetch'}.")
+        if self.repeats:
+            lines.append(f"Repeats left out: {self.repeats:,}.")
+        if self.misses_file:
+            lines.append(f"Misses and aliases: {self.misses_file}")
+        return "\n".join(lines)
+
+
+def account_for(
+    home: Home,
+    result: FetchResult,
+    kind: LookupKind,
+    entries: Iterable[Wanted],
+    findings: Findings,
+    unloaded: set[str],
+) -> None:
+    """`unloaded` holds the DOIs of records that arrived but are not in the warehouse."""
+    misses = []
+    for entry in entries:
+        outcome, resolved, detail = _outcome(entry, findings, unloaded)
+        result.outcomes[kind][outcome] += 1
+        if outcome != "loaded":
+            misses.append((entry.given, outcome, resolved, entry.place, detail))
+    if misses:
+        result.misses_file = result.misses_file or _new_misses_file(home)
+        with result.misses_file.open("a", encoding="utf-8", errors="replace", newline="") as out:
+            writer = csv.writer(out, quoting=csv.QUOTE_ALL)
+            writer.writerows([_FORMULA_START.sub(r"\1'", cell) for cell in row] for row in misses)
+
+
+def _outcome(entry: Wanted, findings: Findings, unloaded: set[str]) -> tuple[str, str, str]:
+    if not entry.spellings:
+        return "not_a_doi", "", ""
+    if (asked := findings.deciding(entry.spellings)) is None:
+        return "not_in_crossref", "", ""
+    if (resolved := findings.answers.get(asked)) is None:
+        return "failed", "", findings.failures.get(asked, "The run was broken off.")
+    if resolved in unloaded:
+        return "quarantined", resolved, "See ops.quarantine."
+    return "loaded" if resolved == asked else "alias", resolved, ""
+
+
+def _new_misses_file(home: Home) -> Path:
+    home.reports.mkdir(exist_ok=True)
+    path = home.reports / f"fetch-misses-{datetime.now(UTC):%Y%m%dT%H%M%S.%f}.csv"
+    # Without the byte-order mark, Excel reads it as Windows-1252.
+    path.write_text(",".join(_MISSES_HEADER) + "\r\n", encoding="utf-8-sig", newline="")
+    return path

@@ -1,0 +1,193 @@
+"""The rows and cells of a text, CSV, TSV or xlsx file, told apart by content."""
+
+import codecs
+import csv
+import io
+import re
+import warnings
+import zipfile
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+from crossduck.core.errors import UsageError
+from crossduck.staging.lists.doi_spellings import begins_with_doi, holds_doi
+
+# A row's number in its file, and its cells.
+Row = tuple[int, list[str]]
+
+DOI_HEADING = re.compile(
+    r"(?:(?:article|paper|work|publication|item)[ _-]?)?dois?(?:[ _-]?(?:link|url|number|list))?:?"
+    r"|digital object identifier.*|identifiers?|urls?|links?",
+    re.IGNORECASE,
+)
+_SEPARATORS = "\t;,|"
+_SAMPLE_ROWS = 2000
+_LARGEST_EXPANSION = 500
+_SAVE_AGAIN = "Save the list as text, CSV or xlsx."
+_OTHER_FORMATS = {
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file",
+    b"\x1f\x8b": "compressed",
+    b"%PDF": "a PDF",
+}
+
+
+@dataclass(frozen=True)
+class Sheet:
+    # "" in a text file.
+    name: str
+    # Reads the rows from the start, without the empty ones.
+    rows: Callable[[], Iterator[Row]]
+    # What parts the cells of a text file, if anything does.
+    separator: str = ""
+
+
+def read_sheets(path: Path) -> list[Sheet]:
+    with _opened(path) as stream:
+        head = stream.read(4096)
+    if head.startswith(b"PK\x03\x04"):
+        return [Sheet(name, partial(_worksheet_rows, path, name)) for name in _sheet_names(path)]
+    for magic, kind in _OTHER_FORMATS.items():
+        if head.startswith(magic):
+            raise UsageError(f"{path} is {kind}. {_SAVE_AGAIN}")
+    lines = partial(_lines, path, _encoding(head))
+    separator = _separator(list(islice(lines(), _SAMPLE_ROWS)))
+    if not separator:
+        return [Sheet("", lambda: _whole_lines(lines()))]
+    try:
+        deque(_csv_rows(lines(), separator), maxlen=0)
+    except csv.Error:
+        # A stray quotation mark must not swallow the rows after it.
+        return [Sheet("", lambda: _single_line_rows(lines(), separator), separator)]
+    return [Sheet("", lambda: _csv_rows(lines(), separator), separator)]
+
+
+def _opened(path: Path) -> IO[bytes]:
+    stream = path.open("rb")
+    # On some systems, a name in /dev/fd opens where the last reader left off.
+    stream.seek(0)
+    return stream
+
+
+def _encoding(head: bytes) -> str:
+    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    if head.count(0) > len(head) // 4:
+        return "utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"
+    return "utf-8"
+
+
+def _lines(path: Path, encoding: str) -> Iterator[str]:
+    errors = "surrogateescape" if encoding == "utf-8" else "replace"
+    with io.TextIOWrapper(_opened(path), encoding, errors) as text:
+        for line in text:
+            if not line.isascii() and re.search("[\udc80-\udcff]", line):
+                line = line.encode(errors="surrogateescape").decode("cp1252", "replace")
+            # Excel's note of the separator, and the end-of-file mark of DOS.
+            line = line.lstrip("\ufeff").rstrip("\x1a\x00")
+            yield "\n" if re.fullmatch(r'"?sep=.?"?\s*', line) else line
+
+
+def _separator(lines: list[str]) -> str:
+    """The sign that cuts the lines into a table, or "" for a plain list."""
+    best, best_score = "", (False, 0.0, 0)
+    for separator in _SEPARATORS:
+        rows = [cells for _, cells in _single_line_rows(iter(lines), separator)]
+        first = _first_row(rows, begins_with_doi, otherwise=_first_row(rows, holds_doi, len(rows)))
+        filled = [cells for cells in rows[first:] if any(map(holds_doi, cells))]
+        is_headed = any(
+            len(cells) > 1 and any(DOI_HEADING.fullmatch(cell) for cell in cells)
+            for cells in rows[:first]
+        )
+        widths = Counter(map(len, filled)).most_common(1)
+        width, count = widths[0] if widths else (0, 0)
+        has_even_heading = any(len(cells) == width for cells in rows[:first])
+        is_cut = sum(len(cells) > 1 for cells in filled) >= len(filled) * 0.9
+        is_table = width > 1 and is_cut and (has_even_heading or len(filled) > 1)
+        # Citations are cut by their commas too, but into ever different numbers of shard inputs.
+        places = {next(i for i, cell in enumerate(cells) if holds_doi(cell)) for cells in filled}
+        is_table &= len(places) == 1 or count == len(filled)
+        clean = sum(any(begins_with_doi(c) and " " not in c for c in cells) for cells in filled)
+        score = (is_headed, (count + clean) / max(len(filled), 1), width)
+        if (is_headed or (is_table and (has_even_heading or clean))) and score > best_score:
+            best, best_score = separator, score
+    return best
+
+
+def _first_row(rows: list[list[str]], test: Callable[[str], bool], otherwise: int) -> int:
+    return next((index for index, cells in enumerate(rows) if any(map(test, cells))), otherwise)
+
+
+def _whole_lines(lines: Iterator[str]) -> Iterator[Row]:
+    for number, line in enumerate(lines, 1):
+        text = line.strip()
+        if len(text) > 1 and text[0] == text[-1] == '"':
+            text = text[1:-1].replace('""', '"').strip()
+        if text.strip(_SEPARATORS + " ") and not text.startswith("#"):
+            yield number, [text]
+
+
+def _csv_rows(lines: Iterator[str], separator: str) -> Iterator[Row]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    number = 1
+    for cells in reader:
+        if any(cells := _tidy(cells, separator)):
+            yield number, cells
+        number = reader.line_num + 1
+
+
+def _single_line_rows(lines: Iterator[str], separator: str) -> Iterator[Row]:
+    for number, line in enumerate(lines, 1):
+        cells = line.split(separator)
+        if line.count('"') % 2 == 0 and len(line) < csv.field_size_limit():
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+        if any(cells := _tidy(cells, separator)):
+            yield number, cells
+
+
+def _tidy(cells: list[str], separator: str) -> list[str]:
+    tidied: list[str] = []
+    for cell in map(str.strip, cells):
+        # Many older DOIs end like "3.0.CO;2-X", and not everybody quotes them.
+        if separator == ";" and tidied and tidied[-1][-3:].lower() == ".co" and cell[:2] == "2-":
+            tidied[-1] += f";{cell}"
+        else:
+            tidied.append(cell)
+    return tidied
+
+
+def _sheet_names(path: Path) -> list[str]:
+    with _workbook(path) as book:
+        return [sheet.title for sheet in book.worksheets]
+
+
+def _worksheet_rows(path: Path, name: str) -> Iterator[Row]:
+    with _workbook(path) as book:
+        sheet = book[name]
+        # Some programs state a wrong size, which would cut the sheet short.
+        sheet.reset_dimensions()
+        for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
+            if any(cells := ["" if value is None else str(value).strip() for value in values]):
+                yield number, cells
+
+
+@contextmanager
+def _workbook(path: Path) -> Iterator[Any]:
+    import openpyxl
+
+    try:
+        with path.open("rb") as stream, warnings.catch_warnings(action="ignore"):
+            expanded = sum(member.file_size for member in zipfile.ZipFile(stream).infolist())
+            if expanded > _LARGEST_EXPANSION * path.stat().st_size:
+                raise ValueError(f"it unpacks to {expanded:,} bytes")
+            # Given a stream, it does not insist on the file's name ending in .xlsx.
+            yield openpyxl.load_workbook(stream, read_only=True, data_only=True)
+    except Exception as error:  # Its parsers share no base class.
+        raise UsageError(f"{path} is no readable xlsx workbook ({error}). {_SAVE_AGAIN}") from None

@@ -1,0 +1,148 @@
+"""The gate inside real loads."""
+
+import shutil
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+from crossduck.core.errors import GateBlockedError, UsageError
+from crossduck.core.settings import GateSettings
+from crossduck.expectations import gate
+from crossduck.warehouse.history.journal import read_entry
+from crossduck.warehouse.storage.access import reading
+from crossduck.warehouse.tables import WORK_TABLES
+from tests.support.common import data_tables, indexed_on, query, run_cli, work, write_lines
+from tests.support.gate import expect, failures, write_suite
+
+A, B = "10.5555/a", "10.5555/b"
+
+
+def failed(home, load_id):
+    sql = "SELECT check_name, rows_failed FROM ops.checks WHERE load_id = ? AND NOT passed"
+    return dict(query(home, sql, load_id))
+
+
+def test_dirty_records_load_with_warnings_a_report_and_an_artifact(home, load):
+    from prefect.artifacts import Artifact
+
+    dirty = work(
+        B,
+        issued={"date-parts": [[2999]]},
+        author=[{"family": "Drake", "ORCID": "https://orcid.org/0000-0002-1825-0098"}],
+        ISSN=["0378-5954"],
+        reference=[{"key": "a", "DOI": "see <b>above</b>", "year": "20201"}],
+        assertion=[
+            {"name": "received", "value": "2020-03-15"},
+            {"name": "accepted", "value": "14 March 2020"},
+        ],
+        mood="calm",
+        volume={"number": 1},
+    )
+    clean = load(work(A))
+    assert (failed(home, clean.load_id), list(home.reports.glob("*"))) == ({}, [])
+    result = load(dirty, "{not JSON", {"title": ["No DOI"], "type": "book"})
+    names = [
+        "impossible_published_year",
+        "impossible_reference_year",
+        "invalid_orcid",
+        "invalid_issn",
+        "malformed_cited_doi",
+        "accepted_before_received",
+        "new_fields",
+        "odd_values",
+        "unreadable_record",
+        "missing_doi",
+    ]
+    assert failed(home, result.load_id) == dict.fromkeys(names, 1)
+    assert query(home, "SELECT doi FROM works ORDER BY doi") == [(A,), (B,)]
+    page = (home.reports / f"load-{result.load_id}.html").read_text()
+    assert "see &lt;b&gt;above" in page
+    assert "| invalid_orcid | warned | 1 | 1 |" in Artifact.get("crossduck-checks").data
+    assert "new_fields" not in failed(home, load(dirty).load_id)
+
+
+def test_vanishing_references_block_until_accepted(home, load):
+    dois = [f"10.5555/{n:03}" for n in range(100)]
+    load(*(work(doi, reference=[{"key": "a"}, {"key": "b"}]) for doi in dois))
+    before = data_tables(home)
+    bare = [work(doi, indexed=indexed_on(1)) for doi in dois]
+    with pytest.raises(GateBlockedError, match=r"(?s)200 of 200 rows.*10\.5555/000"):
+        load(*bare, work(A))
+    assert data_tables(home) == before
+    assert query(home, "SELECT status FROM ops.loads WHERE load_id = 2") == [("blocked",)]
+    assert failed(home, 2) == {"vanishing_references": 200}
+
+    load_id = load(*bare, accept=["vanishing_references"]).load_id
+    assert query(home, "SELECT count(*) FROM work_references") == [(0,)]
+    assert list(read_entry(home, load_id).request.accept) == ["vanishing_references"]
+    accepted = query(home, "SELECT load_id, check_name FROM ops.checks WHERE accepted")
+    assert accepted == [(load_id, "vanishing_references")]
+
+
+def test_a_blocked_command_exits_3_and_says_why(home, tmp_path, prefect_server):
+    lines = write_lines(tmp_path / "works.jsonl", [work(A), *["{not JSON"] * 11])
+    done = run_cli(home, "load", lines)
+    assert (done.returncode, done.stdout) == (3, "")
+    assert "quarantined_share failed on 11 of 12 records" in done.stderr
+    assert "--accept quarantined_share" in done.stderr
+    assert "Traceback" not in done.stderr
+    assert Path(done.stderr.split("Report: ")[1].strip()).is_file()
+    assert not any(data_tables(home).values())
+
+
+def test_a_user_suite_judges_the_rows_that_would_be_merged(home, load):
+    shutil.copytree(Path(__file__).parents[2] / "docs" / "expectations", home.expectations)
+    write_suite(home.expectations, "work_references", expect("table_row_count_to_equal", value=1))
+    superseded, newest = work(A, title=[]), work(A, indexed=indexed_on(1), reference=[{"key": "a"}])
+    records = (superseded, newest, work(B, title=[]))
+    with pytest.raises(GateBlockedError, match=rf"(?s)articles_have_titles.*1 of 2 rows.*{B}"):
+        load(*records)
+    assert not any(data_tables(home).values())
+    assert failed(home, load(*records, where="false").load_id) == {}
+    assert failed(home, load(*records, where=f"doi = '{A}'").load_id) == {}
+    load(*records, accept=["works.articles_have_titles"])
+    assert query(home, "SELECT count(*) FROM works") == [(2,)]
+
+
+def test_a_rerun_after_a_block_uses_the_new_thresholds(home, load):
+    records = (work(A, issued={"date-parts": [[1500]]}), *["{not JSON"] * 11)
+    with pytest.raises(GateBlockedError):
+        load(*records)
+    home.settings_file.write_text("[gate]\nquarantined_records = 11\nearliest_year = 1600\n")
+    found = failed(home, load(*records).load_id)
+    assert found == {"unreadable_record": 11, "impossible_published_year": 1}
+
+
+def test_mistakes_are_refused_before_anything_is_staged(home, load):
+    with pytest.raises(UsageError, match="integrity"):
+        load(work(A), accept=["orphan_row"])
+    write_suite(home.expectations, "works", expect("column_values_to_not_be_null", column="titel"))
+    with pytest.raises(UsageError, match="titel"):
+        load(work(A))
+    assert [path for path in home.raw.rglob("*") if path.is_file()] == []
+
+
+@pytest.mark.real_data
+def test_real_data_only_warns_and_sql_finds_the_same_faults(real_home):
+    assert query(real_home, "FROM ops.checks WHERE NOT passed AND level <> 'warn'") == []
+    last_year = datetime.now(UTC).year + 2
+    recounts = {
+        "impossible_published_year": f"works WHERE published_year NOT BETWEEN 1000 AND {last_year}",
+        "malformed_cited_doi": "work_references "
+        r"WHERE NOT regexp_full_match(cited_doi, '10\.\d{4,9}[.\d]*/[^\s\pZ]+')",
+        "accepted_before_received": "publication_history WHERE has_impossible_interval "
+        "AND accepted_date < received_date AND accepted_precision = 'day'",
+        "invalid_issn": """work_issns WHERE issn IS NULL OR 0 <> list_sum([
+            (strpos('0123456789X', replace(issn, '-', '')[i]) - 1) * (9 - i) FOR i IN range(1, 9)
+        ]) % 11""",
+    }
+    with reading(real_home) as db:
+        tables = {table.name: db.table(table.name).pl() for table in WORK_TABLES}
+    in_tables = failures(gate.check_shard(tables, GateSettings()))
+    in_load = failed(real_home, 1)
+    for name, rows in recounts.items():
+        ((faults,),) = query(real_home, f"SELECT count(*) FROM {rows}")
+        assert (name, in_tables[name].rows_failed) == (name, faults)
+        # The load also checked versions that a later shard superseded.
+        assert in_load[name] >= faults

@@ -1,0 +1,158 @@
+import signal
+import subprocess
+import time
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import httpx
+import psutil
+import pytest
+
+from crossduck.core.errors import CrossduckError, UsageError
+from crossduck.core.home import Home
+from crossduck.core.settings import Feed
+from crossduck.flows.runtime.server import home_server
+from crossduck.flows.runtime.session import prefect_runtime
+from tests.support.common import cli_command, query, run_cli, work
+from tests.support.prefect_fixture import assert_all_end, bare_environment, seed_history
+from tests.support.standin_index import stamp
+
+# The first of six fields is seconds.
+FEED = '[feeds.often]\nfilter = "type:journal-article"\ncron = "*/3 * * * * *"\n'
+
+
+@contextmanager
+def serving(home, folder):
+    """Yields the process and a client of its UI's address."""
+    with (
+        (folder / "serve.log").open("w") as messages,
+        subprocess.Popen(
+            cli_command(home, "serve", "--port", "0"),
+            env=bare_environment(folder),
+            stdout=subprocess.PIPE,
+            stderr=messages,
+            text=True,
+        ) as process,
+    ):
+        try:
+            line = process.stdout.readline()
+            assert line.startswith("Prefect UI: http://127.0.0.1:"), line
+            with httpx.Client(base_url=line.split()[-1], trust_env=False, timeout=60) as ui:
+                yield process, ui
+        finally:
+            process.kill()
+
+
+def runs(ui, state):
+    wanted = {"flow_runs": {"state": {"type": {"any_": [state]}}}}
+    return ui.post("/api/flow_runs/filter", json=wanted).json()
+
+
+def eventually(look, seconds=180):
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with suppress(CrossduckError):
+            if found := look():
+                return found
+        time.sleep(0.3)
+    pytest.fail(f"Not seen in {seconds} seconds")
+
+
+def test_schedules_fire_survive_a_kill_and_stop_cleanly(home, standin, prefect_server, tmp_path):
+    seed_history(home)
+    home.settings_file.write_text(FEED)
+    standin.add(work("10.5555/new", type="journal-article", indexed=stamp(standin.now())))
+    standin.fail("stall")
+
+    with serving(home, tmp_path) as (process, ui):
+        assert "<title>Prefect" in ui.get("/", follow_redirects=True).text
+        with home_server(home) as found:
+            assert (found.process, found.api_url) == (None, str(ui.base_url.join("/api")))
+        assert "already running" in run_cli(home, "serve").stderr
+        eventually(lambda: standin.requests)
+        assert len(runs(ui, "RUNNING") + runs(ui, "PENDING")) == 1
+        family = psutil.Process(process.pid).children(recursive=True)
+        process.kill()
+    assert_all_end(family)
+
+    standin.heal()
+    with serving(home, tmp_path) as (process, ui):
+        eventually(lambda: runs(ui, "COMPLETED"))
+        assert query(home, "SELECT doi, feed FROM feed_works") == [("10.5555/new", "often")]
+        assert len(runs(ui, "CRASHED")) == 1
+        assert {run["state_name"] for run in runs(ui, "CANCELLED")} == {"Skipped"}
+        family = psutil.Process(process.pid).children(recursive=True)
+        process.send_signal(signal.SIGTERM)
+        assert process.wait(60) == 0
+    assert_all_end(family, seconds=0)
+    assert "Traceback" not in (tmp_path / "serve.log").read_text()
+    assert not (home.prefect / "api-url").exists()
+
+
+@pytest.fixture
+def client(home, prefect_server):
+    with prefect_runtime(home):
+        from prefect import get_client
+
+        with get_client(sync_client=True) as client:
+            yield client
+
+
+def test_deployments_follow_the_feeds_and_leave_other_homes_alone(home, client, tmp_path):
+    from crossduck.flows.scheduling.deployments import owner_tag, register
+
+    def deploy(where, **crons):
+        feeds = {name: Feed(filter="member:1", cron=cron) for name, cron in crons.items()}
+        ids = register(client, where, feeds, owner_tag(where, shared_server=True))
+        return {name: client.read_deployment(each) for each, name in ids.items()}
+
+    first = deploy(home, daily="0 5 * * *", removed=None)
+    theirs = deploy(Home(tmp_path / "other"), daily="@hourly")["daily"]
+    assert first["daily"].name == "daily" != theirs.name
+    assert first["daily"].schedules[0].schedule.timezone == "UTC"
+
+    client.pause_deployment(first["daily"].id)
+    changed = deploy(home, daily="30 0 6 * * *")["daily"]
+    assert [each.schedule.cron for each in changed.schedules] == ["0 6 * * * 30"]
+    assert changed.paused
+    assert deploy(home, daily=None)["daily"].schedules == []
+    remaining = {each.id for each in client.read_deployments()}
+    assert remaining >= {changed.id, theirs.id}
+    assert first["removed"].id not in remaining
+    with pytest.raises(UsageError, match="feed daily"):
+        deploy(home, daily="at dawn")
+
+
+def test_an_outage_is_made_up_for_by_one_run(home, client):
+    from crossduck.flows.scheduling.deployments import next_due, owner_tag, register
+
+    feeds = {"missed": Feed(filter="member:1", cron="0 * * * *")}
+    (deployment,) = register(client, home, feeds, owner_tag(home, shared_server=True))
+    now = datetime.now(UTC)
+    outage = {"start_time": str(now - timedelta(hours=12)), "end_time": str(now), "min_runs": 20}
+    client.request("POST", f"/deployments/{deployment}/schedule", json=outage)
+    by_hand = client.create_flow_run_from_deployment(deployment)
+
+    run = next_due(client, [deployment])
+
+    assert now - timedelta(hours=1) <= run.expected_start_time <= now
+    waiting = client.get_scheduled_flow_runs_for_deployments([deployment])
+    assert [each.id for each in waiting] == [run.id, by_hand.id]
+    states = [
+        each.state_name for each in client.read_flow_runs() if each.deployment_id == deployment
+    ]
+    assert states.count("Skipped") == 11
+
+
+def test_the_documented_work_pool_recipe_registers_the_flow(client):
+    from prefect.client.schemas.actions import WorkPoolCreate
+    from prefect.flows import load_flow_from_entrypoint
+
+    page = (Path(__file__).parents[2] / "docs" / "scheduling.md").read_text()
+    client.create_work_pool(WorkPoolCreate(name="my-pool", type="process"))
+    exec(page.partition("```python")[2].partition("```")[0], {})
+
+    deployment = client.read_deployment_by_name("crossduck-sync/all-feeds")
+    assert (deployment.work_pool_name, deployment.global_concurrency_limit.limit) == ("my-pool", 1)
+    assert load_flow_from_entrypoint(deployment.entrypoint).name == "crossduck-sync"

@@ -1,0 +1,64 @@
+"""A warehouse in memory, made by the real decoder and transforms without the flow around them."""
+
+import json
+
+import duckdb
+import polars as pl
+import pyarrow as pa
+
+from crossduck.staging.decoding.decode import decode_works
+from crossduck.transforms.registries.funder_registry import flatten_funders
+from crossduck.transforms.registries.retraction_watch import flatten_retractions
+from crossduck.transforms.works.flatten import flatten
+from crossduck.warehouse.storage.schema import create_tables, create_views
+
+
+def warehouse_of(*works, retraction_rows=(), funders=(), db=None):
+    decoded, odd_values = decode_works(
+        pa.array([json.dumps(w).encode() for w in works], pa.binary())
+    )
+    assert not odd_values
+    records = pl.from_arrow(decoded).with_columns(doi=pl.col("DOI").str.to_lowercase())
+    frames, _ = flatten(records)
+    frames["retraction_watch"] = flatten_retractions(list(retraction_rows))
+    frames["funders"] = flatten_funders(list(funders))
+    db = db or duckdb.connect()
+    create_tables(db)
+    create_views(db)
+    for name, frame in frames.items():
+        if frame.height:
+            db.register("frame", frame.to_arrow())
+            db.execute(f"INSERT INTO {name} BY NAME FROM frame")
+            db.unregister("frame")
+    return db
+
+
+def rows(db, sql):
+    return db.execute(sql).fetchall()
+
+
+def on(*parts):
+    return {"date-parts": [list(parts)]}
+
+
+def cites(*dois):
+    return [{"key": f"r{number}", "DOI": doi} for number, doi in enumerate(dois)]
+
+
+def dated(**values):
+    return [{"name": name, "value": value} for name, value in values.items()]
+
+
+def update(doi, kind, day="2020-06-15", **fields):
+    moment = {"updated": {"date-time": f"{day}T00:00:00Z"}} if day else {}
+    return [{"DOI": doi, "type": kind, **moment, **fields}]
+
+
+def watch_row(record_id, doi, nature="Retraction", day="6/15/2020 0:00", notice="unavailable"):
+    return {
+        "Record ID": str(record_id),
+        "OriginalPaperDOI": doi,
+        "RetractionDOI": notice,
+        "RetractionNature": nature,
+        "RetractionDate": day,
+    }

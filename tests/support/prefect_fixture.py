@@ -1,0 +1,71 @@
+"""One temporary Prefect server for all the tests of a run, and for the commands they start."""
+
+import os
+import sqlite3
+import sys
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+from crossduck.core.home import Home
+from crossduck.flows.runtime.prefect_client import environment, loopback_unproxied
+from crossduck.flows.runtime.server import home_server
+
+
+@pytest.fixture(scope="session")
+def prefect_server(tmp_path_factory):
+    """Yields the server's API URL. CROSSDUCK_TEST_SERVED_HOME names a home whose server is up."""
+    served = os.environ.get("CROSSDUCK_TEST_SERVED_HOME")
+    home = Home(Path(served) if served else tmp_path_factory.mktemp("prefect-server"))
+    with home_server(home) as server:
+        variables = {
+            "PREFECT_API_URL": server.api_url,
+            "PREFECT_HOME": str(home.prefect),
+            "DO_NOT_TRACK": "1",
+            **loopback_unproxied(),
+        }
+        with environment(variables):
+            imported_earlier = "prefect.context" in sys.modules
+            import prefect.context
+            import prefect.main
+            from prefect.events.worker import EventsWorker
+            from prefect.logging.handlers import APILogWorker
+
+            if imported_earlier:
+                prefect.context.refresh_global_settings_context()
+            server.wait_until_ready()
+            yield server.api_url
+            EventsWorker.drain_all(timeout=10)
+            APILogWorker.drain_all(timeout=10)
+
+
+def bare_environment(folder):
+    """A user who has never heard of Prefect."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}
+    (folder / "user").mkdir(exist_ok=True)
+    return kept | {"HOME": str(folder / "user")}
+
+
+def seed_history(home):
+    """Spare a home the first migration, with an emptied copy of prefect_server's database."""
+    home.prefect.mkdir(parents=True, exist_ok=True)
+    path = home.prefect / "prefect.db"
+    shared = Path(os.environ["PREFECT_HOME"]) / "prefect.db"
+    with closing(sqlite3.connect(shared)) as source, closing(sqlite3.connect(path)) as copy:
+        source.backup(copy)
+        for table in ("flow_run", "flow_run_state", "task_run", "log", "deployment"):
+            copy.execute(f"DELETE FROM {table}")
+        copy.commit()
+    return path
+
+
+def assert_all_end(processes, seconds=20):
+    deadline = time.monotonic() + seconds
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            while process.status() != psutil.STATUS_ZOMBIE:
+                assert time.monotonic() < deadline, f"{process.cmdline()} is still running"
+                time.sleep(0.05)

@@ -1,0 +1,1 @@
+"""One form for text, dates and identifiers."""

@@ -1,0 +1,1 @@
+"""From registries' records to their tables."""

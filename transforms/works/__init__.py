@@ -1,0 +1,1 @@
+"""From decoded works to their tables."""

@@ -1,0 +1,50 @@
+"""What the version rule needs to know of each record."""
+
+import zlib
+from collections.abc import Mapping
+
+import polars as pl
+
+from crossduck.transforms.cleaning import dates
+from crossduck.warehouse.merge.version_rule import INDEXING_COLUMNS, PRECEDENCE
+
+
+def is_partial() -> pl.Expr:
+    return pl.any_horizontal(pl.col("indexed", "deposited", "prefix", "source").is_null())
+
+
+def winning_rows(records: pl.DataFrame, locations: pl.DataFrame) -> pl.Series:
+    """The row numbers, rising, of the best version of each DOI. Both frames have one order."""
+    ranks = records.select(
+        "doi",
+        is_full=~is_partial(),
+        indexed_at=dates.moment(pl.col("indexed")).struct.field("at"),
+        has_references=pl.col("reference").list.drop_nulls().list.len().fill_null(0) > 0,
+    ).hstack(locations.select("file_position", "member", "record_number"))
+    ordered = ranks.with_row_index().sort(PRECEDENCE, nulls_last=False)
+    return ordered.filter(pl.col("doi").is_last_distinct())["index"].sort()
+
+
+def describe_versions(tables: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
+    """One row for each work, in the order of `works`, with a digest of its content."""
+    works = tables["works"]
+    digests = pl.concat(
+        frame.select(
+            "doi",
+            content_hash=frame.drop(INDEXING_COLUMNS if name == "works" else ()).hash_rows(
+                seed=zlib.crc32(name.encode())
+            ),
+            reference_rows=pl.lit(name == "work_references", pl.Int32),
+            funder_rows=pl.lit(name == "work_funders", pl.Int32),
+        )
+        for name, frame in tables.items()
+        if name == "works" or not frame.is_empty()
+    )
+    # Keys make a work's rows distinct, so none cancels another.
+    totals = digests.group_by("doi").agg(
+        pl.col("content_hash").bitwise_xor().reinterpret(signed=True),
+        pl.col("reference_rows", "funder_rows").sum().cast(pl.Int32),
+    )
+    return works.select("doi", "is_partial", *INDEXING_COLUMNS).join(
+        totals, on="doi", how="left", maintain_order="left"
+    )

@@ -1,0 +1,1 @@
+"""The journal, and what is needed to replay it."""

@@ -1,0 +1,1 @@
+"""From finished shards to changed tables."""

@@ -1,0 +1,177 @@
+"""A load as a whole, before it meets the warehouse: which of its records go on to the merge.
+
+The result is in temporary tables: `kept`, one row a work, and `kept_<name>` for each registry.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+
+from crossduck.core.home import Home
+from crossduck.warehouse.condition import QUERY_ERRORS, bad_condition, checked_condition
+from crossduck.warehouse.history.journal_entry import RawFile
+from crossduck.warehouse.history.recording import insert_rows
+from crossduck.warehouse.merge.shard_files import (
+    QUARANTINE,
+    VERSIONS,
+    Shard,
+    parquet_scan,
+    source_names,
+)
+from crossduck.warehouse.merge.version_rule import PRECEDENCE
+from crossduck.warehouse.queries import count, write_parquet
+from crossduck.warehouse.sqltext import identifier, literal
+from crossduck.warehouse.storage.access import reading
+from crossduck.warehouse.tables import DATA_TABLES, REGISTRY_TABLES, TABLES, WORK_TABLES, Table
+from crossduck.warehouse.views import VIEWS, view_query
+
+_VERSION_COLUMNS = """
+    shard BIGINT, doi VARCHAR, is_partial BOOLEAN, indexed_at TIMESTAMP, indexed_version VARCHAR,
+    cited_by_count INTEGER, content_hash BIGINT, reference_rows INTEGER, funder_rows INTEGER,
+    is_wanted BOOLEAN, file_position INTEGER, member VARCHAR, record_number BIGINT
+"""
+_BATCH_ROWS = 250_000
+
+
+def gather(
+    db: duckdb.DuckDBPyConnection, files: Sequence[RawFile], shards: Sequence[Shard]
+) -> dict[str, int]:
+    """Settle the versions across shards, and count the records that do not go on."""
+    db.execute(
+        "CREATE OR REPLACE TEMP TABLE load_files "
+        "(source VARCHAR, raw_sha256 VARCHAR, file_position INTEGER, file VARCHAR)"
+    )
+    rows = [
+        {"source": source, "raw_sha256": file.sha256, "file_position": place, "file": file.name}
+        for place, (source, file) in enumerate(zip(source_names(files), files, strict=True), 1)
+    ]
+    insert_rows(db, "load_files", rows)
+    db.execute(f"CREATE OR REPLACE TEMP TABLE kept ({_VERSION_COLUMNS})")
+    if versions := parquet_scan(shards, VERSIONS):
+        db.execute(
+            "INSERT INTO kept BY NAME SELECT v.* EXCLUDE (source), file_position "
+            f"FROM {versions} AS v JOIN load_files USING (source)"
+        )
+    superseded = sum(shard.records_superseded for shard in shards) + _drop_beaten(db)
+    # After the versions are settled, so that an old one never stands in for a new that differs.
+    filtered = count(db, "DELETE FROM kept WHERE NOT is_wanted")
+    superseded += sum(_gather_registry(db, table, shards) for table in REGISTRY_TABLES.values())
+    quarantine = parquet_scan(shards, QUARANTINE)
+    return {
+        "records_read": sum(shard.records_read for shard in shards),
+        "records_superseded": superseded,
+        "records_filtered": filtered,
+        "records_quarantined": count(db, f"SELECT count(*) FROM {quarantine}") if quarantine else 0,
+    }
+
+
+def kept_rows(table: Table, shards: Sequence[Shard]) -> str:
+    """A query for the rows of a table that the load would merge. Load ids are still null."""
+    if table in REGISTRY_TABLES.values():
+        scan, narrowing = f"kept_{table.name}", ""
+    else:
+        scan = parquet_scan(shards, table.name) or ""
+        narrowing = "SEMI JOIN kept USING (shard, doi)"
+    columns = ", ".join(
+        identifier(column.name)
+        if scan and not column.name.endswith("load_id")
+        else f"NULL::{column.type} AS {identifier(column.name)}"
+        for column in table.columns
+    )
+    return f"SELECT {columns} FROM {scan} {narrowing}" if scan else f"SELECT {columns} LIMIT 0"
+
+
+def read_kept(
+    db: duckdb.DuckDBPyConnection, shards: Sequence[Shard], table: str, columns: list[str]
+) -> Iterator[pa.RecordBatch]:
+    listed = ", ".join(map(identifier, columns))
+    rows = kept_rows(TABLES[table], shards)
+    yield from db.sql(f"SELECT {listed} FROM ({rows})").to_arrow_reader(_BATCH_ROWS)
+
+
+def select_works(
+    db: duckdb.DuckDBPyConnection,
+    shards: Sequence[Shard],
+    where: str,
+    home: Home,
+    target: Path,
+) -> None:
+    """Write the DOIs that match a condition which needs the whole load, or more than the load."""
+    with incoming_schema(db, shards, home):
+        query = f"SELECT doi FROM works WHERE {checked_condition(db, where)}"
+        try:
+            write_parquet(db, query, target)
+        except QUERY_ERRORS as error:
+            raise bad_condition(str(error)) from None
+
+
+def narrow(db: duckdb.DuckDBPyConnection, dois: str) -> int:
+    """Keep only the works in the relation `dois`, and say how many that left out."""
+    return count(db, f"DELETE FROM kept WHERE doi NOT IN (SELECT doi FROM {dois})")
+
+
+@contextmanager
+def incoming_schema(
+    db: duckdb.DuckDBPyConnection, shards: Sequence[Shard], home: Home | None
+) -> Iterator[None]:
+    """The work tables, and the views on them, show the load. Other names are the warehouse's."""
+    with ExitStack() as stack:
+        has_warehouse = home is not None and home.database.exists()
+        if home and has_warehouse:
+            # An open reader has waited for any writer, and keeps the next one out.
+            stack.enter_context(reading(home))
+            db.execute(f"ATTACH {literal(home.database)} AS warehouse (TYPE duckdb, READ_ONLY)")
+        db.execute("CREATE SCHEMA memory.incoming; USE memory.incoming")
+        for table in DATA_TABLES:
+            rows = f"FROM warehouse.main.{table.name}" if has_warehouse else no_rows(table)
+            rows = kept_rows(table, shards) if table in WORK_TABLES else rows
+            db.execute(f"CREATE VIEW {table.name} AS {rows}")
+        for view in VIEWS:
+            db.execute(f"CREATE VIEW {view.name} AS {view_query(view.name)}")
+        if has_warehouse:
+            db.execute("SET search_path = 'memory.incoming,warehouse.main'")
+        yield
+        db.execute("USE memory.main; DROP SCHEMA incoming CASCADE")
+        db.execute("DETACH DATABASE IF EXISTS warehouse")
+
+
+def no_rows(table: Table) -> str:
+    columns = ", ".join(f"NULL::{c.type} AS {identifier(c.name)}" for c in table.columns)
+    return f"SELECT {columns} LIMIT 0"
+
+
+def _drop_beaten(db: duckdb.DuckDBPyConnection) -> int:
+    best_first = ", ".join(f"{column} DESC NULLS LAST" for column in PRECEDENCE)
+    return count(
+        db,
+        f"""
+        DELETE FROM kept USING (
+            SELECT shard, doi, NOT is_partial AS is_full, reference_rows > 0 AS has_references
+            FROM kept SEMI JOIN (SELECT doi FROM kept GROUP BY doi HAVING count(*) > 1) USING (doi)
+            QUALIFY row_number() OVER (PARTITION BY doi ORDER BY {best_first}) > 1
+        ) AS beaten
+        WHERE kept.shard = beaten.shard AND kept.doi = beaten.doi
+        """,
+    )
+
+
+def _gather_registry(db: duckdb.DuckDBPyConnection, table: Table, shards: Sequence[Shard]) -> int:
+    """The later record wins. Give the number that lost."""
+    target = f"CREATE OR REPLACE TEMP TABLE kept_{table.name} AS"
+    scan = parquet_scan(shards, table.name)
+    if scan is None:
+        db.execute(f"{target} {no_rows(table)}")
+        return 0
+    kept = count(
+        db,
+        f"""
+        {target} FROM {scan} JOIN load_files USING (source)
+        QUALIFY row_number() OVER (
+            PARTITION BY {table.key[0]} ORDER BY file_position DESC, member DESC, record_number DESC
+        ) = 1
+        """,
+    )
+    return count(db, f"SELECT count(*) FROM {scan}") - kept

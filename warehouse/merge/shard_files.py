@@ -1,0 +1,89 @@
+"""A finished shard: a folder of Parquet files, and result.json to say what is in them."""
+
+import shutil
+import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import msgspec
+
+from crossduck.core.home import Home
+from crossduck.warehouse.history.check_result import CheckResult
+from crossduck.warehouse.history.journal_entry import RawFile
+from crossduck.warehouse.sqltext import exact_path, literal
+
+RESULT_FILE = "result.json"
+# Beside the data tables: one row for each work in the shard, and the records set aside.
+VERSIONS = "versions"
+QUARANTINE = "quarantine"
+# Ends the folder names of a sync's or fetch's shards. Only the very next one can reuse them.
+HARVESTED = "-harvested"
+_KEEP_SECONDS = 7 * 24 * 3600
+
+
+class OddValueCount(msgspec.Struct, frozen=True, array_like=True):
+    path: str
+    outcome: str
+    records: int
+    example_doi: str | None
+    example_value: str | None
+
+
+class Shard(msgspec.Struct, frozen=True):
+    folder: str
+    # Also a column of each of its files.
+    number: int
+    sources: list[str]
+    records_read: int
+    records_superseded: int
+    # Rows in its works file.
+    works: int
+    file_sizes: dict[str, int]
+    checks: list[CheckResult]
+    odd_values: list[OddValueCount]
+    seconds: dict[str, float]
+
+
+def source_names(files: Sequence[RawFile]) -> list[str]:
+    """A name for each file that is the same in any load: its checksum, numbered if it repeats."""
+    seen: dict[str, int] = {}
+    names = []
+    for file in files:
+        seen[file.sha256] = count = seen.get(file.sha256, 0) + 1
+        names.append(file.sha256 if count == 1 else f"{file.sha256}#{count}")
+    return names
+
+
+def finished_shard(folder: Path) -> Shard | None:
+    """None unless the shard is whole. Its files are not flushed, so a power cut can shorten one."""
+    try:
+        shard = msgspec.json.decode((folder / RESULT_FILE).read_bytes(), type=Shard)
+        sizes = {name: (folder / f"{name}.parquet").stat().st_size for name in shard.file_sizes}
+    except (OSError, msgspec.DecodeError):
+        return None
+    return msgspec.structs.replace(shard, folder=str(folder)) if sizes == shard.file_sizes else None
+
+
+def parquet_scan(shards: Iterable[Shard], name: str) -> str | None:
+    """SQL for one table's rows in all the shards; None when there are none."""
+    paths = [Path(shard.folder, f"{name}.parquet") for shard in shards if name in shard.file_sizes]
+    return read_parquet(paths) if paths else None
+
+
+def read_parquet(paths: Iterable[Path]) -> str:
+    listed = ", ".join(literal(exact_path(path)) for path in paths)
+    return f"read_parquet([{listed}], hive_partitioning = false)"
+
+
+def discard_shards(home: Home, merged: Iterable[Shard], *, harvested: bool = False) -> None:
+    """Drop what a merge has used, with earlier cuts of the same files, and whatever is stale."""
+    sources: set[str] = set()
+    for shard in merged:
+        sources.update(shard.sources)
+        shutil.rmtree(shard.folder, ignore_errors=True)
+    for folder in home.shards.iterdir():
+        left = finished_shard(folder)
+        stale = time.time() - folder.stat().st_mtime > _KEEP_SECONDS
+        stale |= harvested and folder.name.endswith(HARVESTED)
+        if left is None or stale or not sources.isdisjoint(left.sources):
+            shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,1 @@
+"""The database file: opening it, its schema and its format."""

@@ -1,0 +1,48 @@
+"""A read-only snapshot for long queries: capped memory, and a place to spill."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+
+from crossduck.core.home import Home
+from crossduck.core.settings import read_settings
+from crossduck.warehouse.queries import count, single_value
+from crossduck.warehouse.sqltext import literal
+from crossduck.warehouse.storage.access import reading
+from crossduck.warehouse.storage.interrupts import interruptible
+from crossduck.warehouse.user_query import one_line_errors
+
+# Each thread needs buffers of its own, which cannot spill.
+_MEGABYTES_PER_THREAD = 256
+
+
+@contextmanager
+def snapshot(
+    home: Home, *, capped: bool = False, spill: Path | None = None
+) -> Iterator[duckdb.DuckDBPyConnection]:
+    """`capped` holds DuckDB to load.database_megabytes, and `spill` is where the rest goes."""
+    with reading(home) as db, interruptible(db), one_line_errors():
+        db.execute("SET SESSION TimeZone = 'UTC'; SET enable_progress_bar = false")
+        # These settings are shared with the process's other connections, as from connect().
+        # Their spill folder may be in use, and a limit is lifted again afterwards.
+        if spill and single_value(db, "FROM duckdb_connection_count()") == 1:
+            db.execute(f"SET temp_directory = {literal(spill)}")
+        if not capped:
+            yield db
+            return
+        megabytes = read_settings(home).load.database_megabytes
+        threads = single_value(db, "SELECT current_setting('threads')")
+        db.execute(f"SET memory_limit = '{megabytes}MiB'")
+        db.execute(f"SET threads = {min(threads, megabytes // _MEGABYTES_PER_THREAD)}")
+        try:
+            yield db
+        finally:
+            db.execute(f"RESET memory_limit; SET threads = {threads}")
+
+
+def latest_load_id(db: duckdb.DuckDBPyConnection) -> int:
+    """The last load that the tables reflect; 0 before the first."""
+    query = "SELECT coalesce(max(load_id), 0) FROM ops.loads WHERE status IN ('loaded', 'undone')"
+    return count(db, query)
