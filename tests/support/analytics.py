@@ -14,7 +14,7 @@ from crossduck.warehouse.storage.schema import create_tables, create_views
 
 
 def warehouse_of(*works, retraction_rows=(), funders=(), db=None):
-    decoded, odd_values = decode_works(
+    decoded, odd_values, _ = decode_works(
         pa.array([json.dumps(w).encode() for w in works], pa.binary())
     )
     assert not odd_values
