@@ -1,6 +1,5 @@
 """Settings from crossduck.toml and the environment, which beats the file."""
 
-import codecs
 import os
 import tomllib
 from datetime import date
@@ -11,6 +10,7 @@ from msgspec import Meta
 
 from crossduck.core.errors import UsageError
 from crossduck.core.home import Home
+from crossduck.core.text import as_text
 
 Count = Annotated[int, Meta(ge=0)]
 Positive = Annotated[int, Meta(ge=1)]
@@ -85,7 +85,7 @@ def read_settings(home: Home) -> Settings:
         values = tomllib.loads(read_settings_text(home))
         _quote_feed_starts(values.get("feeds"))
         msgspec.convert(values, Settings, strict=False)
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError, UnicodeError) as error:
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
         raise UsageError(f"{home.settings_file}: {error}. Correct it and run again.") from None
     for variable, section, key in _variables():
         if value := os.environ.get(variable):
@@ -98,17 +98,7 @@ def read_settings(home: Home) -> Settings:
 
 
 def read_settings_text(home: Home) -> str:
-    """The file's text, however an editor saved it; empty when there is no file."""
-    try:
-        data = home.settings_file.read_bytes()
-    except (FileNotFoundError, NotADirectoryError):
-        return ""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252")
+    return as_text(home.settings_file.read_bytes()) if home.settings_file.exists() else ""
 
 
 def _quote_feed_starts(feeds: Any) -> None:

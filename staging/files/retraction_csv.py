@@ -4,14 +4,17 @@ import codecs
 import csv
 import io
 import re
+import shutil
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice, zip_longest
 from typing import IO, NamedTuple
 
 import msgspec
 
 from crossduck.core.settings import Limits
+from crossduck.core.text import WINDOWS, is_mostly_windows
 from crossduck.staging.files.byte_streams import (
     FETCH_AGAIN,
     DamagedError,
@@ -71,7 +74,10 @@ def retraction_records(
     """Rows are numbered by the line they start on."""
     # The encoding shows only in the whole file.
     with tempfile.SpooledTemporaryFile(1 << 24) as copy:
-        encoding = _copy_and_find_encoding(stream, copy)
+        shutil.copyfileobj(stream, copy)
+        copy.seek(0)
+        lines = iter(partial(copy.readline, 1 << 20), b"")
+        encoding = WINDOWS if is_mostly_windows(lines) else "utf-8-sig"
         copy.seek(0)
         with io.TextIOWrapper(copy, encoding, "surrogateescape", newline="") as text:
             yield from _records(_rows(text, header, limits), member)
@@ -151,16 +157,3 @@ def _check_columns(names: list[str]) -> None:
         raise DamagedError(f"the Retraction Watch CSV repeats {', '.join(repeated)}; {next_step}")
     if _UNDECODED.search("".join(names)):
         raise DamagedError(f"the header of the CSV holds bytes that are no text; {next_step}")
-
-
-def _copy_and_find_encoding(stream: Stream, copy: IO[bytes]) -> str:
-    """A few bad bytes in UTF-8 must not turn every other accent into Windows-1252."""
-    has_mark = stream.peek(3) == codecs.BOM_UTF8
-    decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
-    invalid = beyond_ascii = 0
-    for block in stream.blocks():
-        copy.write(block)
-        text = decoder.decode(block)
-        invalid += len(_UNDECODED.findall(text))
-        beyond_ascii += len(text) - len(text.encode("ascii", "ignore"))
-    return "utf-8-sig" if has_mark or invalid <= beyond_ascii - invalid else "cp1252"

@@ -1,21 +1,18 @@
 """UTF-16 and UTF-32, as Windows tools write them, turned into UTF-8."""
 
 import codecs
-import json
 from collections.abc import Iterator
 
 import pyarrow as pa
 
+from crossduck.core.text import WIDE, encoding_of
 from crossduck.staging.files.byte_streams import FETCH_AGAIN, DamagedError, Stream
 
 
 def as_utf8(stream: Stream) -> Stream:
     """Bytes that are no valid text stay invalid, so that the record holding them is caught."""
-    head = stream.peek(4)
-    encoding = json.detect_encoding(head)
-    if encoding.startswith("utf-8") or not _decodes(stream.peek(64), encoding):
-        return stream
-    return Stream(_transcode(stream, encoding))
+    encoding = encoding_of(stream.peek(64))
+    return Stream(_transcode(stream, encoding)) if encoding in WIDE else stream
 
 
 def is_utf8(text: bytes) -> bool:
@@ -26,14 +23,6 @@ def is_utf8(text: bytes) -> bool:
     except pa.ArrowInvalid:
         return False
     return True
-
-
-def _decodes(head: bytes, encoding: str) -> bool:
-    """Binary files have zero bytes too."""
-    try:
-        return "\x00" not in codecs.getincrementaldecoder(encoding)("surrogatepass").decode(head)
-    except UnicodeError:
-        return False
 
 
 def _transcode(stream: Stream, encoding: str) -> Iterator[bytes]:

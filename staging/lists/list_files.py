@@ -1,6 +1,5 @@
 """The rows and cells of a text, CSV, TSV or xlsx file, told apart by content."""
 
-import codecs
 import csv
 import io
 import re
@@ -11,11 +10,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from crossduck.core.errors import UsageError
+from crossduck.core.text import as_text
 from crossduck.staging.lists.doi_spellings import begins_with_doi, holds_doi
 
 # A row's number in its file, and its cells.
@@ -48,58 +47,39 @@ class Sheet:
 
 
 def read_sheets(path: Path) -> list[Sheet]:
-    with _opened(path) as stream:
-        head = stream.read(4096)
-    if head.startswith(b"PK\x03\x04"):
+    with path.open("rb") as stream:
+        # On some systems, a name in /dev/fd opens where the last reader left off.
+        stream.seek(0)
+        data = stream.read()
+    if data.startswith(b"PK\x03\x04"):
         return [Sheet(name, partial(_worksheet_rows, path, name)) for name in _sheet_names(path)]
     for magic, kind in _OTHER_FORMATS.items():
-        if head.startswith(magic):
+        if data.startswith(magic):
             raise UsageError(f"{path} is {kind}. {_SAVE_AGAIN}")
-    lines = partial(_lines, path, _encoding(head))
-    separator = _separator(list(islice(lines(), _SAMPLE_ROWS)))
+    lines = list(_lines(data))
+    separator = _separator(lines[:_SAMPLE_ROWS])
     if not separator:
-        return [Sheet("", lambda: _whole_lines(lines()))]
+        return [Sheet("", partial(_whole_lines, lines))]
     try:
-        deque(_csv_rows(lines(), separator), maxlen=0)
+        deque(_csv_rows(lines, separator), maxlen=0)
     except csv.Error:
         # A stray quotation mark must not swallow the rows after it.
-        return [Sheet("", lambda: _single_line_rows(lines(), separator), separator)]
-    return [Sheet("", lambda: _csv_rows(lines(), separator), separator)]
+        return [Sheet("", partial(_single_line_rows, lines, separator), separator)]
+    return [Sheet("", partial(_csv_rows, lines, separator), separator)]
 
 
-def _opened(path: Path) -> IO[bytes]:
-    stream = path.open("rb")
-    # On some systems, a name in /dev/fd opens where the last reader left off.
-    stream.seek(0)
-    return stream
-
-
-def _encoding(head: bytes) -> str:
-    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if head.count(0) > len(head) // 4:
-        return "utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"
-    return "utf-8"
-
-
-def _lines(path: Path, encoding: str) -> Iterator[str]:
-    errors = "surrogateescape" if encoding == "utf-8" else "replace"
-    with io.TextIOWrapper(_opened(path), encoding, errors) as text:
-        for line in text:
-            if not line.isascii() and re.search("[\udc80-\udcff]", line):
-                line = line.encode(errors="surrogateescape").decode("cp1252", "replace")
-            # Excel's note of the separator, and the end-of-file mark of DOS.
-            line = line.lstrip("\ufeff").rstrip("\x1a\x00")
-            yield "\n" if re.fullmatch(r'"?sep=.?"?\s*', line) else line
+def _lines(data: bytes) -> Iterator[str]:
+    for line in io.StringIO(as_text(data), newline=None):
+        # Excel's note of the separator, and the end-of-file mark of DOS.
+        line = line.lstrip("\ufeff").rstrip("\x1a\x00")
+        yield "\n" if re.fullmatch(r'"?sep=.?"?\s*', line) else line
 
 
 def _separator(lines: list[str]) -> str:
     """The sign that cuts the lines into a table, or "" for a plain list."""
     best, best_score = "", (False, 0.0, 0)
     for separator in _SEPARATORS:
-        rows = [cells for _, cells in _single_line_rows(iter(lines), separator)]
+        rows = [cells for _, cells in _single_line_rows(lines, separator)]
         first = _first_row(rows, begins_with_doi, otherwise=_first_row(rows, holds_doi, len(rows)))
         filled = [cells for cells in rows[first:] if any(map(holds_doi, cells))]
         is_headed = any(
@@ -111,7 +91,7 @@ def _separator(lines: list[str]) -> str:
         has_even_heading = any(len(cells) == width for cells in rows[:first])
         is_cut = sum(len(cells) > 1 for cells in filled) >= len(filled) * 0.9
         is_table = width > 1 and is_cut and (has_even_heading or len(filled) > 1)
-        # Citations are cut by their commas too, but into ever different numbers of shard inputs.
+        # Citations are cut by their commas too, but into ever different numbers of pieces.
         places = {next(i for i, cell in enumerate(cells) if holds_doi(cell)) for cells in filled}
         is_table &= len(places) == 1 or count == len(filled)
         clean = sum(any(begins_with_doi(c) and " " not in c for c in cells) for cells in filled)
@@ -125,7 +105,7 @@ def _first_row(rows: list[list[str]], test: Callable[[str], bool], otherwise: in
     return next((index for index, cells in enumerate(rows) if any(map(test, cells))), otherwise)
 
 
-def _whole_lines(lines: Iterator[str]) -> Iterator[Row]:
+def _whole_lines(lines: list[str]) -> Iterator[Row]:
     for number, line in enumerate(lines, 1):
         text = line.strip()
         if len(text) > 1 and text[0] == text[-1] == '"':
@@ -134,7 +114,7 @@ def _whole_lines(lines: Iterator[str]) -> Iterator[Row]:
             yield number, [text]
 
 
-def _csv_rows(lines: Iterator[str], separator: str) -> Iterator[Row]:
+def _csv_rows(lines: list[str], separator: str) -> Iterator[Row]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     number = 1
     for cells in reader:
@@ -143,7 +123,7 @@ def _csv_rows(lines: Iterator[str], separator: str) -> Iterator[Row]:
         number = reader.line_num + 1
 
 
-def _single_line_rows(lines: Iterator[str], separator: str) -> Iterator[Row]:
+def _single_line_rows(lines: list[str], separator: str) -> Iterator[Row]:
     for number, line in enumerate(lines, 1):
         cells = line.split(separator)
         if line.count('"') % 2 == 0 and len(line) < csv.field_size_limit():

@@ -1,0 +1,36 @@
+"""Bytes to text, for every file that a person may have saved."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+WINDOWS = "cp1252"
+WIDE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
+_LINES_ASKED = 200
+
+
+def encoding_of(data: bytes) -> str:
+    """Among few candidates: given all, a detector takes a short "Müller" for Baltic or Cyrillic."""
+    import chardet
+
+    candidates = ("utf-8", "utf-8-sig", *WIDE, WINDOWS)
+    found = chardet.detect(
+        data, max_bytes=len(data) + 1, include_encodings=candidates, compat_names=False
+    )
+    return found["encoding"] or WINDOWS
+
+
+def as_text(data: bytes) -> str:
+    """A whole file. Lines that were pasted together from UTF-8 and Windows-1252 all read well."""
+    encoding = encoding_of(data)
+    if encoding != WINDOWS:
+        return data.decode(encoding, "replace")
+    return "".join(
+        line.decode("ascii" if line.isascii() else encoding_of(line), "replace")
+        for line in data.splitlines(keepends=True)
+    )
+
+
+def is_mostly_windows(lines: Iterable[bytes]) -> bool:
+    """A few bad bytes in UTF-8 must not turn every other accent into Windows-1252."""
+    asked = list(islice((line for line in lines if not line.isascii()), _LINES_ASKED))
+    return sum(encoding_of(line) == WINDOWS for line in asked) > len(asked) / 2

@@ -1,0 +1,40 @@
+"""Bytes to text, as editors and spreadsheets save it."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from crossduck.core.settings import read_settings
+from crossduck.core.text import WIDE, as_text, is_mostly_windows
+
+ACCENTS = "äöüßéèçñøåšžœÉÖ€–’“”…°µ\xa0"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", *WIDE])
+@settings(derandomize=True, max_examples=40, deadline=None)
+@given(st.lists(st.sampled_from(ACCENTS), min_size=1, max_size=4), st.sampled_from(["", "\r\n"]))
+def test_a_short_text_reads_as_it_was_written(encoding, accents, ending):
+    text = "10.5555/" + "a".join(accents) + ending
+    assert as_text(text.encode(encoding)) == text
+
+
+def test_an_accent_far_down_is_seen():
+    text = "10.5555/a\n" * 30_000 + "Müller\n"
+    assert as_text(text.encode("cp1252")) == as_text(text.encode()) == text
+
+
+def test_lines_pasted_together_from_two_encodings():
+    assert as_text("Böll\n".encode("utf-8-sig") + "Été\n".encode("cp1252")) == "Böll\nÉté\n"
+
+
+def test_most_lines_decide():
+    windows, modern = "Böll\n".encode("cp1252"), "Böll\n".encode()
+    assert is_mostly_windows([b"plain\n"] * 500 + [modern, windows, windows])
+    assert not is_mostly_windows([windows, modern])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+def test_the_settings_file(home, encoding):
+    home.root.mkdir(exist_ok=True)
+    home.settings_file.write_text('[feeds.a]\nquery = "Müller"\n', encoding)
+    assert read_settings(home).feeds["a"].query == "Müller"
