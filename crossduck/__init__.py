@@ -2,9 +2,7 @@
 
 from crossduck.api import connect, export, load, sync
 from crossduck.core.errors import CrossduckError, GateBlockedError, UsageError
-from crossduck.core.export_result import ExportResult
-from crossduck.core.load_result import LoadResult
-from crossduck.core.sync_result import FeedResult, SyncFailedError
+from crossduck.core.results import ExportResult, FeedResult, LoadResult, SyncFailedError
 
 __all__ = [
     "CrossduckError",

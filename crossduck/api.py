@@ -7,10 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from crossduck.core.errors import CrossduckError, UsageError
-from crossduck.core.export_result import ExportResult
 from crossduck.core.home import Home
-from crossduck.core.load_result import LoadResult
-from crossduck.core.sync_result import FeedResult
+from crossduck.core.results import ExportResult, FeedResult, LoadResult
 
 if TYPE_CHECKING:
     import duckdb

@@ -7,8 +7,8 @@ from prefect.cache_policies import NO_CACHE
 
 from crossduck.core.home import Home
 from crossduck.core.home_lock import home_lock
-from crossduck.core.load_result import LoadResult
 from crossduck.core.messages import report_progress
+from crossduck.core.results import LoadResult
 from crossduck.core.settings import Settings, read_settings
 from crossduck.flows.ingest import checked_suites, ingest
 from crossduck.flows.timing import timed, write_timings

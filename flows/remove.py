@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from crossduck.core.home import Home
 from crossduck.core.home_lock import home_lock
-from crossduck.core.load_result import LoadResult
+from crossduck.core.results import LoadResult
 from crossduck.core.settings import read_settings
 from crossduck.staging.raw_store import store_attachment, stored_path
 from crossduck.warehouse.history.journal_entry import LoadRequest

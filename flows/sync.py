@@ -13,8 +13,8 @@ from crossduck.core.errors import CrossduckError, GateBlockedError
 from crossduck.core.home import Home
 from crossduck.core.home_lock import home_lock
 from crossduck.core.messages import log
+from crossduck.core.results import FeedResult, require_success
 from crossduck.core.settings import Settings, read_settings
-from crossduck.core.sync_result import FeedResult, require_success
 from crossduck.flows.ingest import checked_suites, ingest
 from crossduck.outputs.export.exporting import export_warehouse
 from crossduck.staging.api.client import CrossrefClient

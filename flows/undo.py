@@ -7,7 +7,7 @@ from prefect import flow
 
 from crossduck.core.home import Home
 from crossduck.core.home_lock import home_lock
-from crossduck.core.load_result import LoadResult
+from crossduck.core.results import LoadResult
 from crossduck.core.settings import Settings, read_settings
 from crossduck.flows.rebuild import RESTORE_FILES, replayed, replaying, settled_entries
 from crossduck.flows.replay import Replay

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from crossduck.core.errors import CrossduckError, UsageError
-from crossduck.core.export_result import ExportResult
 from crossduck.core.home import Home
 from crossduck.core.messages import log, report_progress
+from crossduck.core.results import ExportResult
 from crossduck.outputs.export.folder import replacing
 from crossduck.outputs.export.manifest import MANIFEST, build_manifest
 from crossduck.outputs.export.parquet import write_resource

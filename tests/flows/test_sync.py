@@ -10,8 +10,8 @@ import pytest
 import crossduck
 from crossduck.core.errors import CrossduckError, GateBlockedError
 from crossduck.core.home import Home
+from crossduck.core.results import SyncFailedError
 from crossduck.core.settings import Feed, read_settings
-from crossduck.core.sync_result import SyncFailedError
 from crossduck.flows import sync as sync_module
 from crossduck.flows.rebuild import rebuild_flow
 from crossduck.flows.runtime.session import prefect_runtime

@@ -8,7 +8,7 @@ from crossduck.cli import terminal
 from crossduck.cli.commands.options import AcceptOption, HomeOption
 
 if TYPE_CHECKING:
-    from crossduck.core.sync_result import FeedResult
+    from crossduck.core.results import FeedResult
 
 
 def sync(
@@ -23,7 +23,7 @@ def sync(
 ) -> None:
     """Bring feeds up to date from the Crossref API."""
     from crossduck import api
-    from crossduck.core.sync_result import SyncFailedError
+    from crossduck.core.results import SyncFailedError
 
     try:
         with terminal.progress_bars():

@@ -1,10 +1,26 @@
-"""What a sync reports. Importable without Prefect."""
+"""What a load, an export and a sync tell their caller. Importable without Prefect."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from crossduck.core.errors import CrossduckError, GateBlockedError
+
+
+@dataclass(frozen=True)
+class LoadResult:
+    load_id: int
+    # By the names of the columns of ops.loads, such as records_read and works_new.
+    counts: dict[str, int]
+
+
+@dataclass(frozen=True)
+class ExportResult:
+    folder: Path
+    # The last load that the export reflects: the next export's since_load.
+    load_id: int
+    # By table.
+    rows: dict[str, int]
 
 
 @dataclass
