@@ -17,12 +17,12 @@ _FEW_WORKS = 200
 # Other orders put the page breaks, where works get lost, elsewhere.
 _ORDERS = (None, {"sort": "created", "order": "desc"}, {"sort": "deposited", "order": "asc"})
 # With more trouble than this in one planned window, the fault is general and digging is futile.
-_MOST_SHORT_SHARD_INPUTS = 3
+_MOST_SHORT_PIECES = 3
 _MOST_MISSING_WORKS = 50
 
 
 class Download(msgspec.Struct):
-    """A planned window: the shard inputs that it ended up in, and their staged pages."""
+    """A planned window: the pieces that it ended up in, and their staged pages."""
 
     windows: list[Window] = []
     files: list[RawFile] = []
@@ -39,10 +39,10 @@ class Download(msgspec.Struct):
 def plan(lister: Lister, span: Span, total: int, most_works: int) -> Iterator[Span]:
     """Windows of about `most_works` or fewer, in order. The counts guide but prove nothing."""
     start, held = span.start, 0
-    for shard_input, works in _halve(lister, span, total, most_works):
+    for piece, works in _halve(lister, span, total, most_works):
         if held and works and held + works > most_works:
-            yield Span(start, shard_input.start)
-            start, held = shard_input.start, 0
+            yield Span(start, piece.start)
+            start, held = piece.start, 0
         held += works
     yield Span(start, span.end)
 
@@ -59,7 +59,7 @@ def _halve(lister: Lister, span: Span, total: int, most_works: int) -> Iterator[
 
 
 def download(lister: Lister, span: Span, *, is_settled: bool) -> Download:
-    """Walk the span. Where works are missing, split it and walk the shard inputs."""
+    """Walk the span. Where works are missing, split it and walk the pieces."""
     done, waiting = Download(), [span]
     while waiting:
         span = waiting.pop()
@@ -73,8 +73,8 @@ def download(lister: Lister, span: Span, *, is_settled: bool) -> Download:
             done.windows.append(
                 Window(*span, expected, len(listing.works), is_complete, is_settled)
             )
-        elif len(shard_inputs := _split(lister, span, listing)) > 1:
-            waiting += reversed(shard_inputs)
+        elif len(pieces := _split(lister, span, listing)) > 1:
+            waiting += reversed(pieces)
         else:
             done.windows.append(_recover(lister, span, listing, is_settled, done.files))
     return done
@@ -83,7 +83,7 @@ def download(lister: Lister, span: Span, *, is_settled: bool) -> Download:
 def _is_futile(done: Download) -> bool:
     short = sum(not window.is_complete and not window.missing_dois for window in done.windows)
     missing = sum(len(window.missing_dois) for window in done.windows)
-    return short >= _MOST_SHORT_SHARD_INPUTS or missing >= _MOST_MISSING_WORKS
+    return short >= _MOST_SHORT_PIECES or missing >= _MOST_MISSING_WORKS
 
 
 def _split(lister: Lister, span: Span, listing: Listing) -> list[Span]:

@@ -52,8 +52,8 @@ class DoiColumn:
 
 def wanted_from_arguments(arguments: Iterable[str]) -> Iterator[Wanted]:
     for number, argument in enumerate(arguments, 1):
-        for shard_input in split_dois(argument.strip()):
-            yield Wanted(shard_input, f"argument {number}", spellings(shard_input))
+        for piece in split_dois(argument.strip()):
+            yield Wanted(piece, f"argument {number}", spellings(piece))
 
 
 def find_doi_columns(path: Path, names: Sequence[str] = ()) -> list[DoiColumn]:
@@ -102,13 +102,13 @@ def wanted_from_column(column: DoiColumn) -> Iterator[Wanted]:
         if not cell:
             blank += 1
             continue
-        for shard_input in split_dois(cell):
-            tried = spellings(shard_input)
-            if shard_input == cell and (whole := _with_cut_off_end(column, cells)):
+        for piece in split_dois(cell):
+            tried = spellings(piece)
+            if piece == cell and (whole := _with_cut_off_end(column, cells)):
                 is_table = not column.heading and column.rows >= _ROWS_THAT_PROVE_A_TABLE
                 both = tried + spellings(whole) if is_table else spellings(whole) + tried
                 tried = tuple(dict.fromkeys(both))
-            yield Wanted(shard_input, f"{unit} {number}", tried)
+            yield Wanted(piece, f"{unit} {number}", tried)
     if blank:
         log.info("Rows with nothing in that column: %s.", f"{blank:,}")
     if passed_over:

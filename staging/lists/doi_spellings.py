@@ -27,13 +27,13 @@ def holds_doi(text: str) -> bool:
 
 
 def split_dois(text: str) -> list[str]:
-    """One shard input for each DOI. A comma alone splits nothing: DOIs may hold commas."""
-    shard_inputs, start = [], 0
+    """One piece for each DOI. A comma alone splits nothing: DOIs may hold commas."""
+    pieces, start = [], 0
     for gap in _NEXT_DOI.finditer(text) if text.count("10.") > 1 else ():
         if holds_doi(text[start : gap.start()]):
-            shard_inputs.append(text[start : gap.start()])
+            pieces.append(text[start : gap.start()])
             start = gap.end()
-    return [*shard_inputs, text[start:]]
+    return [*pieces, text[start:]]
 
 
 def spellings(text: str) -> tuple[str, ...]:

@@ -18,7 +18,7 @@ from crossduck import CrossduckError
 from crossduck.core.home import Home
 from crossduck.staging.raw_store import stored_paths
 from crossduck.warehouse.merge.frame_filter import is_shard_condition
-from crossduck.warehouse.tables import TABLES
+from crossduck.warehouse.storage.schema import STORED_TABLES
 from tests.support.common import (
     EXAMPLES,
     data_tables,
@@ -57,7 +57,7 @@ def test_every_table_and_column_has_a_comment(examples_home):
     for listing in ("duckdb_tables()", "duckdb_views()", "duckdb_columns()"):
         comments = query(examples_home, f"SELECT comment FROM {listing} WHERE NOT internal")
         assert comments and all(comment for (comment,) in comments)
-    assert query(examples_home, "SELECT count(*) FROM duckdb_tables()") == [(len(TABLES),)]
+    assert query(examples_home, "SELECT count(*) FROM duckdb_tables()") == [(len(STORED_TABLES),)]
 
 
 def test_a_work_is_traced_to_its_unchanged_raw_bytes(examples_home):

@@ -1,5 +1,6 @@
 """Homes of every released format open whole; a newer one is refused untouched."""
 
+import dataclasses
 import json
 import os
 import subprocess
@@ -9,13 +10,15 @@ import duckdb
 import pytest
 
 from crossduck import CrossduckError
-from crossduck.warehouse.storage import migrations
-from crossduck.warehouse.tables import TABLES
+from crossduck.warehouse.storage import migrations, schema
+from crossduck.warehouse.tables import TABLES, Column, Table
 from crossduck.warehouse.views import VIEWS
 from tests.keep_home import HOMES, contents
 from tests.support.common import query, work
 
-FORMATS = range(1, migrations.FORMAT_VERSION + 1)
+# The current format's home is kept when it is released.
+KEPT = {int(path.name.split(".")[0].removeprefix("format-")) for path in HOMES.iterdir()}
+FORMATS = sorted({*range(1, migrations.FORMAT_VERSION), *KEPT})
 LAYOUT = """
     SELECT schema_name, table_name, column_name, data_type FROM duckdb_columns()
     WHERE NOT internal AND table_name NOT IN ('mine', 'my_works')
@@ -24,7 +27,7 @@ LAYOUT = """
 """
 
 
-def unpack(home, version=migrations.FORMAT_VERSION):
+def unpack(home, version=FORMATS[-1]):
     with tarfile.open(HOMES / f"format-{version}.tar.xz") as archive:
         archive.extractall(home.root, filter="data")
     return json.loads((home.root / "expected.json").read_text())
@@ -40,7 +43,6 @@ def test_a_kept_home_opens_whole_rebuilds_and_loads(load, home, examples_home, v
 
     expected = unpack(home, version)
     assert contents(home, expected["columns"]) == expected["rows"]
-    # Fails when a table or view changes without a new format version.
     assert query(home, LAYOUT) == query(examples_home, LAYOUT)
     # Fails when a new polars hashes rows differently, which would rewrite every work once.
     assert load(work("10.5555/b")).counts["works_unchanged"] == 1
@@ -51,6 +53,7 @@ def test_a_kept_home_opens_whole_rebuilds_and_loads(load, home, examples_home, v
 
 def test_opening_an_older_home_migrates_it_wholly_or_not_at_all(home, monkeypatch):
     expected = unpack(home)
+    query(home, "SELECT 1")
     old = migrations.FORMAT_VERSION
     steps = {
         old: lambda db: db.execute("ALTER TABLE works ADD COLUMN novelty INTEGER DEFAULT 3"),
@@ -71,10 +74,23 @@ def test_opening_an_older_home_migrates_it_wholly_or_not_at_all(home, monkeypatc
     assert contents(home, expected["columns"]) == expected["rows"]
 
 
+def test_a_declared_column_or_table_reaches_an_older_home_by_itself(home, monkeypatch):
+    expected = unpack(home)
+    query(home, "SELECT 1")
+    novelty = Column("novelty", "INTEGER", "How new it is.")
+    wider = dataclasses.replace(TABLES["works"], columns=(*TABLES["works"].columns, novelty))
+    added = Table("novelties", "New things.", ("novelty",), (novelty,), parent=None)
+    monkeypatch.setattr(schema, "STORED_TABLES", (*schema.STORED_TABLES, wider, added))
+    assert query(home, "SELECT DISTINCT novelty FROM my_works UNION ALL FROM novelties") == [
+        (None,)
+    ]
+    assert contents(home, expected["columns"]) == expected["rows"]
+
+
 def test_a_newer_home_is_refused_untouched(load, home):
     unpack(home)
     with duckdb.connect(home.database) as db:
-        db.execute("UPDATE ops.format SET version = version + 1")
+        db.execute("UPDATE ops.format SET version = ?", [migrations.FORMAT_VERSION + 1])
     before = all_bytes(home)
     for attempt in (lambda: query(home, "SELECT 1"), lambda: load(work("10.5555/x"))):
         with pytest.raises(CrossduckError, match="Upgrade crossduck"):
@@ -85,7 +101,7 @@ def test_a_newer_home_is_refused_untouched(load, home):
 def test_duckdb_1_4_reads_every_table_and_view(examples_home):
     if not (python := os.environ.get("CROSSDUCK_TEST_DUCKDB14")):
         pytest.skip("CROSSDUCK_TEST_DUCKDB14 names no Python with DuckDB 1.4")
-    names = [*TABLES, *(view.name for view in VIEWS)]
+    names = [each.name for each in (*schema.STORED_TABLES, *VIEWS)]
     script = (
         "import duckdb, sys; db = duckdb.connect(sys.argv[1], read_only=True); "
         "rows = [db.sql('FROM ' + name).fetchall() for name in sys.argv[2:]]; "

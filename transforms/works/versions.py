@@ -17,11 +17,11 @@ def winning_rows(records: pl.DataFrame, locations: pl.DataFrame) -> pl.Series:
     """The row numbers, rising, of the best version of each DOI. Both frames have one order."""
     ranks = records.select(
         "doi",
-        is_full=~is_partial(),
+        is_partial=is_partial(),
         indexed_at=dates.moment(pl.col("indexed")).struct.field("at"),
-        has_references=pl.col("reference").list.drop_nulls().list.len().fill_null(0) > 0,
+        reference_rows=pl.col("reference").list.drop_nulls().list.len().fill_null(0),
     ).hstack(locations.select("file_position", "member", "record_number"))
-    ordered = ranks.with_row_index().sort(PRECEDENCE, nulls_last=False)
+    ordered = ranks.with_row_index().sort(pl.sql_expr(PRECEDENCE), nulls_last=False)
     return ordered.filter(pl.col("doi").is_last_distinct())["index"].sort()
 
 

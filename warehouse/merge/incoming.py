@@ -21,7 +21,7 @@ from crossduck.warehouse.merge.shard_files import (
     parquet_scan,
     source_names,
 )
-from crossduck.warehouse.merge.version_rule import PRECEDENCE
+from crossduck.warehouse.merge.version_rule import PRECEDENCE, rank
 from crossduck.warehouse.queries import count, write_parquet
 from crossduck.warehouse.sqltext import identifier, literal
 from crossduck.warehouse.storage.access import reading
@@ -144,14 +144,13 @@ def no_rows(table: Table) -> str:
 
 
 def _drop_beaten(db: duckdb.DuckDBPyConnection) -> int:
-    best_first = ", ".join(f"{column} DESC NULLS LAST" for column in PRECEDENCE)
     return count(
         db,
         f"""
         DELETE FROM kept USING (
-            SELECT shard, doi, NOT is_partial AS is_full, reference_rows > 0 AS has_references
+            SELECT shard, doi
             FROM kept SEMI JOIN (SELECT doi FROM kept GROUP BY doi HAVING count(*) > 1) USING (doi)
-            QUALIFY row_number() OVER (PARTITION BY doi ORDER BY {best_first}) > 1
+            QUALIFY row_number() OVER (PARTITION BY doi ORDER BY {rank(PRECEDENCE)} DESC) > 1
         ) AS beaten
         WHERE kept.shard = beaten.shard AND kept.doi = beaten.doi
         """,

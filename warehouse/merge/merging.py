@@ -8,7 +8,7 @@ from crossduck.core.messages import report_progress
 from crossduck.warehouse.history.journal_entry import Entry
 from crossduck.warehouse.merge.harvest import apply_harvest
 from crossduck.warehouse.merge.shard_files import Shard, parquet_scan
-from crossduck.warehouse.merge.version_rule import INDEXING_COLUMNS, standing_sql
+from crossduck.warehouse.merge.version_rule import INDEXING_COLUMNS, STANDING, rank
 from crossduck.warehouse.queries import count
 from crossduck.warehouse.sqltext import identifier
 from crossduck.warehouse.tables import CHILD_TABLES, REGISTRY_TABLES, WORK_TABLES, Table
@@ -20,24 +20,28 @@ _REINDEXED = "(SELECT * FROM plan WHERE outcome IN ('citation_count_only', 'rein
 
 def plan_merge(db: duckdb.DuckDBPyConnection, *, repeats: bool) -> dict[str, int]:
     """Decide each kept work's outcome, in the temporary table `plan`, and count them."""
-    new, old = standing_sql("k", "k.reference_rows"), standing_sql("w", "s.reference_rows")
     same_indexing = " AND ".join(f"k.{c} IS NOT DISTINCT FROM w.{c}" for c in INDEXING_COLUMNS)
     db.execute(
         f"""
         CREATE OR REPLACE TEMP TABLE plan AS
-        SELECT k.*, w.first_load_id,
-            s.reference_rows AS old_reference_rows, s.funder_rows AS old_funder_rows,
+        WITH stored AS (
+            SELECT doi, is_partial, {", ".join(INDEXING_COLUMNS)}, first_load_id, content_hash,
+                coalesce(reference_rows, 0) AS reference_rows, funder_rows
+            FROM (FROM works SEMI JOIN kept USING (doi))
+            LEFT JOIN (FROM ops.work_sources SEMI JOIN kept USING (doi)) USING (doi)
+        )
+        SELECT k.* EXCLUDE (standing), w.first_load_id,
+            w.reference_rows AS old_reference_rows, w.funder_rows AS old_funder_rows,
             CASE
                 WHEN w.doi IS NULL THEN 'new'
-                WHEN k.content_hash = s.content_hash AND {same_indexing} THEN 'unchanged'
-                WHEN {new} {"<=" if repeats else "<"} {old} THEN 'older'
-                WHEN k.content_hash IS DISTINCT FROM s.content_hash THEN 'changed'
+                WHEN k.content_hash = w.content_hash AND {same_indexing} THEN 'unchanged'
+                WHEN k.standing {"<=" if repeats else "<"} w.standing THEN 'older'
+                WHEN k.content_hash IS DISTINCT FROM w.content_hash THEN 'changed'
                 WHEN k.cited_by_count IS DISTINCT FROM w.cited_by_count THEN 'citation_count_only'
                 ELSE 'reindexed'
             END AS outcome
-        FROM kept AS k
-        LEFT JOIN works AS w ON w.doi = k.doi
-        LEFT JOIN ops.work_sources AS s ON s.doi = k.doi
+        FROM (SELECT *, {rank(STANDING)} AS standing FROM kept) AS k
+        LEFT JOIN (SELECT *, {rank(STANDING)} AS standing FROM stored) AS w USING (doi)
         """
     )
     found = dict(db.execute("SELECT outcome, count(*) FROM plan GROUP BY ALL").fetchall())
@@ -73,9 +77,9 @@ def merge_works(db: duckdb.DuckDBPyConnection, shards: Sequence[Shard], load_id:
             f"FROM {_REINDEXED} AS p WHERE works.doi = p.doi"
         )
     # A source without a work means that someone deleted the work by hand, perhaps not its children.
-    stale = "(SELECT doi FROM plan WHERE outcome = 'new' AND old_reference_rows IS NOT NULL)"
+    stale = "(SELECT doi FROM plan SEMI JOIN ops.work_sources USING (doi) WHERE outcome = 'new')"
     if count(db, f"SELECT count(*) FROM {stale}"):
-        delete_works(db, stale, ("ops.work_sources", *(table.name for table in CHILD_TABLES)))
+        delete_works(db, stale, (*(table.name for table in CHILD_TABLES), "ops.work_sources"))
     if "changed" in outcomes:
         changed = "(SELECT doi FROM plan WHERE outcome = 'changed')"
         delete_works(db, changed, [table.name for table in WORK_TABLES])

@@ -1,14 +1,14 @@
-"""Which version of a work wins."""
+"""Which version of a work wins. Shards, loads and merges all take the rule from here."""
 
-# Compared in this order; the greatest wins, and a null is the least.
-STANDING = ("is_full", "indexed_at", "has_references")
+# SQL that polars and DuckDB both read. The terms are compared in this order; the greatest wins,
+# and a null is the least.
+STANDING = ("NOT is_partial", "indexed_at", "reference_rows > 0")
 # Within one load, a tie goes to the later record.
 PRECEDENCE = (*STANDING, "file_position", "member", "record_number")
 # Columns of works that Crossref changes without a new deposit. They are updated in place.
 INDEXING_COLUMNS = ("indexed_at", "indexed_version", "cited_by_count")
 
 
-def standing_sql(works: str, reference_rows: str) -> str:
-    """STANDING as a SQL row value, for the table alias `works`."""
-    indexed = f"coalesce({works}.indexed_at, TIMESTAMP '-infinity')"
-    return f"(NOT {works}.is_partial, {indexed}, coalesce({reference_rows}, 0) > 0)"
+def rank(terms: tuple[str, ...]) -> str:
+    """DuckDB's SQL for one value that is greater for the better version."""
+    return "create_sort_key(" + ", ".join(f"{term}, 'ASC NULLS FIRST'" for term in terms) + ")"

@@ -6,13 +6,14 @@ import duckdb
 
 from crossduck.core.errors import CrossduckError
 from crossduck.core.home import Home
+from crossduck.warehouse.derived.refreshing import refresh_derived
 from crossduck.warehouse.queries import single_value
-from crossduck.warehouse.storage.schema import create_tables, create_views
+from crossduck.warehouse.storage.schema import create_tables, create_views, declarations_digest
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
-# MIGRATIONS[n] alters the tables of format n into those of n + 1. New tables, descriptions and
-# views need a new version but no code: they are made from their declarations afterwards.
+# Added tables, columns and views follow from their declarations. MIGRATIONS[n] is for the rest:
+# it renames, retypes or refills what format n has, before those are added for format n + 1.
 MIGRATIONS: dict[int, Callable[[duckdb.DuckDBPyConnection], None]] = {}
 
 
@@ -20,7 +21,8 @@ def create_warehouse(db: duckdb.DuckDBPyConnection) -> None:
     """Make whatever is missing of the current format. The caller holds a transaction."""
     create_tables(db)
     create_views(db)
-    db.execute(f"DELETE FROM ops.format; INSERT INTO ops.format VALUES ({FORMAT_VERSION})")
+    db.execute("DELETE FROM ops.derived; DELETE FROM ops.format")
+    db.execute("INSERT INTO ops.format VALUES (?, ?)", [FORMAT_VERSION, declarations_digest()])
 
 
 def stored_format(db: duckdb.DuckDBPyConnection, home: Home) -> int:
@@ -45,17 +47,19 @@ def refuse_newer(version: int, home: Home) -> None:
 
 
 def is_current(db: duckdb.DuckDBPyConnection, home: Home) -> bool:
-    return stored_format(db, home) == FORMAT_VERSION
+    if stored_format(db, home) < FORMAT_VERSION:
+        return False
+    return bool(single_value(db, "SELECT declarations FROM ops.format") == declarations_digest())
 
 
 def migrate(db: duckdb.DuckDBPyConnection, home: Home) -> None:
     """All steps or none. An error leaves the transaction open, and detaching takes it back."""
-    version = stored_format(db, home)
-    if version == FORMAT_VERSION:
+    if is_current(db, home):
         return
     db.begin()
-    for step in range(version, FORMAT_VERSION):
+    for step in range(stored_format(db, home), FORMAT_VERSION):
         if step in MIGRATIONS:
             MIGRATIONS[step](db)
     create_warehouse(db)
+    refresh_derived(db, {})
     db.commit()

@@ -1,28 +1,45 @@
 """Creating the declared tables and views, with their descriptions as comments."""
 
-from collections.abc import Iterable
+import hashlib
 
 import duckdb
 
+from crossduck.warehouse.derived import DERIVED_TABLES
 from crossduck.warehouse.sqltext import identifier, literal
 from crossduck.warehouse.tables import TABLES, Table
 from crossduck.warehouse.views import VIEWS, view_query
 
+STORED_TABLES = (*TABLES.values(), *DERIVED_TABLES)
 # Long text that seldom repeats is smaller, and written faster, with zstd than with a dictionary.
 _PROSE = {"abstract", "abstract_raw", "unstructured", "article_title"}
 
 
-def create_tables(db: duckdb.DuckDBPyConnection, tables: Iterable[Table] = TABLES.values()) -> None:
-    """Keys get no index: it would have to fit in memory. The gate and the merge uphold them."""
+def create_tables(
+    db: duckdb.DuckDBPyConnection,
+) -> None:
+    """Also adds the columns that a table lacks.
+
+    Keys get no index: it would have to fit in memory. The gate and the merge uphold them.
+    """
     db.execute("CREATE SCHEMA IF NOT EXISTS ops")
-    for table in tables:
-        columns = ", ".join(
-            f"{identifier(column.name)} {column.type}"
+    for table in STORED_TABLES:
+        definitions = {
+            column.name: f"{identifier(column.name)} {column.type}"
             + (" USING COMPRESSION zstd" if column.name in _PROSE else "")
             for column in table.columns
-        )
-        db.execute(f"CREATE TABLE IF NOT EXISTS {table.name} ({columns})")
+        }
+        db.execute(f"CREATE TABLE IF NOT EXISTS {table.name} ({', '.join(definitions.values())})")
+        present = db.sql(f"FROM {table.name}").columns
+        for column in table.columns:
+            if column.name not in present:
+                db.execute(f"ALTER TABLE {table.name} ADD {identifier(column.name)} {column.type}")
         _describe(db, "TABLE", table)
+
+
+def declarations_digest() -> str:
+    """Changes with any table, column, view or description."""
+    declared = (STORED_TABLES, VIEWS, [view_query(view.name) for view in VIEWS])
+    return hashlib.sha256(repr(declared).encode()).hexdigest()[:16]
 
 
 def create_views(db: duckdb.DuckDBPyConnection) -> None:

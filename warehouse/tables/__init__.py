@@ -63,6 +63,7 @@ OPS_TABLES = (
     ops.REPLACED,
     ops.REVERSALS,
     *HARVEST_OPS_TABLES,
+    ops.DERIVED,
     ops.FORMAT,
 )
 TABLES = {table.name: table for table in (*DATA_TABLES, *OPS_TABLES)}

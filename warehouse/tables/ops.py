@@ -180,10 +180,25 @@ ODD_VALUES = Table(
     ),
 )
 
+DERIVED = Table(
+    "ops.derived",
+    "How far each derived table has followed the tables that it is made from.",
+    key=("table_name",),
+    parent=None,
+    columns=(
+        Column("table_name", TEXT, "The derived table."),
+        Column("load_id", INTEGER, "The last load before it was refreshed."),
+        Column("registries", TEXT, "A digest of the registries that it was made from."),
+    ),
+)
+
 FORMAT = Table(
     "ops.format",
     "One row: the version of the home's format.",
     key=("version",),
     parent=None,
-    columns=(Column("version", INTEGER, "A newer crossduck migrates it; an older one refuses."),),
+    columns=(
+        Column("version", INTEGER, "A newer crossduck migrates it; an older one refuses."),
+        Column("declarations", TEXT, "A digest of the tables and views that it was given."),
+    ),
 )

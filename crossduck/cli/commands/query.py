@@ -77,11 +77,11 @@ def show(
     _stream(["\n".join(work_lines(record)) + "\n"])
 
 
-def _stream(shard_inputs: Iterable[str]) -> None:
+def _stream(pieces: Iterable[str]) -> None:
     """Always UTF-8: a file must not depend on the locale that wrote it."""
     try:
-        for shard_input in shard_inputs:
-            sys.stdout.buffer.write(shard_input.encode())
+        for piece in pieces:
+            sys.stdout.buffer.write(piece.encode())
         sys.stdout.buffer.flush()
     except OSError as error:
         # Python flushes once more on exit, and would complain again.
