@@ -18,9 +18,7 @@ def toy(monkeypatch):
 
     def declare(name, sources, source_name, **options):
         def refresh(db, works, *transform):
-            asked.append(
-                (name, db.sql(f"SELECT list(doi ORDER BY doi) FROM {works}").fetchone()[0])
-            )
+            asked.append((name, sorted(doi for (doi,) in db.sql(f"FROM {works}").fetchall())))
             db.execute(f"DELETE FROM {name} WHERE doi IN {works}")
             db.execute(f"INSERT INTO {name} SELECT doi FROM {source_name} WHERE doi IN {works}")
 
