@@ -13,7 +13,7 @@ _WORKS = {
 _WHEN_ANY = {
     "records_superseded": "superseded within the load",
     "records_filtered": "left out by --where",
-    "registry_rows_changed": "funder or Retraction Watch rows written",
+    "registry_rows_changed": "registry rows changed",
 }
 _REVERSALS = {"works_removed": "removed", "works_restored": "restored"}
 

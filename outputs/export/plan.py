@@ -140,9 +140,9 @@ def _slice(
     conditions = [f"{doi} IN (SELECT doi FROM export_matching)"] if has_where and doi else []
     holds: Literal["all", "changes"] = "all"
     if since_load is not None and is_registry:
-        # An undo deletes and restores registry rows without a trace, and a work that enters a
-        # --where slice needs its older rows. In both cases only the whole table is right.
-        if not conditions and not _undone_since(db, since_load):
+        # An undo or a new edition deletes registry rows without a trace, and a work that enters
+        # a --where slice needs its older rows. In both cases only the whole table is right.
+        if not conditions and not table.edition and not _undone_since(db, since_load):
             conditions, holds = [f"load_id > {since_load:d}"], "changes"
     elif since_load is not None and table.name not in _CHANGED_BY_NOTICES:
         conditions, holds = [f"{doi} IN (SELECT doi FROM export_changed)"], "changes"

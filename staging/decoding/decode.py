@@ -27,7 +27,7 @@ _LONGEST_FOR_ARROW = 1_000_000
 class DecodedWorks(NamedTuple):
     # One row for each text, in order. That of an unreadable text is all null.
     table: pa.Table
-    # What odd value, with the row it was found in.
+    # What did not fit, with the row it was found in.
     odd_values: list[tuple[int, OddValue]]
     # The reason, by row.
     unreadable: dict[int, str]

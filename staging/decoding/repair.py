@@ -55,7 +55,7 @@ class _Object(dict[str, Any]):
 
 
 def repair(record: bytes, *, thorough: bool = False) -> tuple[bytes, list[OddValue]]:
-    """Only the fields that odd value are walked in Python, unless `thorough`."""
+    """Only the fields that do not fit are walked in Python, unless `thorough`."""
     odd_values: list[OddValue] = []
     fitting: dict[str, Any] = {}
     rest = record

@@ -1,12 +1,11 @@
-"""A shard input: the record texts of one shard with their locations, as Arrow blocks.
+"""The input of one shard: its record texts with their locations, as Arrow blocks.
 
-It is named for the records in it, so the same input gives the same shard inputs, and a rerun finds
-the shards that are already done.
+It is named for the records in it, so a rerun on the same files finds the shards that are done.
 """
 
 import hashlib
 import uuid
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from pathlib import Path
 
@@ -35,6 +34,8 @@ _AS_LINES = msgspec.json.Encoder().encode_lines
 class ShardInput(msgspec.Struct, frozen=True):
     key: str
     records: int
+    # By source.
+    file_names: dict[str, str]
     # Its blocks, or the Arrow file that holds them for another process.
     content: list[pa.RecordBatch] | Path
 
@@ -71,7 +72,9 @@ def weight(found: Record | Run) -> int:
 
 
 class ShardInputBuilder:
-    def __init__(self, options: bytes) -> None:
+    def __init__(self, options: bytes, file_names: Mapping[str, str]) -> None:
+        self._file_names = file_names
+        self._names_in_use: dict[str, str] = {}
         self.size = 0
         self._digest = hashlib.sha256(options)
         self._blocks: list[pa.RecordBatch] = []
@@ -81,9 +84,10 @@ class ShardInputBuilder:
 
     def add(self, source: str, found: Record | Run) -> None:
         self._texts.append(found.text)
+        self._names_in_use[source] = self._file_names[source]
         if isinstance(found, Run):
             self._rows += [
-                ("work", size, found.member, number, None, source)
+                (found.kind, size, found.member, number, None, source)
                 for number, size in enumerate(found.sizes, found.number)
             ]
         else:
@@ -96,7 +100,7 @@ class ShardInputBuilder:
     def finish(self) -> ShardInput:
         self._flush()
         records = sum(block.num_rows for block in self._blocks)
-        return ShardInput(self._digest.hexdigest()[:32], records, self._blocks)
+        return ShardInput(self._digest.hexdigest()[:32], records, self._names_in_use, self._blocks)
 
     def _flush(self) -> None:
         if not self._rows:

@@ -1,4 +1,4 @@
-"""Sorting a shard input's records into those that go on, those beaten, and those set aside."""
+"""Sorting a shard's records into those that go on, those beaten, and those set aside."""
 
 from typing import NamedTuple
 
@@ -6,14 +6,9 @@ import polars as pl
 
 from crossduck.staging.decoding.input_decoding import LOCATION, Decoded, record_texts
 from crossduck.staging.decoding.shard_input import ShardInput
+from crossduck.staging.kinds import KINDS
+from crossduck.staging.kinds.works import KIND as WORK
 from crossduck.transforms.works.versions import winning_rows
-from crossduck.warehouse.tables import REGISTRY_TABLES
-
-_NO_KEY = {
-    "work": "no usable DOI",
-    "funder": "no usable funder id",
-    "retraction": "no usable Record ID",
-}
 
 
 class Sorted(NamedTuple):
@@ -34,16 +29,16 @@ def sort_records(shard_input: ShardInput, decoded: Decoded, usable: pl.Series) -
         places, passed = decoded.places.filter(kind=kind), usable.slice(offset, frame.height)
         offset += frame.height
         if not passed.all():
-            reason = pl.col("reason").fill_null(_NO_KEY[kind])
+            reason = pl.col("reason").fill_null(KINDS[kind].without_key)
             set_aside.append(places.filter(~passed).with_columns(reason))
             frame, places = frame.filter(passed), places.filter(passed)
-        if kind == "work":
+        if KINDS[kind].flatten is None:
             winners = winning_rows(frame, places)
             works = frame if len(winners) == frame.height else frame[winners]
             locations = places.select(LOCATION)[winners]
             superseded += frame.height - works.height
         else:
-            table = REGISTRY_TABLES[kind]
+            table = KINDS[kind].table
             rows = frame.hstack(places).sort("file_position", "member", "record_number")
             latest = rows.filter(pl.col(table.key[0]).is_last_distinct())
             registries[table.name] = latest.select(*frame.columns, *LOCATION)
@@ -56,7 +51,7 @@ def sort_records(shard_input: ShardInput, decoded: Decoded, usable: pl.Series) -
 
 def all_odd_values(decoded: Decoded, lost: pl.DataFrame) -> pl.DataFrame:
     """What the decoder and the transforms could not take: record, doi, path, outcome, value."""
-    dois = decoded.records["work"]["doi"]
+    dois = decoded.records[WORK.name]["doi"]
     decoding = decoded.odd_values.with_columns(doi=dois.gather(decoded.odd_values["row"]))
     return pl.concat(
         [

@@ -88,7 +88,7 @@ def arrow_type(shape: Shape) -> pa.DataType:
 
 
 def strict_type(shape: Shape) -> Any:
-    """A msgspec type that takes just what Arrow takes, to find the odd values quickly."""
+    """A msgspec type that takes just what Arrow takes, to find odd values quickly."""
     found: Any
     if isinstance(shape, dict):
         names = {f"field_{number}": key for number, key in enumerate(shape)}

@@ -7,6 +7,8 @@ from typing import Any
 from crossduck.core.settings import Limits
 
 BLOCK = 1 << 18
+# How much of a file is looked at to tell what it is.
+HEAD = 1 << 16
 FETCH_AGAIN = "download or copy it again"
 
 

@@ -1,4 +1,4 @@
-"""Cutting a load's raw files into shard inputs of bounded size, one for each shard."""
+"""Cutting a load's raw files into the inputs of its shards, each of bounded size."""
 
 import functools
 import hashlib
@@ -12,6 +12,7 @@ from crossduck.core.settings import Settings
 from crossduck.staging.decoding.shard_input import ShardInput, ShardInputBuilder, weight
 from crossduck.staging.files.reader import read_file
 from crossduck.staging.files.records import Damage, Record, Run, Stray, each_record
+from crossduck.staging.kinds import KINDS
 from crossduck.staging.raw_store import stored_path
 from crossduck.warehouse.history.journal_entry import RawFile
 from crossduck.warehouse.merge.shard_files import source_names
@@ -39,9 +40,17 @@ def cut_shard_inputs(
     picks: Picks | None = None,
 ) -> Iterator[ShardInput]:
     """`options` is whatever else a shard's result depends on; it goes into each key."""
+    names = {source: file.name for source, file in zip(source_names(files), files, strict=True)}
     target = settings.load.shard_megabytes * 1e6
-    builder = ShardInputBuilder(options)
+    builder = ShardInputBuilder(options, names)
+    edition = None
     for source, found in _records(home, settings, files, unread, picks):
+        # Which edition is the newest shows only in the whole load, so no shard mixes two.
+        if found.kind in KINDS and KINDS[found.kind].table.edition:
+            if edition not in (None, (source, found.member)) and builder.size:
+                yield builder.finish()
+                builder = ShardInputBuilder(options, names)
+            edition = source, found.member
         if isinstance(found, Run) and builder.size + weight(found) < target * _SMALLEST_SHARE:
             builder.add(source, found)
             continue
@@ -52,7 +61,7 @@ def cut_shard_inputs(
                 and _ends_shard_input(source, record, target)
             ):
                 yield builder.finish()
-                builder = ShardInputBuilder(options)
+                builder = ShardInputBuilder(options, names)
     if builder.size:
         yield builder.finish()
 

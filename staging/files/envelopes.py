@@ -8,14 +8,9 @@ import msgspec
 
 from crossduck.staging.files.byte_streams import DamagedError
 from crossduck.staging.files.json_cursor import Cursor, CutOffError, MalformedError, mask_surrogates
-from crossduck.staging.files.records import Kind
+from crossduck.staging.kinds import KINDS
 
-_KINDS: dict[str, Kind] = {
-    "work": "work",
-    "work-list": "work",
-    "funder": "funder",
-    "funder-list": "funder",
-}
+MESSAGE_KINDS = {kind.message_type: kind.name for kind in KINDS.values() if kind.message_type}
 _ABSENT = msgspec.Raw()
 
 
@@ -49,8 +44,8 @@ def outline(text: bytes | memoryview) -> Outline | None:
         return None if masked == text else outline(masked)
 
 
-def kind_of_response(fields: dict[str, bytes], place: str) -> Kind:
-    """Refuse a response that holds neither works nor funders."""
+def kind_of_response(fields: dict[str, bytes], place: str, usual: str) -> str:
+    """Refuse a response that holds no kind of input."""
     status, message_type = _string(fields.get("status")), _string(fields.get("message-type"))
     if status not in ("", "ok"):
         said = _complaint(fields.get("message", b"null")) or message_type or status
@@ -58,12 +53,14 @@ def kind_of_response(fields: dict[str, bytes], place: str) -> Kind:
             f"it holds a Crossref error response {place} ({said[:200]!r}); "
             "correct the request and download it again"
         )
-    if message_type and message_type not in _KINDS:
+    kind = MESSAGE_KINDS.get(message_type.removesuffix("-list")) if message_type else usual
+    if kind is None:
+        routes = " and ".join(f"/{known}s" for known in MESSAGE_KINDS)
         raise DamagedError(
             f"it holds a Crossref {message_type[:50]!r} response {place}; "
-            "only responses from /works and /funders can be loaded"
+            f"only responses from {routes} can be loaded"
         )
-    return _KINDS.get(message_type, "work")
+    return kind
 
 
 def is_list_response(fields: dict[str, bytes]) -> bool:

@@ -17,6 +17,7 @@ from crossduck.staging.files.byte_streams import (
     too_large,
 )
 from crossduck.staging.files.envelopes import (
+    MESSAGE_KINDS,
     Field,
     expect,
     is_list_response,
@@ -32,23 +33,25 @@ from crossduck.staging.files.json_cursor import (
     is_unfinished,
 )
 from crossduck.staging.files.recognise import HTML
-from crossduck.staging.files.records import Kind, Record, Run
+from crossduck.staging.files.records import Record, Run
 from crossduck.staging.files.text_encodings import is_utf8
 
-# Values up to this size are tried in one shard input; longer ones are walked field by field.
+# Values up to this size are tried all at once; longer ones are walked field by field.
 _SHORT = 1 << 20
 _MOST_LISTS_IN_LISTS = 8
 _OPENING_BRACE, _CLOSING_BRACE = b"{}"
 _OPENS_LIST_OF_OBJECTS = re.compile(rb"(\[\s*)+[{\]]")
 _OPENS_ITEMS = re.compile(rb'\{\s*"items"\s*:\s*\[\s*\{')
-_MANY_RECORDS = re.compile(rb'"(work|funder)-list"|\}\s*\{\s*"')
+_MANY_RECORDS = re.compile(rb'"(%b)-list"|\}\s*\{\s*"' % "|".join(MESSAGE_KINDS).encode())
 _MAY_FOLLOW_DOCUMENT = re.compile(rb"[ \t]*([\r\n{\[\x1e\xef]|$)")
 
 
 class JsonReader:
     """Holds one block at a time. A fault costs one line where lines are records, else the file."""
 
-    def __init__(self, stream: Stream, member: str, limits: Limits) -> None:
+    def __init__(self, stream: Stream, member: str, limits: Limits, kind: str) -> None:
+        # That of records outside a response, which names its own.
+        self.kind = kind
         self._cursor = Cursor(stream)
         self._member = member
         self._limits = limits
@@ -67,7 +70,7 @@ class JsonReader:
         one_a_line = True
         try:
             while cursor.skip_space():
-                if one_a_line and (sizes := self._work_lines()):
+                if one_a_line and (sizes := self._record_lines()):
                     yield from self._lines(sizes)
                 else:
                     first_line = cursor.line
@@ -79,8 +82,8 @@ class JsonReader:
         except RecursionError:
             raise too_deep(self._place(), self._limits) from None
 
-    def _work_lines(self) -> list[int]:
-        """The sizes of the next lines that are each one whole work."""
+    def _record_lines(self) -> list[int]:
+        """The sizes of the next lines that are each one whole record."""
         sizes = []
         # A line that is nested too deeply fails again by itself, where the error can name it.
         with suppress(RecursionError):
@@ -93,25 +96,25 @@ class JsonReader:
 
     def _lines(self, sizes: list[int]) -> Iterator[Record | Run]:
         first_line = self._cursor.line
-        run = Run(self._cursor.pass_lines(sizes), sizes, self._member, first_line)
+        run = Run(self._cursor.pass_lines(sizes), sizes, self._member, first_line, self.kind)
         if self.gives_runs and _is_plain(run):
             run = run._replace(number=max(self._number + 1, first_line))
             self._number = run.number + len(sizes) - 1
             yield run
         else:
             for line in run.records():
-                yield self._record("work", line.text.rstrip(), line.number)
+                yield self._record(self.kind, line.text.rstrip(), line.number)
 
     def _document(self) -> Iterator[Record]:
         self._in_list = False
         try:
-            yield from self._value("work", 0)
+            yield from self._value(self.kind, 0)
         except MalformedError as error:
             if self._in_list:
                 raise self._broken(error) from None
             yield self._bad_line(error)
 
-    def _value(self, kind: Kind, depth: int) -> Iterator[Record]:
+    def _value(self, kind: str, depth: int) -> Iterator[Record]:
         """Read the value at the cursor, which lies inside `depth` lists."""
         cursor = self._cursor
         head = cursor.text(0, 64)
@@ -157,7 +160,7 @@ class JsonReader:
         except TooLongError:
             return True
 
-    def _items(self, kind: Kind, depth: int) -> Iterator[Record]:
+    def _items(self, kind: str, depth: int) -> Iterator[Record]:
         cursor = self._cursor
         self._in_list = True
         cursor.advance(1)
@@ -171,7 +174,7 @@ class JsonReader:
                 yield from self._value(kind, depth + 1)
         cursor.advance(1)
 
-    def _wrapping(self, kind: Kind, depth: int) -> Iterator[Record]:
+    def _wrapping(self, kind: str, depth: int) -> Iterator[Record]:
         """Walk an object that is a response, holds items, or is a long record."""
         cursor = self._cursor
         fields: dict[str, bytes] = {}
@@ -180,12 +183,12 @@ class JsonReader:
             cursor.advance(end)
             if "DOI" in fields:
                 raise self._broken(MalformedError("both a DOI and a list of items", 0))
-            if "message-type" in fields and kind_of_response(fields, self._place()) != listed:
+            if "message-type" in fields and self._kind_of(fields) != listed:
                 raise self._broken(MalformedError("its type does not match its items", 0))
             return
         whole = text = cursor.text(0, end)
         if (found := outline(whole)) is not None and not found.is_record:
-            kind, text = kind_of_response(fields, self._place()), fields.get("message", b"")
+            kind, text = self._kind_of(fields), fields.get("message", b"")
             if is_list_response(fields):
                 raise self._broken(MalformedError("a list response without items", 0))
         line = self._leave(end, depth, is_line=b"\n" not in whole)
@@ -195,11 +198,11 @@ class JsonReader:
             yield self._unreadable(whole, line, "a response whose message is not a JSON object")
 
     def _fields(
-        self, start: int, fields: dict[str, bytes], kind: Kind, depth: int
-    ) -> Generator[Record, None, tuple[int, Kind | None]]:
+        self, start: int, fields: dict[str, bytes], kind: str, depth: int
+    ) -> Generator[Record, None, tuple[int, str | None]]:
         """Yield the items of the object at `start`. Return its end and, with items, their kind."""
         cursor = self._cursor
-        listed: Kind | None = None
+        listed: str | None = None
         field = next_field(cursor, start + 1, self._largest, first=True)
         while isinstance(field, Field):
             key, at = field
@@ -226,7 +229,7 @@ class JsonReader:
             return True
         return found is not None and bool(found.items) and not found.is_record
 
-    def _kind_of_page(self, fields: dict[str, bytes]) -> Kind:
+    def _kind_of_page(self, fields: dict[str, bytes]) -> str:
         if "message-type" not in fields:
             # With sorted keys the type follows the items. Only pages of works get long.
             try:
@@ -235,7 +238,10 @@ class JsonReader:
                 found = None
             if found is not None:
                 fields = {"message-type": bytes(found.message_type)}
-        return kind_of_response(fields, self._place())
+        return self._kind_of(fields)
+
+    def _kind_of(self, fields: dict[str, bytes]) -> str:
+        return kind_of_response(fields, self._place(), self.kind)
 
     def _leave(self, end: int, depth: int, *, is_line: bool) -> int:
         """Advance past a record. Return its line if it stands on one of its own, else 0."""
@@ -248,7 +254,7 @@ class JsonReader:
         cursor.advance(end)
         return line
 
-    def _record(self, kind: Kind, text: bytes, line: int) -> Record:
+    def _record(self, kind: str, text: bytes, line: int) -> Record:
         if not text.isascii():
             try:
                 text.decode()

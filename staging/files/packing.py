@@ -11,6 +11,7 @@ from crossduck.core.home import Home
 from crossduck.core.settings import Limits
 from crossduck.staging.files.reader import read_records
 from crossduck.staging.files.records import Damage, Record
+from crossduck.staging.kinds import works
 from crossduck.staging.raw_store import store_bytes, stored_path
 from crossduck.warehouse.history.journal_entry import RawFile
 
@@ -33,7 +34,7 @@ def is_worth_packing(home: Home, limits: Limits, file: RawFile, used: Container[
     for record in _records(home, limits, file):
         if (record.member, record.number) not in used:
             has_unused = True
-        elif record.kind != "work":
+        elif record.kind != works.KIND.name:
             return False
     return has_unused
 

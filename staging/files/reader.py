@@ -10,12 +10,11 @@ from typing import IO
 
 from crossduck.core.settings import Limits
 from crossduck.staging.files import archives, byte_streams
-from crossduck.staging.files.byte_streams import FETCH_AGAIN, DamagedError, Stream, too_deep
+from crossduck.staging.files.byte_streams import FETCH_AGAIN, HEAD, DamagedError, Stream, too_deep
 from crossduck.staging.files.compression import RatioGuard, compression_of, decompress
 from crossduck.staging.files.json_nesting import is_nested_deeper
 from crossduck.staging.files.json_stream import JsonReader
 from crossduck.staging.files.recognise import (
-    HEAD,
     is_litter,
     is_named_as_data,
     is_office_document,
@@ -23,8 +22,8 @@ from crossduck.staging.files.recognise import (
     recognise,
 )
 from crossduck.staging.files.records import Damage, Record, Run, Stray, each_record
-from crossduck.staging.files.retraction_csv import find_header, retraction_records
 from crossduck.staging.files.text_encodings import as_utf8
+from crossduck.staging.kinds import KINDS
 
 Found = Record | Run | Stray | Damage
 
@@ -156,16 +155,15 @@ class _Unpacker:
         return member
 
     def _text(self, stream: Stream, name: str, member: str) -> Iterator[Found]:
-        head = stream.peek(HEAD)
-        verdict = recognise(head, name, member)
+        verdict = recognise(stream.peek(HEAD), name, member)
         self._data_members += not isinstance(verdict, Stray)
-        if not isinstance(verdict, str):
+        if isinstance(verdict, Stray | Damage):
             yield verdict
-        elif verdict == "csv" and (header := find_header(head)):
-            yield from retraction_records(stream, header, member, self._limits)
+        elif verdict.read:
+            yield from verdict.read(stream, member, self._limits)
         else:
-            records = _only_if_crossref(JsonReader(stream, member, self._limits), self._limits)
-            yield from _within_nesting_limit(records, self._limits)
+            reader = JsonReader(stream, member, self._limits, verdict.name)
+            yield from _within_nesting_limit(_only_if_crossref(reader, self._limits), self._limits)
 
 
 def _only_if_crossref(reader: JsonReader, limits: Limits) -> Iterator[Record | Run]:
@@ -177,7 +175,8 @@ def _only_if_crossref(reader: JsonReader, limits: Limits) -> Iterator[Record | R
         assert isinstance(record, Record)
         held.append(record)
         size += len(record.text)
-        if record.kind == "funder" or _WORK_KEY.search(record.text):
+        is_registry = record.kind in KINDS and KINDS[record.kind].flatten
+        if is_registry or _WORK_KEY.search(record.text):
             reader.gives_runs = True
             yield from held
             yield from records
@@ -186,7 +185,7 @@ def _only_if_crossref(reader: JsonReader, limits: Limits) -> Iterator[Record | R
             break
     if held:
         start = held[0].text[:60].decode(errors="replace")
-        what = "JSON without Crossref works" if held[0].kind == "work" else "not Crossref JSON"
+        what = "JSON without Crossref works" if held[0].kind in KINDS else "not Crossref JSON"
         raise DamagedError(f"it is {what} (it begins {start!r}); leave it out, or {FETCH_AGAIN}")
     if not reader.saw_empty_list:
         raise DamagedError(f"it is empty; {FETCH_AGAIN}")

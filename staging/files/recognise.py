@@ -1,13 +1,12 @@
 """What a file is. Content decides what is data; a name only decides how bad the rest is."""
 
 import re
-from typing import Literal
 
-from crossduck.staging.files.byte_streams import FETCH_AGAIN
+from crossduck.staging.files.byte_streams import FETCH_AGAIN, HEAD
 from crossduck.staging.files.records import Damage, Stray
-from crossduck.staging.files.retraction_csv import find_header
+from crossduck.staging.kinds import KINDS, works
+from crossduck.staging.kinds.declaration import Kind
 
-HEAD = 1 << 16
 TOOL_FOLDERS = frozenset(
     {"__MACOSX", "__pycache__", ".git", ".hg", ".svn", ".venv", ".ipynb_checkpoints"}
 )
@@ -73,22 +72,22 @@ def not_data(name: str, member: str, what: str, next_step: str) -> Stray | Damag
     return Stray(member, what)
 
 
-def recognise(head: bytes, name: str, member: str) -> Literal["json", "csv"] | Stray | Damage:
+def recognise(head: bytes, name: str, member: str) -> Kind | Stray | Damage:
     """Judge by the first HEAD bytes, unpacked and in UTF-8."""
     text = head.lstrip(b" \t\r\n\x1e\xef\xbb\xbf")
     if not text and len(head) < HEAD and file_name(name).endswith(".csv"):
         return Damage(member, f"it is empty; {FETCH_AGAIN}")
     if not text:
-        return "json" if len(head) == HEAD else not_data(name, member, "empty", FETCH_AGAIN)
+        return works.KIND if len(head) == HEAD else not_data(name, member, "empty", FETCH_AGAIN)
     if _OPENS_AS_JSON.match(text):
-        return _other_service(text, member) or "json"
+        return _claimant(head, is_json=True) or _other_service(text, member) or works.KIND
     if _PROSE_OR_CODE.fullmatch(_WRAPPER_SUFFIXES.sub("", file_name(name))):
         return Stray(member, "text or code, not Crossref data")
-    if find_header(head):
-        return "csv"
+    if kind := _claimant(head, is_json=False):
+        return kind
     is_page = file_name(name).endswith((".html", ".htm"))
     if not is_page and _WORK_LINE.search(text):
-        return "json"
+        return works.KIND
     if HTML.match(text):
         if is_page:
             return Stray(member, "an HTML page, not Crossref JSON")
@@ -100,6 +99,11 @@ def recognise(head: bytes, name: str, member: str) -> Literal["json", "csv"] | S
     return _binary_or_text(head, name, member)
 
 
+def _claimant(head: bytes, *, is_json: bool) -> Kind | None:
+    asked = (kind for kind in KINDS.values() if (kind.read is None) == is_json)
+    return next((kind for kind in asked if kind.recognises and kind.recognises(head)), None)
+
+
 def _other_service(text: bytes, member: str) -> Damage | None:
     if not re.search(rb'"(DOI|message-type)"\s*:', text):
         for service, sign in _OTHER_SERVICES.items():
@@ -108,7 +112,7 @@ def _other_service(text: bytes, member: str) -> Damage | None:
     return None
 
 
-def _binary_or_text(head: bytes, name: str, member: str) -> Literal["json"] | Stray | Damage:
+def _binary_or_text(head: bytes, name: str, member: str) -> Kind | Stray | Damage:
     for magic, archive in _UNREAD_ARCHIVES.items():
         if head.startswith(magic):
             return Damage(member, f"it is packed with {archive}; unpack it and load its files")
@@ -121,7 +125,8 @@ def _binary_or_text(head: bytes, name: str, member: str) -> Literal["json"] | St
         return not_data(name, member, "binary, not Crossref JSON", FETCH_AGAIN)
     if is_named_as_data(name):
         # Its first lines may be bad ones. The JSON reader gives up if no work follows.
-        return "json"
+        return works.KIND
     if file_name(name).endswith((".csv", ".tsv")):
-        return Stray(member, "a table without the header of the Retraction Watch CSV")
+        known = " or ".join(kind.title for kind in KINDS.values() if kind.read)
+        return Stray(member, f"a table without the header of {known}")
     return Stray(member, "text, not Crossref JSON")

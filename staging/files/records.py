@@ -1,15 +1,14 @@
 """What reading a raw file yields."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
-
-Kind = Literal["work", "funder", "retraction", "unreadable"]
+from typing import NamedTuple
 
 
 class Record(NamedTuple):
     """One record, and where in its file it stands."""
 
-    kind: Kind
+    # The name of its kind of input, or "unreadable".
+    kind: str
     # One JSON object in UTF-8 without a line break; for "unreadable", the bytes as found.
     text: bytes
     # The path inside an archive, unique within it; "" for a file that is no archive.
@@ -22,20 +21,21 @@ class Record(NamedTuple):
 
 
 class Run(NamedTuple):
-    """Works on lines that follow each other, handed on together to spare the work per record."""
+    """Records on lines that follow each other, handed on together to spare the work per record."""
 
     # The lines, each with its line feed.
     text: bytes
     sizes: list[int]
     member: str
-    # That of the first work.
+    # That of the first record.
     number: int
+    kind: str
 
     def records(self) -> Iterator[Record]:
         end = 0
         for number, size in enumerate(self.sizes, self.number):
             start, end = end, end + size
-            yield Record("work", self.text[start : end - 1], self.member, number)
+            yield Record(self.kind, self.text[start : end - 1], self.member, number)
 
 
 def each_record(found: Record | Run) -> Iterator[Record]:

@@ -14,6 +14,7 @@ from crossduck.core.home import Home
 from crossduck.warehouse.condition import QUERY_ERRORS, bad_condition, checked_condition
 from crossduck.warehouse.history.journal_entry import RawFile
 from crossduck.warehouse.history.recording import insert_rows
+from crossduck.warehouse.merge.editions import newest_edition
 from crossduck.warehouse.merge.shard_files import (
     QUARANTINE,
     VERSIONS,
@@ -164,10 +165,11 @@ def _gather_registry(db: duckdb.DuckDBPyConnection, table: Table, shards: Sequen
     if scan is None:
         db.execute(f"{target} {no_rows(table)}")
         return 0
+    rows = f"(FROM {scan} JOIN load_files USING (source))"
     kept = count(
         db,
         f"""
-        {target} FROM {scan} JOIN load_files USING (source)
+        {target} {newest_edition(table, rows) if table.edition else f"FROM {rows}"}
         QUALIFY row_number() OVER (
             PARTITION BY {table.key[0]} ORDER BY file_position DESC, member DESC, record_number DESC
         ) = 1

@@ -6,6 +6,7 @@ import duckdb
 
 from crossduck.core.messages import report_progress
 from crossduck.warehouse.history.journal_entry import Entry
+from crossduck.warehouse.merge.editions import make_way
 from crossduck.warehouse.merge.harvest import apply_harvest
 from crossduck.warehouse.merge.shard_files import Shard, parquet_scan
 from crossduck.warehouse.merge.version_rule import INDEXING_COLUMNS, STANDING, rank
@@ -152,7 +153,8 @@ def _merge_registry(
 ) -> int:
     (key,) = table.key
     kept = f"kept_{table.name}"
-    if repeats:
+    dropped = make_way(db, table, kept, repeats=repeats) if table.edition else 0
+    if repeats and not table.edition:
         db.execute(f"DELETE FROM {kept} WHERE {key} IN (SELECT {key} FROM {table.name})")
     # Even an unchanged row points to the newest file, so that compaction can drop the older ones.
     db.execute(
@@ -172,6 +174,6 @@ def _merge_registry(
         DELETE FROM {table.name} WHERE {key} IN (SELECT {key} FROM changed_rows)
         """
     )
-    return count(
+    return dropped + count(
         db, f"INSERT INTO {table.name} BY NAME SELECT *, {load_id} AS load_id FROM changed_rows"
     )

@@ -49,7 +49,13 @@ CHILD_TABLES = (
 # What one work record flattens into.
 WORK_TABLES = (WORKS, *CHILD_TABLES)
 # Tables of other things than works, with one row for each record.
-REGISTRY_TABLES = {"funder": FUNDER_REGISTRY, "retraction": RETRACTION_WATCH}
+REGISTRY_TABLES = {
+    table.name: table
+    for table in (
+        FUNDER_REGISTRY,
+        RETRACTION_WATCH,
+    )
+}
 DATA_TABLES = (*WORK_TABLES, FEED_WORKS, *REGISTRY_TABLES.values())
 OPS_TABLES = (
     ops.LOADS,

@@ -34,6 +34,11 @@ class Table:
     roots: tuple[str, ...] = ("",)
     # The table that each row belongs to. Its key matches the leading columns of this key.
     parent: str | None = "works"
+    # What `status` calls one row of a registry.
+    noun: str = "row"
+    # For a registry that is published whole: the column whose greatest value dates a file. The
+    # table then holds the rows of the newest file alone.
+    edition: str | None = None
 
     @property
     def column_names(self) -> list[str]:

@@ -9,6 +9,7 @@ FUNDER_REGISTRY = Table(
     "Funder Registry entries, filled by fetch --funders.",
     key=("funder_doi",),
     parent=None,
+    noun="registry funder",
     columns=(
         Column("funder_doi", TEXT, "The funder's DOI; joins to work_funders and funding."),
         Column("name", TEXT, "The registry's name for it."),

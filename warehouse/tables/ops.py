@@ -32,7 +32,7 @@ COUNTS = {
     "works_older": "Works left alone because the warehouse's version wins.",
     "works_removed": "Works that a removal or an undo took out.",
     "works_restored": "Works that an undo put back to an earlier version.",
-    "registry_rows_changed": "New or changed rows in funders and retraction_watch.",
+    "registry_rows_changed": "Rows that it changed in registries, such as funders.",
 }
 
 LOADS = Table(
@@ -86,11 +86,11 @@ WORK_SOURCES = Table(
 
 REGISTRY_SOURCES = Table(
     "ops.registry_sources",
-    "The raw record behind each row of funders and retraction_watch.",
+    "The raw record behind each row of a registry, such as funders.",
     key=("table_name", "record_key"),
     parent=None,
     columns=(
-        Column("table_name", TEXT, "funders or retraction_watch."),
+        Column("table_name", TEXT, "The registry's table."),
         Column("record_key", TEXT, "The row's key, as text."),
         *_LOCATION,
     ),

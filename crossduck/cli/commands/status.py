@@ -9,6 +9,7 @@ from crossduck.cli.commands.feeds import describe_feed
 from crossduck.cli.commands.options import HomeOption
 from crossduck.cli.summary import describe_counts, describe_size, plural
 from crossduck.core.home import Home
+from crossduck.warehouse.tables import REGISTRY_TABLES
 
 if TYPE_CHECKING:
     import duckdb
@@ -22,8 +23,6 @@ _COUNTED = {
     "work_contributors": "contributor",
     "work_funders": "funder row",
     "work_assertions": "assertion",
-    "funders": "registry funder",
-    "retraction_watch": "Retraction Watch row",
 }
 
 
@@ -56,11 +55,12 @@ def status(home: HomeOption = None) -> None:
 def _overview(home: Home, db: "duckdb.DuckDBPyConnection") -> list[str]:
     from crossduck.outputs.answers.feed_status import suggested_since
 
-    counts = ", ".join(f"(SELECT count(*) FROM {table})" for table in _COUNTED)
+    nouns = _COUNTED | {table.name: table.noun for table in REGISTRY_TABLES.values()}
+    counts = ", ".join(f"(SELECT count(*) FROM {table})" for table in nouns)
     ((newest, version, *rows),) = db.execute(
         f"SELECT (SELECT max(indexed_at) FROM works), (FROM ops.format), {counts}"
     ).fetchall()
-    held = [plural(n, noun) for n, noun in zip(rows, _COUNTED.values(), strict=True) if n]
+    held = [plural(n, noun) for n, noun in zip(rows, nouns.values(), strict=True) if n]
     database = describe_size(home.database.stat().st_size)
     lines = [
         f"Warehouse  {home.database} ({database}, format {version})",
