@@ -58,7 +58,7 @@ def _overview(home: Home, db: "duckdb.DuckDBPyConnection") -> list[str]:
     nouns = _COUNTED | {table.name: table.noun for table in REGISTRY_TABLES.values()}
     counts = ", ".join(f"(SELECT count(*) FROM {table})" for table in nouns)
     ((newest, version, *rows),) = db.execute(
-        f"SELECT (SELECT max(indexed_at) FROM works), (FROM ops.format), {counts}"
+        f"SELECT (SELECT max(indexed_at) FROM works), (SELECT version FROM ops.format), {counts}"
     ).fetchall()
     held = [plural(n, noun) for n, noun in zip(rows, nouns.values(), strict=True) if n]
     database = describe_size(home.database.stat().st_size)
