@@ -1,4 +1,4 @@
-"""Row conditions of the user's expectations, as Arrow filters.
+"""Row conditions of expectations, as Arrow filters.
 
 Great Expectations would hand them to pandas' query(), where `date == "2020-01-01"` matches no row
 and `!=` keeps null text but drops null numbers. Here they mean what they would in SQL.
@@ -12,7 +12,7 @@ from typing import Any
 
 import pyarrow.compute as pc
 
-from crossduck.warehouse.tables.declaration import DATE, TIMESTAMP
+from crossduck.expectations.columns import MOMENT
 
 Condition = dict[str, Any]
 
@@ -36,24 +36,26 @@ def condition_columns(condition: Condition) -> list[str]:
     return [condition[key]["name"] for key in ("column", "other_column") if key in condition]
 
 
-def as_filter(condition: Condition, types: Mapping[str, str]) -> pc.Expression:
+def as_filter(
+    condition: Condition, types: Mapping[str, Any], parameters: Mapping[str, Any]
+) -> pc.Expression:
     kind = condition["type"]
     if kind in ("and", "or"):
-        return reduce(
-            _OPERATORS[kind], [as_filter(part, types) for part in condition["conditions"]]
-        )
+        parts = [as_filter(part, types, parameters) for part in condition["conditions"]]
+        return reduce(_OPERATORS[kind], parts)
     if kind == "pass_through":
         raise ValueError("a row condition written as text must stand alone")
     name = condition["column"]["name"]
     column = pc.field(name)
     if kind == "nullity":
         return column.is_null() if condition["is_null"] else column.is_valid()
+    other = condition.get("parameter")
+    if isinstance(other, dict):
+        other = parameters[other["$PARAMETER"]]
     if kind == "column_comparison":
         other = pc.field(condition["other_column"]["name"])
-    elif types[name] in (DATE, TIMESTAMP):
-        other = as_moments(condition["parameter"])
-    else:
-        other = condition["parameter"]
+    elif types.get(name) == MOMENT:
+        other = as_moments(other)
     return _OPERATORS[condition["operator"]](column, other)
 
 

@@ -23,74 +23,57 @@ class Verdict:
     # Rows that the expectation applied to: most leave nulls out.
     rows_checked: int
     rows_failed: int
-    # Index labels of the failing rows.
+    # Positions of the failing rows.
     failed_rows: list[int]
     # The figure that an expectation on a whole column or table measured.
     observed: Any
 
 
+@cache
 def warm_up() -> None:
     """Import Great Expectations, which takes seconds. Safe from any thread, any number of times."""
     # Its modules import each other in circles, which two threads cannot do at once.
     with _importing:
-        _validator_class()
+        # The import makes millions of lasting objects, which the collector would scan repeatedly.
+        collecting = gc.isenabled()
+        gc.disable()
+        # Whatever matters comes back as an exception or a result.
+        logging.getLogger("great_expectations").setLevel(logging.CRITICAL)
+        try:
+            import crossduck.expectations.check_digits  # noqa: F401
+        finally:
+            if collecting:
+                gc.enable()
 
 
-@cache
-def _validator_class() -> Any:
-    # The import makes millions of lasting objects, which the collector would scan again and again.
-    collecting = gc.isenabled()
-    gc.disable()
-    # Whatever matters comes back as an exception or a result.
-    logging.getLogger("great_expectations").setLevel(logging.CRITICAL)
-    try:
-        from great_expectations.validator.validator import Validator
-    finally:
-        if collecting:
-            gc.enable()
-
-    class QuietValidator(Validator):
-        def _determine_progress_bars(self) -> bool:
-            return False
-
-    return QuietValidator
-
-
-def configure(expectation_type: str, kwargs: dict[str, Any]) -> Any:
+def validate(frame: "pd.DataFrame", kind: str, kwargs: dict[str, Any], most_rows: int) -> Verdict:
+    """Run one expectation, naming up to `most_rows` failing rows. Raises what it raises."""
     warm_up()
-    from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
-
-    return ExpectationConfiguration(type=expectation_type, kwargs=dict(kwargs))
-
-
-def validate(
-    frame: "pd.DataFrame", expectation_type: str, kwargs: dict[str, Any], most_rows: int | None
-) -> Verdict:
-    """Run one expectation, naming `most_rows` failing rows, or all. Raises what it raises."""
-    configuration = configure(expectation_type, kwargs)
     from great_expectations.execution_engine.pandas_execution_engine import PandasExecutionEngine
+    from great_expectations.expectations.registry import get_expectation_impl
+    from great_expectations.validator.metrics_calculator import MetricsCalculator
 
     # An engine holds its batch, so threads cannot share one.
     engine = PandasExecutionEngine(caching=False)
     engine.load_batch_data("rows", frame)
     result_format = {
         "result_format": "SUMMARY",
-        "partial_unexpected_count": len(frame) if most_rows is None else most_rows,
+        "partial_unexpected_count": most_rows,
         "return_unexpected_index_query": False,
         "exclude_unexpected_values": True,
     }
-    (outcome,) = _validator_class()(execution_engine=engine).graph_validate(
-        [configuration], {"result_format": result_format, "catch_exceptions": False}
-    )
+    options = {"result_format": result_format, "catch_exceptions": False}
+    expectation = get_expectation_impl(kind)(**kwargs)
+    needed = expectation.get_validation_dependencies(engine, options).get_metric_configurations()
+    # Not a Validator: without a data context it cannot be kept from drawing progress bars.
+    metrics, _ = MetricsCalculator(engine).compute_metrics(needed, options)
+    outcome = expectation.metrics_validate(metrics, options, engine)
     found = outcome.result
-    rows_checked = (
-        found["element_count"] - (found.get("missing_count") or 0)
-        if "element_count" in found
-        else len(frame)
-    )
+    # Only expectations that judge each row count elements; others' `missing` are values.
+    skipped = (found.get("missing_count") or 0) if "element_count" in found else 0
     return Verdict(
         success=bool(outcome.success),
-        rows_checked=int(rows_checked),
+        rows_checked=int(found.get("element_count", len(frame)) - skipped),
         rows_failed=int(found.get("unexpected_count") or 0),
         failed_rows=[int(row) for row in found.get("partial_unexpected_index_list") or []],
         observed=_observed(found),

@@ -8,18 +8,11 @@ from urllib.parse import quote
 
 from crossduck.core.durable import write_atomically
 from crossduck.core.home import Home
-from crossduck.expectations.checks import (
-    BUILT_IN,
-    NEW_FIELDS,
-    NULL_KEY,
-    ODD_VALUES,
-    ORPHAN_ROW,
-    REPEATED_KEY,
-)
+from crossduck.expectations.checks import BUILT_IN
 from crossduck.expectations.results import blocking, is_acceptable, outcome, worst_first
 from crossduck.warehouse.history.check_result import CheckResult
 
-_OF_ALL_TABLES = (NULL_KEY.name, REPEATED_KEY.name, ORPHAN_ROW.name)
+_OF_ALL_TABLES = ("null_key", "repeated_key", "orphan_row")
 
 
 def explain_block(results: Sequence[CheckResult], report_path: Path | None) -> str:
@@ -109,10 +102,8 @@ def _headline(results: Sequence[CheckResult]) -> str:
 def _extent(result: CheckResult) -> str:
     if not result.rows_failed:
         return "failed"
-    if result.check_name in (NEW_FIELDS.name, ODD_VALUES.name):
-        return (
-            f"failed on {result.rows_failed:,} {'value' if result.rows_failed == 1 else 'values'}"
-        )
+    if result.check_name in ("new_fields", "odd_values"):
+        return f"failed on {result.rows_failed:,} value{'' if result.rows_failed == 1 else 's'}"
     unit = "record" if result.table_name is None else "row"
     where = f" of {result.table_name}" if result.table_name else ""
     if result.check_name in _OF_ALL_TABLES:

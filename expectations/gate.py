@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import polars as pl
 
 from crossduck.core.settings import GateSettings
-from crossduck.expectations import checks
+from crossduck.expectations.columns import SUITE_TABLES
 from crossduck.expectations.engine import warm_up
 from crossduck.expectations.explain import (
     as_markdown,
@@ -18,10 +18,9 @@ from crossduck.expectations.explain import (
 )
 from crossduck.expectations.integrity import check_integrity
 from crossduck.expectations.results import apply_accept, blocking, combine, validate_names
-from crossduck.expectations.stacking import failing_rows
-from crossduck.expectations.suite_files import read_user_suites
-from crossduck.expectations.user_checks import UserCheck, check_user_suites
-from crossduck.expectations.values import check_values
+from crossduck.expectations.running import Rule as UserCheck
+from crossduck.expectations.running import check_suites, judge
+from crossduck.expectations.suite_files import built_in, read_user_suites
 from crossduck.expectations.whole_load import check_load
 from crossduck.warehouse.history.check_result import CheckResult
 
@@ -43,22 +42,31 @@ __all__ = [
     "write_report",
 ]
 
+check_user_suites = check_suites
+
 
 def screen_records(keys: pl.Series, unreadable: int) -> tuple[pl.Series, list[CheckResult]]:
     """Which readable records may go on. `keys` is null for those without a usable DOI or key."""
-    keys = keys.cast(pl.String)
-    records = pl.repeat("read", len(keys), eager=True).extend_constant(None, unreadable)
-    unread, keyless = failing_rows([records, keys], "expect_column_values_to_not_be_null")
-    passed = pl.repeat(True, len(keys), eager=True).alias("passed")
-    return passed.scatter(keyless, False) if keyless else passed, [
-        checks.UNREADABLE_RECORD.result(not unread, len(records), len(unread)),
-        checks.MISSING_DOI.result(not keyless, len(keys), len(keyless)),
+    rules = built_in("load/records")
+    readable = pl.repeat(True, len(keys), eager=True).alias("is_readable")
+    _, read = judge(
+        rules["unreadable_record"], readable.extend_constant(False, unreadable).to_frame()
+    )
+    _, keyed = judge(rules["missing_doi"], keys.cast(pl.String).to_frame("key"))
+    return readable.scatter(keyed.failed_rows, False).alias("passed"), [
+        rule.check.result(verdict.success, verdict.rows_checked, verdict.rows_failed)
+        for rule, verdict in zip(rules.values(), (read, keyed), strict=True)
     ]
 
 
 def check_shard(tables: Mapping[str, pl.DataFrame], settings: GateSettings) -> list[CheckResult]:
     """Tables that are absent count as empty."""
-    return [*check_integrity(tables), *check_values(tables, settings)]
+
+    def read(name: str, columns: list[str]) -> list[pl.DataFrame]:
+        return [tables[name].select(columns)] if len(tables.get(name, ())) else []
+
+    rules = [rule for name in SUITE_TABLES for rule in built_in(name, settings).values()]
+    return check_integrity(tables) + check_suites(rules, read)
 
 
 def validate_accept(names: Iterable[str], suites: Sequence[UserCheck]) -> None:

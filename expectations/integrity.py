@@ -1,97 +1,79 @@
-"""Checks of keys and parents, which follow from the table declarations."""
+"""Checks of keys and parents, which follow from the table declarations.
+
+An expectation costs milliseconds however few its rows, and there are dozens of tables. So
+suites/load/keys.json judges the keys of all tables at once, each digested to one number.
+"""
 
 from collections.abc import Mapping, Sequence
 from functools import cache
-from itertools import chain, zip_longest
 
 import msgspec
 import polars as pl
 
-from crossduck.expectations import checks
-from crossduck.expectations.checks import Check
-from crossduck.expectations.stacking import EXAMPLE_ROWS, failing_rows
+from crossduck.expectations.running import EXAMPLE_ROWS, Rule, judge
+from crossduck.expectations.suite_files import built_in
 from crossduck.warehouse.history.check_result import CheckResult
 from crossduck.warehouse.tables import TABLES
 from crossduck.warehouse.tables.declaration import TEXT
 
-_NOT_NULL = "expect_column_values_to_not_be_null"
-_UNIQUE = "expect_column_values_to_be_unique"
+Tables = Mapping[str, pl.DataFrame]
 
 
-def check_integrity(tables: Mapping[str, pl.DataFrame]) -> list[CheckResult]:
-    filled = {name: frame for name, frame in tables.items() if len(frame)}
-    digests = {name: frame.select(_digests(name)) for name, frame in filled.items()}
-    keys = [frame["key"] for frame in digests.values()]
-    children = {name: frame for name, frame in filled.items() if TABLES[name].parent}
-    parents = [_parents_found(name, digests) for name in children]
-    nulls = failing_rows([*keys, *parents], _NOT_NULL)
-    repeats = _confirmed(filled, failing_rows(keys, _UNIQUE))
+def check_integrity(tables: Tables) -> list[CheckResult]:
+    rules = built_in("load/keys")
+    keys = {name: frame.select(key=_key(name)) for name, frame in tables.items() if len(frame)}
+    parents = {name: _parent_keys(name, tables[name], keys) for name in keys if TABLES[name].parent}
     return [
-        _result(checks.NULL_KEY, filled, nulls[: len(keys)]),
-        _result(checks.REPEATED_KEY, filled, repeats),
-        _result(checks.ORPHAN_ROW, children, nulls[len(keys) :]),
+        _check(rules["null_key"], tables, keys),
+        _check(rules["repeated_key"], tables, keys),
+        _check(rules["orphan_row"], tables, parents),
     ]
 
 
 @cache
-def _digests(name: str) -> tuple[pl.Expr, ...]:
-    """A row's key and its parent's as one number each, so that all tables fit one column."""
-    table = TABLES[name]
-    key = _digest(name, table.key, seed=name).alias("key")
-    if table.parent is None:
-        return (key,)
-    leading = table.key[: len(TABLES[table.parent].key)]
-    return key, _digest(name, leading, seed=table.parent).alias("parent")
-
-
-def _digest(name: str, columns: Sequence[str], seed: str) -> pl.Expr:
-    """Null when any part is null."""
+def _key(name: str, parent: str | None = None) -> pl.Expr:
+    """The digest of a row's key, or of the part that names its parent. Null when any part is."""
     types = {column.name: column.type for column in TABLES[name].columns}
-    digest = pl.lit(list(TABLES).index(seed), pl.UInt64)
+    columns = TABLES[name].key[: len(TABLES[parent or name].key)]
+    digest = pl.lit(list(TABLES).index(parent or name), pl.UInt64)
     for column in columns:
         part = pl.col(column).cast(pl.String if types[column] == TEXT else pl.Int64)
         digest = digest.hash(1) ^ part.hash(2)
-    return pl.when(pl.all_horizontal(pl.col(columns).is_not_null())).then(digest)
+    whole = pl.all_horizontal(pl.col(columns).is_not_null())
+    return pl.when(whole).then(digest.reinterpret(signed=True))
 
 
-def _parents_found(name: str, digests: Mapping[str, pl.DataFrame]) -> pl.Series:
+def _parent_keys(name: str, rows: pl.DataFrame, keys: Tables) -> pl.DataFrame:
     """The key of each row's parent; null where there is no such row."""
     parent = str(TABLES[name].parent)
-    known = digests[parent]["key"] if parent in digests else pl.Series(dtype=pl.UInt64)
-    found = pl.when(pl.col("parent").is_in(known.implode())).then("parent")
-    return digests[name].select(found).to_series()
+    known = keys[parent]["key"] if parent in keys else pl.Series(dtype=pl.Int64)
+    found = pl.when(pl.col("parent_key").is_in(known.implode())).then("parent_key")
+    return rows.select(parent_key=_key(name, parent)).select(found)
 
 
-def _confirmed(tables: Mapping[str, pl.DataFrame], suspects: list[list[int]]) -> list[list[int]]:
-    """Different keys can share a digest, so the keys themselves have the last word."""
-    keys = [
-        pl.Series(_key_texts(name, frame[rows]) if rows else [], dtype=pl.String)
-        for (name, frame), rows in zip(tables.items(), suspects, strict=True)
-    ]
-    repeats = failing_rows(keys, _UNIQUE)
-    return [[rows[at] for at in found] for rows, found in zip(suspects, repeats, strict=True)]
-
-
-def _key_texts(name: str, rows: pl.DataFrame) -> list[str]:
-    keys = rows.select(TABLES[name].key).iter_rows()
-    return [f"{name} {msgspec.json.encode(key).decode()}" for key in keys]
-
-
-def _result(
-    check: Check, tables: Mapping[str, pl.DataFrame], failed: list[list[int]]
-) -> CheckResult:
-    faulty = {
-        name: frame[rows[:EXAMPLE_ROWS]]
-        for (name, frame), rows in zip(tables.items(), failed, strict=True)
-        if rows
-    }
+def _check(rule: Rule, tables: Tables, keys: Tables) -> CheckResult:
+    checked = sum(map(len, keys.values()))
+    failed = judge(rule, pl.concat(keys.values()))[1].failed_rows if keys else []
+    if not failed:
+        return rule.check.result(True, checked)
+    faults = _described(tables, list(keys), failed)
+    if rule.check.name == "repeated_key":
+        # Different keys can share a digest, so the keys themselves have the last word.
+        faults = faults[judge(rule, faults)[1].failed_rows]
+    some = faults.head(EXAMPLE_ROWS)
     # In turns, so that one table's faults do not crowd out another's.
-    keys = zip_longest(*(_key_texts(name, rows) for name, rows in faulty.items()))
-    result = check.result(
-        not faulty,
-        sum(map(len, tables.values())),
-        sum(map(len, failed)),
-        chain.from_iterable(rows["doi"] for rows in faulty.values() if "doi" in rows.columns),
-        filter(None, chain.from_iterable(keys)),
-    )
-    return msgspec.structs.replace(result, table_name=next(iter(faulty), None))
+    shown = faults.sort(pl.int_range(pl.len()).over("table"), maintain_order=True)["key"]
+    result = rule.check.result(faults.is_empty(), checked, len(faults), some["doi"], shown)
+    return msgspec.structs.replace(result, table_name=faults["table"].first())
+
+
+def _described(tables: Tables, names: Sequence[str], positions: list[int]) -> pl.DataFrame:
+    """The table, DOI and key of the rows at these positions in the stacked tables."""
+    found, start = [], 0
+    for name in names:
+        rows = tables[name][[at - start for at in positions if 0 <= at - start < len(tables[name])]]
+        for row in rows.iter_rows(named=True):
+            key = msgspec.json.encode([row[column] for column in TABLES[name].key]).decode()
+            found.append((name, row.get("doi"), f"{name} {key}"))
+        start += len(tables[name])
+    return pl.DataFrame(found, dict.fromkeys(["table", "doi", "key"], pl.String), orient="row")

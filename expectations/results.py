@@ -32,7 +32,7 @@ def _sum(first: CheckResult, second: CheckResult) -> CheckResult:
 
 
 def is_acceptable(name: str) -> bool:
-    return name not in BUILT_IN or not BUILT_IN[name].is_integrity
+    return name not in BUILT_IN or not BUILT_IN[name].integrity
 
 
 def validate_names(names: Iterable[str], user_names: Collection[str]) -> None:

@@ -1,4 +1,4 @@
-"""Reading the user's own suites, <home>/expectations/<table>.json."""
+"""From suites to rules: the built-in ones in suites/, and the user's in <home>/expectations/."""
 
 import difflib
 import json
@@ -8,26 +8,28 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
+from string import Template
 from typing import Any
 
 import msgspec
+import polars as pl
 
 from crossduck.core.errors import UsageError
 from crossduck.core.messages import log
+from crossduck.core.settings import GateSettings
+from crossduck.core.text import as_text
 from crossduck.expectations import engine
-from crossduck.expectations.checks import Check
-from crossduck.expectations.conditions import Condition, as_filter, as_moments, condition_columns
-from crossduck.expectations.user_checks import (
-    SUITE_TABLES,
-    Scope,
-    UserCheck,
-    loaded_columns,
-    rehearse,
-)
-from crossduck.warehouse.tables import Table
-from crossduck.warehouse.tables.declaration import DATE, TIMESTAMP
+from crossduck.expectations.checks import BUILT_IN, SUITES, Check, Entry, parse_suite
+from crossduck.expectations.columns import MOMENT, SUITE_TABLES, column_types, no_rows
+from crossduck.expectations.conditions import as_filter, as_moments, condition_columns
+from crossduck.expectations.running import Rule, Scope, judge
 
+DEFAULTS = GateSettings()
+# Settings that a description writes with thousands separators.
+_COUNTS = ("quarantined_records", "replaced_works")
 # Arguments that are compared with a column's values.
 _COMPARED = ("min_value", "max_value", "value_set", "value")
 # Arguments that say how to report, which the gate decides.
@@ -43,23 +45,28 @@ _FOR_LISTS = re.compile("null|_to_exist$")
 _NEEDS_SQL = re.compile("like_pattern|^unexpected_rows|query_results|other_table$")
 
 
-class _Entry(msgspec.Struct, forbid_unknown_fields=True):
-    type: str
-    kwargs: dict[str, Any] = {}
-    severity: str = "critical"
-    description: str | None = None
-    meta: dict[str, Any] | None = None
-    id: Any = None
-    notes: Any = None
-    rendered_content: Any = None
+def built_in(suite: str, settings: GateSettings = DEFAULTS) -> dict[str, Rule]:
+    """The rules of suites/<suite>.json by name; none when there is no such file."""
+    return _built_in(SUITES / f"{suite}.json", tuple(_parameters(settings).items()))
 
 
-class _Suite(msgspec.Struct):
-    expectations: list[_Entry]
-    suite_parameters: dict[str, Any] | None = None
+@cache
+def _built_in(path: Path, parameters: tuple[tuple[str, Any], ...]) -> dict[str, Rule]:
+    entries = parse_suite(path.read_text("utf-8")).expectations if path.exists() else []
+    rules = {str((e.meta or {})["name"]): _rule(path.stem, e, dict(parameters)) for e in entries}
+    return {
+        name: replace(rule, check=replace(BUILT_IN[name], description=rule.check.description))
+        for name, rule in rules.items()
+    }
 
 
-def read_user_suites(folder: Path) -> list[UserCheck]:
+def _parameters(settings: GateSettings) -> dict[str, Any]:
+    named = msgspec.structs.asdict(settings)
+    percents = {f"{name}_percent": f"{named[name] * 100:g}" for name in named if "share" in name}
+    return named | percents | {"latest_year": datetime.now(UTC).year + settings.years_ahead}
+
+
+def read_user_suites(folder: Path, settings: GateSettings = DEFAULTS) -> list[Rule]:
     """Every expectation of every suite. One that cannot be run is an error now, not later."""
     if not folder.exists() and not folder.is_symlink():
         return []
@@ -68,32 +75,39 @@ def read_user_suites(folder: Path) -> list[UserCheck]:
     except OSError as error:
         raise UsageError(f"Cannot list {folder}: {error.strerror}. It must be a folder.") from None
     found = []
+    seen: Counter[str] = Counter()
     for path in paths:
-        if path.suffix.lower() == ".json":
-            found += _read_suite(path)
-        else:
-            log.warning("Skipped %s: a suite's name is <table>.json.", path)
-    return _numbered(found)
+        for rule in _read_user_suite(path, _parameters(settings)):
+            name = rule.check.name
+            seen[name] += 1
+            # The second check of a name gets :2, which no chosen name can hold.
+            name += f":{seen[name]}" if seen[name] > 1 else ""
+            # Only its description goes with a user's check into the results.
+            said = f"{rule.check.description} {rule.check.advice}".rstrip()
+            found.append(replace(rule, check=replace(rule.check, name=name, description=said)))
+    return found
 
 
-def _read_suite(path: Path) -> list[UserCheck]:
+def _read_user_suite(path: Path, parameters: dict[str, Any]) -> list[Rule]:
+    if path.suffix.lower() != ".json":
+        log.warning("Skipped %s: a suite's name is <table>.json.", path)
+        return []
     if path.stem not in SUITE_TABLES:
         raise UsageError(
             f"{path}: a suite is named after its table, and loads fill no table {path.stem!r}. "
             f"Rename it after one of: {', '.join(SUITE_TABLES)}."
         )
     try:
-        # json detects byte order marks and UTF-16, which Windows editors write.
-        suite = msgspec.convert(json.loads(path.read_bytes()), _Suite)
+        suite = parse_suite(as_text(path.read_bytes()))
     except (OSError, ValueError, RecursionError, msgspec.ValidationError) as error:
         raise UsageError(
             f"{path} is no Great Expectations suite: {error}. Correct or remove it."
         ) from None
-    engine.warm_up()
     found = []
     for number, entry in enumerate(suite.expectations, 1):
         try:
-            found.append(_user_check(SUITE_TABLES[path.stem], entry, suite.suite_parameters or {}))
+            found.append(_rule(path.stem, entry, parameters | (suite.suite_parameters or {})))
+            _rehearse(found[-1])
         # Great Expectations, pydantic and pandas raise errors of every kind at bad arguments.
         except Exception as error:
             raise UsageError(
@@ -103,51 +117,44 @@ def _read_suite(path: Path) -> list[UserCheck]:
     return found
 
 
-def _user_check(table: Table, entry: _Entry, parameters: dict[str, Any]) -> UserCheck:
-    expectation, kwargs, condition = _understood(entry, parameters)
-    types = {column.name: column.type for column in loaded_columns(table)}
-    tested = _tested_columns(kwargs)
-    columns = tested + condition_columns(condition or {})
-    for column in columns:
-        if column not in types:
-            raise ValueError(
-                f"a load's {table.name} has no column {column!r}{_hint(column, types)}"
-            )
-    if any(types[column].endswith("[]") for column in tested) and not _FOR_LISTS.search(entry.type):
-        raise ValueError("it would read each list as one text; a list can only be tested for null")
-    dated = any(types[column] in (DATE, TIMESTAMP) for column in tested)
+def _rule(table: str, entry: Entry, parameters: dict[str, Any]) -> Rule:
+    expectation, kwargs = _understood(entry, parameters)
+    condition = expectation.row_condition.dict() if kwargs.pop("row_condition", None) else {}
+    types = column_types(SUITE_TABLES[table]) if table in SUITE_TABLES else {}
+    meta = entry.meta or {}
+    tested = [kwargs[key] for key in ("column", "column_A", "column_B") if key in kwargs]
+    tested += kwargs.get("column_list", [])
+    example = str(meta.get("example") or ", ".join(f"${name}" for name in tested))
+    columns = tested + condition_columns(condition) + Template(example).get_identifiers()
+    dated = any(types.get(column) == MOMENT for column in tested)
     if dated and not _COUNTING.search(entry.type):
         kwargs |= {key: as_moments(kwargs[key]) for key in _COMPARED if key in kwargs}
-    for pattern in [kwargs.get("regex", ""), *kwargs.get("regex_list", [])]:
-        re.compile(pattern)
     row_filter = None
-    if condition and condition["type"] == "pass_through":
+    if condition.get("type") == "pass_through":
         kwargs["row_condition"] = condition
         columns += _columns_in_text(condition["pass_through_filter"], types)
     elif condition:
-        row_filter = as_filter(condition, types)
-    label = (entry.meta or {}).get("name") or ".".join([*tested, entry.type])
-    check = Check(
-        f"{table.name}.{re.sub(r'[^A-Za-z0-9_.-]+', '_', str(label))}",
-        "block" if expectation.severity.value == "critical" else "warn",
-        table.name,
-        entry.description or entry.kwargs.get("description") or _spelt_out(entry),
+        row_filter = as_filter(condition, types, parameters)
+    label = re.sub(
+        r"[^A-Za-z0-9_.-]+", "_", str(meta.get("name") or ".".join([*tested, entry.type]))
     )
-    scope = _scope(expectation)
-    user_check = UserCheck(check, entry.type, kwargs, tested, columns, scope, row_filter)
-    rehearse(user_check)
-    return user_check
+    level: Any = meta.get("level")
+    if level not in ("warn", "block"):
+        level = "block" if expectation.severity.value == "critical" else "warn"
+    said = entry.description or entry.kwargs.get("description")
+    written = {name: f"{value:,}" for name, value in parameters.items() if name in _COUNTS}
+    said = Template(said).safe_substitute(parameters | written) if said else _spelt_out(entry)
+    check = Check(f"{table}.{label}", level, table, said, str(meta.get("advice", "")))
+    columns, scope = list(dict.fromkeys(columns)), _scope(expectation)
+    return Rule(check, entry.type, kwargs, tested, columns, scope, row_filter, example)
 
 
-def _understood(
-    entry: _Entry, parameters: dict[str, Any]
-) -> tuple[Any, dict[str, Any], Condition | None]:
-    """The expectation; then, as plain data, its arguments and its row condition."""
-    from great_expectations.expectations.registry import (
-        list_registered_expectation_implementations,
-    )
+def _understood(entry: Entry, parameters: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """The expectation, and its arguments as plain data."""
+    engine.warm_up()
+    from great_expectations.expectations import expectation_configuration, registry
 
-    known = list_registered_expectation_implementations()
+    known = registry.list_registered_expectation_implementations()
     if entry.type not in known:
         raise ValueError(f"Great Expectations has no such type{_hint(entry.type, known)}")
     if _NEEDS_SQL.search(entry.type):
@@ -155,17 +162,33 @@ def _understood(
     if entry.kwargs.get("windows"):
         raise ValueError("windows need GX Cloud's history of runs")
     given = {key: value for key, value in entry.kwargs.items() if key not in _REPORTING}
-    configuration = engine.configure(entry.type, given)
+    configuration = expectation_configuration.ExpectationConfiguration(entry.type, given)
     configuration.severity = entry.kwargs.get("severity", entry.severity)
     configuration.process_suite_parameters(parameters)
     with warnings.catch_warnings():
         # Row conditions written as text still work, and come back as objects.
         warnings.simplefilter("ignore", DeprecationWarning)
         expectation = configuration.to_domain_obj()
-    kwargs = dict(configuration.kwargs)
-    kwargs.pop("condition_parser", None)
-    condition = expectation.row_condition.dict() if kwargs.pop("row_condition", None) else None
-    return expectation, kwargs, condition
+    return expectation, {k: v for k, v in configuration.kwargs.items() if k != "condition_parser"}
+
+
+def _rehearse(rule: Rule) -> None:
+    """Raise now what the expectation would raise whatever the rows."""
+    types = column_types(rule.table)
+    for column in rule.columns:
+        if column not in types:
+            hint = _hint(column, types)
+            raise ValueError(f"a load's {rule.table.name} has no column {column!r}{hint}")
+    has_lists = any(types[column] == pl.List for column in rule.tested_columns)
+    if has_lists and not _FOR_LISTS.search(rule.expectation_type):
+        raise ValueError("it would read each list as one text; a list can only be tested for null")
+    for pattern in [rule.kwargs.get("regex", ""), *rule.kwargs.get("regex_list", [])]:
+        re.compile(pattern)
+    if rule.scope != "row":
+        # It may rightly fail to run on no rows, so only its row condition is tried.
+        kwargs = {"min_value": 0, "row_condition": rule.kwargs.get("row_condition")}
+        rule = replace(rule, expectation_type="expect_table_row_count_to_be_between", kwargs=kwargs)
+    judge(rule, no_rows(rule.table, rule.columns))
 
 
 def _hint(name: str, choices: Iterable[str]) -> str:
@@ -181,36 +204,18 @@ def _scope(expectation: Any) -> Scope:
     return "all rows" if _ACROSS_ROWS.search(expectation.expectation_type) else "row"
 
 
-def _tested_columns(kwargs: dict[str, Any]) -> list[str]:
-    single = [kwargs[key] for key in ("column", "column_A", "column_B") if key in kwargs]
-    return single + list(kwargs.get("column_list", []))
-
-
-def _columns_in_text(query: str, types: dict[str, str]) -> list[str]:
+def _columns_in_text(query: str, types: dict[str, Any]) -> list[str]:
     """A word that only looks like a column costs a read; the rehearsal finds a misspelt one."""
     for name in re.findall(r"(\w+)`?\s*(?:[=!]=|in\b|not\s+in\b)", query):
-        if types.get(name) in (DATE, TIMESTAMP):
+        if types.get(name) == MOMENT:
             raise ValueError(f"pandas finds no {name} equal to text; use a condition object")
     return [word for word in re.findall(r"\w+", query) if word in types]
 
 
-def _spelt_out(entry: _Entry) -> str:
+def _spelt_out(entry: Entry) -> str:
     arguments = [
         f"{key}={json.dumps(value, ensure_ascii=False)}"
         for key, value in entry.kwargs.items()
         if key not in _REPORTING
     ]
     return textwrap.shorten(f"{entry.type}({', '.join(arguments)})", 300, placeholder=" …")
-
-
-def _numbered(found: list[UserCheck]) -> list[UserCheck]:
-    """The second check of a name gets :2, which no chosen name can hold."""
-    seen: Counter[str] = Counter()
-    numbered = []
-    for user_check in found:
-        name = user_check.check.name
-        seen[name] += 1
-        if seen[name] > 1:
-            name = f"{name}:{seen[name]}"
-        numbered.append(replace(user_check, check=replace(user_check.check, name=name)))
-    return numbered

@@ -25,10 +25,11 @@ _AMPLE_ROOM = 20
 
 @cache
 def code_digest() -> str:
-    """Changes with any code that shapes a shard, so that no stale shard outlives an upgrade."""
+    """Changes with any code or suite that shapes a shard, so that none outlives an upgrade."""
     digest = hashlib.sha256(version("polars").encode())
     for layer in ("core", "flows", "staging", "expectations", "transforms", "warehouse"):
-        for path in sorted(Path(str(files(f"crossduck.{layer}"))).rglob("*.py")):
+        folder = Path(str(files(f"crossduck.{layer}")))
+        for path in sorted([*folder.rglob("*.py"), *folder.rglob("*.json")]):
             digest.update(path.read_bytes())
     return digest.hexdigest()
 

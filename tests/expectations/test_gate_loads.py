@@ -8,7 +8,7 @@ import pytest
 
 from crossduck.core.errors import GateBlockedError, UsageError
 from crossduck.core.settings import GateSettings
-from crossduck.expectations import gate
+from crossduck.expectations import checks, gate
 from crossduck.warehouse.history.journal import read_entry
 from crossduck.warehouse.storage.access import reading
 from crossduck.warehouse.tables import WORK_TABLES
@@ -103,6 +103,16 @@ def test_a_user_suite_judges_the_rows_that_would_be_merged(home, load):
     assert failed(home, load(*records, where=f"doi = '{A}'").load_id) == {}
     load(*records, accept=["works.articles_have_titles"])
     assert query(home, "SELECT count(*) FROM works") == [(2,)]
+
+
+def test_a_copied_built_in_suite_is_the_start_of_one_s_own(home, load):
+    home.expectations.mkdir(parents=True)
+    own = Path(shutil.copy(checks.SUITES / "work_issns.json", home.expectations))
+    records = (work(A, ISSN=["0378-5955"]), work(B, ISSN=["0378-5954"]))
+    assert failed(home, load(*records).load_id) == {"invalid_issn": 1, "work_issns.invalid_issn": 1}
+    own.write_text(own.read_text().replace('"warn"', '"block"'))
+    with pytest.raises(GateBlockedError, match=rf"(?s)work_issns.invalid_issn.*mistyped.*{B}"):
+        load(*records)
 
 
 def test_a_rerun_after_a_block_uses_the_new_thresholds(home, load):

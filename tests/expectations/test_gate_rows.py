@@ -8,7 +8,8 @@ import polars as pl
 import pytest
 
 from crossduck.core.settings import GateSettings
-from crossduck.expectations import check_digits, gate, integrity
+from crossduck.expectations import gate, integrity
+from crossduck.transforms.cleaning.clean import DOI_PATTERN
 from crossduck.warehouse.tables import CHILD_TABLES, REGISTRY_TABLES, TABLES, WORK_TABLES
 from tests.support.gate import failures, table
 
@@ -98,6 +99,19 @@ def test_a_bad_value_warns(name, table_name, column, good, bad):
     assert (result.rows_failed, result.example_dois, result.example_values) == (1, [B], [str(bad)])
 
 
+def test_the_suites_know_a_doi_as_the_cleaning_does():
+    dois = [f"10.5555/a{chr(n)}{end}" for n in range(0x3100) for end in ("", "b")]
+    dois += ["10.555/a", "10.5555.1/a", "10.5555/"]
+    malformed = pl.Series(dois).str.contains(DOI_PATTERN).not_().sum()
+    rows = {
+        "work_references": [{"cited_doi": doi} for doi in dois],
+        "work_funders": [{"funder_doi": doi} for doi in dois],
+        "work_updates": [{"other_doi": doi} for doi in dois],
+    }
+    found = [result for result in check(rows) if result.check_name.startswith("malformed")]
+    assert [result.rows_failed for result in found] == [malformed] * 3
+
+
 def test_the_possible_years_are_settings():
     rows = {"works": [{"doi": A, "published_year": 1899}, {"doi": B, "published_year": 2500}]}
     found = failures(check(rows, earliest_year=1900, years_ahead=600))
@@ -113,9 +127,12 @@ def test_orcid_sums_agree_with_the_iso_algorithm():
 
     chance = random.Random(1)
     plain = [f"{chance.randrange(10**15):015}{chance.choice('0123456789X')}" for _ in range(2000)]
-    orcids = pl.Series(["-".join(text[at : at + 4] for at in (0, 4, 8, 12)) for text in plain])
-    errors = check_digits.check_sum_errors(orcids, check_digits.ORCID)
-    assert (errors == 0).to_list() == [text[-1] == check_digit(text[:-1]) for text in plain]
+    for right in (True, False):
+        texts = [text for text in plain if (text[-1] == check_digit(text[:-1])) == right]
+        orcids = ["-".join(text[at : at + 4] for at in (0, 4, 8, 12)) for text in texts]
+        results = check({"work_contributors": [{"orcid": orcid} for orcid in orcids]})
+        (result,) = (result for result in results if result.check_name == "invalid_orcid")
+        assert (result.rows_checked, result.rows_failed) == (len(texts), 0 if right else len(texts))
 
 
 @pytest.mark.parametrize("source", ["work_history", "works"])
@@ -181,9 +198,7 @@ def test_rows_of_an_absent_parent_table_are_orphans():
 
 
 def test_keys_with_the_same_digest_are_no_repeat(monkeypatch):
-    monkeypatch.setattr(
-        integrity, "_digests", lambda _: (pl.col("doi").str.len_bytes().alias("key"),)
-    )
+    monkeypatch.setattr(integrity, "_key", lambda _: pl.col("doi").str.len_bytes())
     found = failures(check({"works": [{"doi": A}, {"doi": B}, {"doi": "10.5555/c"}, {"doi": B}]}))
     assert (found["repeated_key"].rows_failed, found["repeated_key"].example_dois) == (2, [B])
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from crossduck.core.errors import UsageError
-from crossduck.expectations import gate, user_checks
+from crossduck.expectations import columns, gate
 from tests.support.gate import expect, failures, run_suites, table, write_suite
 
 EXAMPLE = Path(__file__).parents[2] / "docs" / "expectations"
@@ -188,7 +188,7 @@ def test_results_are_right_whatever_the_batch_size(
     assert whole.example_dois == [f"10.5555/{n}" for n in broken], whole
     assert (whole.passed, whole.rows_checked, whole.rows_failed) == (passed, checked, len(broken))
     assert "could not be run" not in str(whole)
-    monkeypatch.setattr(user_checks, "BATCH_ROWS", 1)
+    monkeypatch.setattr(columns, "BATCH_ROWS", 1)
     assert run_suites(tmp_path, {"works": WORKS}, batch_rows=1) == [whole]
 
 

@@ -18,6 +18,7 @@ from crossduck.warehouse.history.check_result import LoadFacts
 from tests.support.gate import expect, failures, write_suite
 
 A = "10.5555/a"
+ISSN, ORCID = checks.BUILT_IN["invalid_issn"], checks.BUILT_IN["invalid_orcid"]
 MARKUP = "10.5555/<script>a|b</script>[x](y)#"
 
 
@@ -90,9 +91,9 @@ def test_every_check_gives_one_result():
 
 
 def test_shards_add_up():
-    shards = [checks.ISSN.result(True, 5), checks.ORCID.result(True, 1)]
-    shards += [checks.ISSN.result(False, 3, 2, [f"10.5555/{n}"], ["x"]) for n in range(36_000)]
-    issn, orcid = gate.combine([*shards, checks.ISSN.result(True, 1)])
+    shards = [ISSN.result(True, 5), ORCID.result(True, 1)]
+    shards += [ISSN.result(False, 3, 2, [f"10.5555/{n}"], ["x"]) for n in range(36_000)]
+    issn, orcid = gate.combine([*shards, ISSN.result(True, 1)])
     assert (issn.passed, issn.rows_checked, issn.rows_failed) == (False, 108_006, 72_000)
     assert (len(issn.example_dois), issn.example_values) == (5, ["x"])
     assert orcid == shards[1]
@@ -138,14 +139,14 @@ def test_the_suggested_flags_keep_those_already_given():
 
 def test_warnings_take_a_line_each():
     assert gate.explain_warnings(check(facts())) == ""
-    results = [checks.ISSN.result(False, 9, 2, ["10.5555/a\nb"]), checks.ORCID.result(True, 1)]
+    results = [ISSN.result(False, 9, 2, ["10.5555/a\nb"]), ORCID.result(True, 1)]
     assert gate.explain_warnings(results) == (
         "Warning: invalid_issn failed on 2 of 9 rows of work_issns (such as 10.5555/a b)"
     )
 
 
 def test_a_record_s_text_is_no_markup(tmp_path):
-    results = [checks.ISSN.result(False, 9, 2, [MARKUP], [f"{MARKUP}\n\ud800"])]
+    results = [ISSN.result(False, 9, 2, [MARKUP], [f"{MARKUP}\n\ud800"])]
     row = gate.as_markdown(results).splitlines()[-1]
     assert row.count("|") == 8
     assert not set("<>[]\ud800") & set(row)
