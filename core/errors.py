@@ -1,12 +1,14 @@
 """Failures that a user can act on. The message names the cause and the next step."""
 
-_DISK_FULL = (
-    "No space left",
-    "quota exceeded",
-    "File too large",
-    "failed to offload",
-    "disk is full",
-)
+import errno
+import shutil
+import textwrap
+from pathlib import Path
+
+# DuckDB's and polars' errors for a write that failed, named so that neither need be imported.
+_FAILED_WRITES = {"IOException", "TransactionException", "FatalException", "ComputeError"}
+# A library removes what it could not finish, so a disk that was full has a little room again.
+_NEARLY_FULL_BYTES = 256 << 20
 
 
 class CrossduckError(Exception):
@@ -27,18 +29,33 @@ class GateBlockedError(CrossduckError):
     exit_code = 3
 
 
-def is_full_disk(error: BaseException) -> bool:
-    return any(sign in str(error) for sign in _DISK_FULL)
+def gist(error: BaseException | str) -> str:
+    """A library's message on one line: its first paragraph, shortened."""
+    return textwrap.shorten(str(error).partition("\n\n")[0][:1000], 400).rstrip(".")
+
+
+def is_nearly_full(folder: Path) -> bool:
+    return shutil.disk_usage(folder).free < _NEARLY_FULL_BYTES
+
+
+def is_full_disk(error: BaseException, folder: Path | None = None) -> bool:
+    """Where the error has no number, the disk of the `folder` that was written to is asked."""
+    if isinstance(error, OSError) and error.errno:
+        return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    is_failed_write = isinstance(error, OSError) or type(error).__name__ in _FAILED_WRITES
+    return is_failed_write and folder is not None and is_nearly_full(folder)
+
+
+def disk_full(cause: str) -> CrossduckError:
+    return CrossduckError(
+        f"The disk is full ({cause}). The warehouse is intact. Free some space and run the "
+        "same command again."
+    )
 
 
 def explain_storage_failure(error: BaseException) -> CrossduckError | None:
-    """DuckDB, polars, Arrow and Python each have their own errors for a disk that says no."""
-    cause = str(error).partition("\n")[0]
     if is_full_disk(error):
-        return CrossduckError(
-            f"The disk is full ({cause}). The warehouse is intact. Free some space and run the "
-            "same command again."
-        )
-    if isinstance(error, OSError) or type(error).__name__ == "IOException":
-        return CrossduckError(f"{cause}. The warehouse is intact. Mend that and run again.")
+        return disk_full(gist(error))
+    if isinstance(error, OSError) or type(error).__name__ in _FAILED_WRITES - {"ComputeError"}:
+        return CrossduckError(f"{gist(error)}. The warehouse is intact. Mend that and run again.")
     return None

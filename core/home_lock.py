@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from filelock import FileLock, Timeout
 
-from crossduck.core.errors import CrossduckError
+from crossduck.core.errors import CrossduckError, disk_full, is_full_disk
 from crossduck.core.home import Home
 from crossduck.core.messages import log
 
@@ -38,6 +38,11 @@ def home_lock(home: Home) -> Iterator[None]:
         shutil.rmtree(home.scratch, ignore_errors=True)
         home.scratch.mkdir(exist_ok=True)
         yield
+    except Exception as error:
+        # Asked here, before the temporary files go.
+        if is_full_disk(error, home.root):
+            raise disk_full(f"no room to write in {home.root}") from error
+        raise
     finally:
         shutil.rmtree(home.scratch, ignore_errors=True)
         lock.release()

@@ -8,7 +8,7 @@ from typing import Any
 
 import duckdb
 
-from crossduck.core.errors import CrossduckError
+from crossduck.core.errors import CrossduckError, gist
 from crossduck.warehouse.queries import single_value
 from crossduck.warehouse.tables import WORK_TABLES
 
@@ -36,9 +36,8 @@ def checked_condition(db: duckdb.DuckDBPyConnection, text: str) -> str:
 
 
 def bad_condition(cause: str) -> CrossduckError:
-    reason = " ".join(cause.partition("\n\nLINE")[0].split())
     return CrossduckError(
-        f"--where does not work: {reason.rstrip('.')}. Give one SQL condition on works, such as "
+        f"--where does not work: {gist(cause)}. Give one SQL condition on works, such as "
         "\"type = 'journal-article'\"."
     )
 

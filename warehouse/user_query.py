@@ -1,13 +1,12 @@
 """A query that a user typed: checked to be one that reads, and with errors of one line."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 import duckdb
 
-from crossduck.core.errors import CrossduckError, UsageError
+from crossduck.core.errors import CrossduckError, UsageError, gist
 from crossduck.warehouse.sqltext import literal
 
 # MULTI is a PIVOT that has to find its own columns.
@@ -74,16 +73,10 @@ def one_line_errors() -> Iterator[None]:
     """DuckDB's message and its hint, without the copy of the statement that it appends."""
     try:
         yield
-    except (duckdb.InterruptException, RuntimeError) as error:
-        # How DuckDB passes on a Ctrl-C.
-        if isinstance(error, RuntimeError) and str(error) != "Query interrupted":
-            raise
-        raise KeyboardInterrupt from None
     except duckdb.OutOfMemoryException:
         raise CrossduckError(
             "The database ran out of memory or temporary space. Free some disk, or raise "
             "load.database_megabytes in crossduck.toml."
         ) from None
     except duckdb.Error as error:
-        message = re.split(r"\n+LINE \d+:|\n\s*Candidate functions:", str(error))[0]
-        raise CrossduckError(" ".join(message.split())) from None
+        raise CrossduckError(gist(error)) from None

@@ -15,9 +15,7 @@ from crossduck.core.settings import read_settings
 from crossduck.warehouse.queries import count
 from crossduck.warehouse.sqltext import literal
 from crossduck.warehouse.storage import file_holders, migrations
-
-CATALOG = "crossref"
-POLL_SECONDS = 0.2
+from crossduck.warehouse.storage.file_holders import CATALOG, POLL_SECONDS, HeldError
 
 
 def open_reader(home: Home) -> duckdb.DuckDBPyConnection:
@@ -44,22 +42,13 @@ def reading(home: Home) -> Iterator[duckdb.DuckDBPyConnection]:
 def require_warehouse(home: Home) -> None:
     if home.database.exists():
         return
-    from crossduck.warehouse.history.journal import require_database
-
-    require_database(home)
+    has_history = any(home.journal.glob("*.json"))
     raise CrossduckError(
-        f"There is no warehouse in {home.root} yet. Run `crossduck load`, `fetch` or `sync` "
+        f"{home.database} is missing. Run `crossduck rebuild` to make it again from raw/, or "
+        "`crossduck load` if no load has succeeded yet."
+        if has_history
+        else f"There is no warehouse in {home.root} yet. Run `crossduck load`, `fetch` or `sync` "
         "first, or name another folder with --home."
-    )
-
-
-def unopenable(home: Home, error: duckdb.Error) -> CrossduckError:
-    cause = str(error).splitlines()[0]
-    if "Permission denied" in cause or "Read-only file system" in cause or "No space" in cause:
-        return CrossduckError(f"Cannot open {home.database}: {cause}. Mend that and run again.")
-    return CrossduckError(
-        f"Cannot open {home.database}: {cause}. "
-        "If the file is damaged, move it away and run `crossduck rebuild`."
     )
 
 
@@ -69,10 +58,8 @@ def peek_last_load(home: Home) -> int:
         return 0
     try:
         db = _snapshot(home)
-    except duckdb.Error as error:
-        if file_holders.is_lock_conflict(error):
-            return 0
-        raise unopenable(home, error) from None
+    except HeldError:
+        return 0
     with db:
         migrations.stored_format(db, home)
         return last_load_id(db)
@@ -87,10 +74,8 @@ def _wait_for_snapshot(home: Home) -> duckdb.DuckDBPyConnection:
     while True:
         try:
             return _snapshot(home)
-        except duckdb.Error as error:
-            if not file_holders.is_lock_conflict(error):
-                raise unopenable(home, error) from None
-            pid = file_holders.holder_pid(error)
+        except HeldError as held:
+            pid = held.pid
         # A merge ends by itself, however long it takes. Another program may not.
         merging = (home.scratch / f"merging-{pid}").exists()
         holder = "a merge" if merging else file_holders.describe_process(pid)
@@ -118,12 +103,10 @@ def _snapshot(home: Home) -> duckdb.DuckDBPyConnection:
             try:
                 if db.execute("SELECT current_database()").fetchall() != [(CATALOG,)]:
                     spill = os.path.join(tempfile.gettempdir(), name)
+                    db.execute(f"SET temp_directory = {literal(spill)}")
+                    file_holders.attach(db, home.database, read_only=True)
                     # With `memory` gone, cursors start in the warehouse as well.
-                    db.execute(
-                        f"SET temp_directory = {literal(spill)};"
-                        f"ATTACH {literal(home.database)} AS {CATALOG} (TYPE duckdb, READ_ONLY);"
-                        f"USE {CATALOG}; DETACH memory"
-                    )
+                    db.execute(f"USE {CATALOG}; DETACH memory")
             except BaseException:
                 db.close()
                 raise

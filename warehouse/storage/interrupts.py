@@ -22,9 +22,12 @@ def interruptible(db: duckdb.DuckDBPyConnection) -> Iterator[None]:
     reader, writer = os.pipe()
     os.set_blocking(writer, False)
 
+    interrupted = threading.Event()
+
     def watch() -> None:
         while numbers := os.read(reader, 64):
             if signal.SIGINT in numbers:
+                interrupted.set()
                 db.interrupt()
 
     watcher = threading.Thread(target=watch, daemon=True)
@@ -34,6 +37,11 @@ def interruptible(db: duckdb.DuckDBPyConnection) -> Iterator[None]:
         if previous != -1:
             signal.set_wakeup_fd(previous)
         yield
+    except (duckdb.InterruptException, RuntimeError):
+        # How DuckDB passes on a Ctrl-C. The watcher may be a moment behind.
+        if interrupted.wait(0.2):
+            raise KeyboardInterrupt from None
+        raise
     finally:
         signal.set_wakeup_fd(previous)
         os.close(writer)

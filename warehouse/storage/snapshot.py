@@ -23,7 +23,7 @@ def snapshot(
     home: Home, *, capped: bool = False, spill: Path | None = None
 ) -> Iterator[duckdb.DuckDBPyConnection]:
     """`capped` holds DuckDB to load.database_megabytes, and `spill` is where the rest goes."""
-    with reading(home) as db, interruptible(db), one_line_errors():
+    with reading(home) as db, one_line_errors(), interruptible(db):
         db.execute("SET SESSION TimeZone = 'UTC'; SET enable_progress_bar = false")
         # These settings are shared with the process's other connections, as from connect().
         # Their spill folder may be in use, and a limit is lifted again afterwards.

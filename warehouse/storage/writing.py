@@ -13,13 +13,13 @@ from pathlib import Path
 import duckdb
 
 from crossduck.core.durable import flush_to_disk
-from crossduck.core.errors import CrossduckError
+from crossduck.core.errors import CrossduckError, disk_full, is_nearly_full
 from crossduck.core.home import Home
 from crossduck.core.messages import log
 from crossduck.core.settings import Settings
 from crossduck.warehouse.sqltext import literal
 from crossduck.warehouse.storage import file_holders, migrations
-from crossduck.warehouse.storage.access import CATALOG, POLL_SECONDS, unopenable
+from crossduck.warehouse.storage.file_holders import CATALOG, POLL_SECONDS, HeldError
 from crossduck.warehouse.storage.interrupts import interruptible
 
 # Analysts' R, DBeaver and command-line clients lag behind.
@@ -53,12 +53,13 @@ def workspace(home: Home, settings: Settings) -> Iterator[duckdb.DuckDBPyConnect
         db.execute("SET enable_progress_bar = false; SET python_enable_replacements = false")
         try:
             yield db
-        except duckdb.OutOfMemoryException as error:
-            if "offload" in str(error):
-                raise
+        except duckdb.OutOfMemoryException:
+            if is_nearly_full(home.root):
+                raise disk_full(f"no room for temporary files in {home.root}") from None
             raise CrossduckError(
                 f"The merge needs more than {megabytes} MB. No table changed. Raise "
-                "load.database_megabytes in the settings and run again."
+                "load.database_megabytes in the settings, see that the disk has room, and run "
+                "again."
             ) from None
 
 
@@ -122,15 +123,13 @@ def _in_use(db: duckdb.DuckDBPyConnection, name: str) -> Iterator[None]:
 def _writable(db: duckdb.DuckDBPyConnection, home: Home, timeout: float) -> Iterator[None]:
     started, announced = time.monotonic(), False
     while True:
-        pid: int | None = os.getpid()
+        pid = os.getpid()
         if not (open_here := file_holders.is_open_here(home.database)):
             try:
-                db.execute(f"ATTACH {literal(home.database)} AS {CATALOG} (TYPE duckdb)")
+                file_holders.attach(db, home.database, read_only=False)
                 break
-            except duckdb.Error as error:
-                if not file_holders.is_lock_conflict(error):
-                    raise unopenable(home, error) from None
-                pid = file_holders.holder_pid(error)
+            except HeldError as held:
+                pid = held.pid
         waited, holder = time.monotonic() - started, file_holders.describe_process(pid)
         if open_here or waited >= min(_READER_GRACE_SECONDS, timeout):
             with _locked_copy(home) as copy:
