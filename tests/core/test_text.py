@@ -1,11 +1,12 @@
 """Bytes to text, as editors and spreadsheets save it."""
 
+import duckdb
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crossduck.core.settings import read_settings
-from crossduck.core.text import WIDE, as_text, is_mostly_windows
+from crossduck.core.text import FORMULA_START, WIDE, as_text, for_spreadsheet, is_mostly_windows
 
 ACCENTS = "äöüßéèçñøåšžœÉÖ€–’“”…°µ\xa0"
 
@@ -38,3 +39,20 @@ def test_the_settings_file(home, encoding):
     home.root.mkdir(exist_ok=True)
     home.settings_file.write_text('[feeds.a]\nquery = "Müller"\n', encoding)
     assert read_settings(home).feeds["a"].query == "Müller"
+
+
+@pytest.mark.parametrize(
+    ("cell", "guarded"),
+    [
+        *((f"{sign}1", f"'{sign}1") for sign in "=+-@＝＋－＠"),
+        (' "=1', "' \"=1"),
+        ("\u3000＝1", "'\u3000＝1"),
+        ("a;=1;-2\t@3\n+4", "a;'=1;'-2\t'@3\n'+4"),
+        ("a=1, b-c; d", "a=1, b-c; d"),
+        ("", ""),
+    ],
+)
+def test_no_cell_starts_a_formula_in_python_or_in_sql(cell, guarded):
+    assert for_spreadsheet(cell) == guarded
+    in_sql = duckdb.execute(r"SELECT regexp_replace(?, ?, '\1''\2', 'g')", [cell, FORMULA_START])
+    assert in_sql.fetchall() == [(guarded,)]
