@@ -4,6 +4,7 @@ import difflib
 import json
 import re
 import textwrap
+import threading
 import warnings
 from collections import Counter
 from collections.abc import Iterable
@@ -28,6 +29,8 @@ from crossduck.expectations.conditions import as_filter, as_moments, condition_c
 from crossduck.expectations.running import Rule, Scope, judge
 
 DEFAULTS = GateSettings()
+# Great Expectations has one parser of parameters for all threads, and it keeps state.
+_parsing = threading.Lock()
 # Settings that a description writes with thousands separators.
 _COUNTS = ("quarantined_records", "replaced_works")
 # Arguments that are compared with a column's values.
@@ -164,8 +167,8 @@ def _understood(entry: Entry, parameters: dict[str, Any]) -> tuple[Any, dict[str
     given = {key: value for key, value in entry.kwargs.items() if key not in _REPORTING}
     configuration = expectation_configuration.ExpectationConfiguration(entry.type, given)
     configuration.severity = entry.kwargs.get("severity", entry.severity)
-    configuration.process_suite_parameters(parameters)
-    with warnings.catch_warnings():
+    with _parsing, warnings.catch_warnings():
+        configuration.process_suite_parameters(parameters)
         # Row conditions written as text still work, and come back as objects.
         warnings.simplefilter("ignore", DeprecationWarning)
         expectation = configuration.to_domain_obj()

@@ -1,6 +1,7 @@
 """The checks on a shard's records and rows."""
 
 import random
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime
 
@@ -216,6 +217,21 @@ def test_threads_get_their_own_verdicts():
 
     with ThreadPoolExecutor(4) as threads:
         assert list(threads.map(faults, range(1, 9))) == list(range(1, 9))
+
+
+def test_threads_can_read_the_suites_at_once():
+    def description(year):
+        rows = {"works": [{"doi": A, "published_year": 1}]}
+        return failures(check(rows, earliest_year=year))["impossible_published_year"].description
+
+    years, interval = range(1100, 1124), sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(8) as threads:
+            found = list(threads.map(description, years))
+    finally:
+        sys.setswitchinterval(interval)
+    assert found == [f"A work is published from {year} to {THIS_YEAR + 2}." for year in years]
 
 
 def test_records_without_a_key_are_screened_out():
