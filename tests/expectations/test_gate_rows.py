@@ -1,7 +1,7 @@
 """The checks on a shard's records and rows."""
 
 import random
-import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime
 
@@ -219,19 +219,23 @@ def test_threads_get_their_own_verdicts():
         assert list(threads.map(faults, range(1, 9))) == list(range(1, 9))
 
 
-def test_threads_can_read_the_suites_at_once():
-    def description(year):
-        rows = {"works": [{"doi": A, "published_year": 1}]}
-        return failures(check(rows, earliest_year=year))["impossible_published_year"].description
+def test_threads_take_turns_at_the_one_parser_of_parameters(monkeypatch):
+    gate.warm_up()
+    from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
 
-    years, interval = range(1100, 1124), sys.getswitchinterval()
-    sys.setswitchinterval(1e-5)
-    try:
-        with ThreadPoolExecutor(8) as threads:
-            found = list(threads.map(description, years))
-    finally:
-        sys.setswitchinterval(interval)
-    assert found == [f"A work is published from {year} to {THIS_YEAR + 2}." for year in years]
+    fill_in, inside, company = ExpectationConfiguration.process_suite_parameters, [], set()
+
+    def watched(*arguments):
+        inside.append(1)
+        time.sleep(0.005)
+        company.add(len(inside))
+        fill_in(*arguments)
+        inside.pop()
+
+    monkeypatch.setattr(ExpectationConfiguration, "process_suite_parameters", watched)
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(lambda year: check({}, earliest_year=year), range(1100, 1104)))
+    assert company == {1}
 
 
 def test_records_without_a_key_are_screened_out():
