@@ -17,6 +17,7 @@ from collections import Counter
 from contextlib import nullcontext
 from pathlib import Path
 
+import httpx
 import psutil
 
 from benchmarks.corpus import Corpus
@@ -158,16 +159,16 @@ def drill(folder, data, works, kills, seed):
     corpus = Corpus(data, folder / "corpus")
     first, update = corpus.shards(works, 4), corpus.changed(works * 2, works)
     base, dice, tally = Home(folder / "base"), random.Random(seed), Counter()
-    with StandIn() as api, home_server(Home(folder / "server")) as server:
+    with StandIn() as api, home_server(Home(folder / "server")) as url:
         api.add(*real_records(update.parent, [update.name]))
         os.environ |= {
             "CROSSDUCK_API_URL": api.url,
             "CROSSDUCK_LOAD_SHARD_MEGABYTES": str(works * 0.004),
             "DO_NOT_TRACK": "1",
-            "PREFECT_API_URL": server.api_url,
-            "PREFECT_HOME": str(server.home.prefect),
+            "PREFECT_API_URL": url,
+            "PREFECT_HOME": str(folder / "server" / "prefect"),
         }
-        server.wait_until_ready()
+        httpx.get(f"{url}/health", timeout=None, trust_env=False).raise_for_status()
         Run(base, "cold load", ["load", first]).finish()
         base.settings_file.write_text('[feeds.all]\nsince = "2000-01-01"\n')
         commands = {kind: ["load", update] if "load" in kind else [kind] for kind in KINDS}

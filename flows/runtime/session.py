@@ -1,73 +1,167 @@
 """Making Prefect usable: a server found or started, quiet logs, no usage reporting."""
 
+import gc
+import re
 import signal
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 
+import httpx
+
+from crossduck.core.errors import CrossduckError, UsageError, explain_storage_failure, is_full_disk
 from crossduck.core.home import Home
-from crossduck.flows.runtime import prefect_client
-from crossduck.flows.runtime.prefect_logs import inside_run, logs_routed
-from crossduck.flows.runtime.server import Server, home_server, open_lock_file
-
-_NO_USAGE_REPORTS = {"DO_NOT_TRACK": "1", "GX_ANALYTICS_ENABLED": "false"}
+from crossduck.flows.runtime.quiet import (
+    client_environment,
+    import_prefect,
+    inside_run,
+    logs_routed,
+)
+from crossduck.flows.runtime.server import home_server, open_lock_file
 
 # The environment, the loggers and Prefect's sender of events belong to the whole process.
 _turn = threading.Lock()
-_thread = threading.local()
+_entered = ContextVar("entered", default=False)
 
 
 @contextmanager
-def prefect_runtime(home: Home, warm_up: Callable[[], None] | None = None) -> Iterator[None]:
-    """Run flows inside this block. Enter it before taking the home's lock, never after.
-
-    `warm_up` is called while the server starts: the place for slow imports.
-    """
-    if getattr(_thread, "entered", False) or ("prefect.context" in sys.modules and inside_run()):
-        if warm_up:
-            warm_up()
-        yield
-        return
-    with connected(home, warm_up):
-        yield
-
-
-@contextmanager
-def connected(
+def prefect_runtime(
     home: Home,
-    warm_up: Callable[[], None] | None = None,
+    warm_up: Callable[[], None] = lambda: None,
     *,
     with_ui: bool = False,
     port: int | None = None,
-) -> Iterator[Server | None]:
-    """Yields the home's own server, or None when the user has configured one."""
-    with _turn, ExitStack() as stack:
-        _thread.entered = True
-        stack.callback(setattr, _thread, "entered", False)
-        stack.enter_context(
-            prefect_client.environment(_NO_USAGE_REPORTS | prefect_client.loopback_unproxied())
+) -> Iterator[str | None]:
+    """Run flows inside this block. Enter it before taking the home's lock, never after.
+
+    `warm_up` is called while the server starts: the place for slow imports. Yields the address
+    of the home's own server, or None when the user has named one or a flow is running already.
+    """
+    open_lock_file(home, "server.lock").close()  # An unwritable home fails before any wait.
+    with ExitStack() as stack:
+        with _collector_paused():
+            import_prefect()
+            from prefect.settings import get_current_settings
+
+            own_url, is_outermost = None, not (_entered.get() or inside_run())
+            if is_outermost:
+                stack.enter_context(_turn)
+                stack.callback(_entered.reset, _entered.set(True))
+                stack.enter_context(client_environment())
+                if not get_current_settings().api.url:
+                    own_url = stack.enter_context(home_server(home, with_ui=with_ui, port=port))
+                stack.enter_context(logs_routed())
+                stack.enter_context(_client_settings(home, own_url))
+            warm_up()
+        if is_outermost:
+            # Importing polars makes system calls restart after Ctrl-C, so that no wait would end.
+            signal.siginterrupt(signal.SIGINT, True)
+            require_server(home, is_own=bool(own_url))
+            stack.enter_context(_lost_server_explained(get_current_settings().api.url or ""))
+        yield own_url
+
+
+def require_server(home: Home, *, is_own: bool) -> None:
+    """The home's own server gets no time limit: a failed start closes its socket."""
+    from prefect import get_client, settings
+
+    options = {"timeout": None if is_own else 15}
+    try:
+        with (
+            settings.temporary_settings({settings.PREFECT_CLIENT_MAX_RETRIES: 0}),
+            get_client(sync_client=True, httpx_settings=options) as client,
+        ):
+            error = client.api_healthcheck()
+    except (ValueError, httpx.InvalidURL) as refusal:
+        raise UsageError(
+            f"A proxy variable or PREFECT_API_URL is unusable ({without_credentials(refusal)}). "
+            "Unset it, or begin it with http://, https:// or, for a proxy, socks5://."
+        ) from None
+    if error and is_own:
+        raise CrossduckError(
+            f"Prefect's server is not running; see {home.prefect / 'server.log'}. If that happens "
+            f"again, delete {home.prefect}, which holds only the history of flow runs."
         )
-        open_lock_file(home, "server.lock").close()  # An unwritable home fails before any wait.
-        prefect_client.require_usable_proxies()
-        with prefect_client.collector_paused():
-            server, url = None, None
-            if prefect_client.may_name_a_server():
-                prefect_client.import_prefect(home)
-                url = prefect_client.configured_url()
-            if url is None:
-                server = stack.enter_context(home_server(home, with_ui=with_ui, port=port))
-            prefect_client.import_prefect(home)
-            own_url = server.api_url if server else None
-            stack.enter_context(logs_routed())
-            stack.enter_context(prefect_client.client_settings(home, own_url))
-            if url:
-                prefect_client.require_reachable(url)
-            if warm_up:
-                warm_up()
-        # Importing polars makes system calls restart after Ctrl-C, so that no wait could be broken.
-        signal.siginterrupt(signal.SIGINT, True)
-        if server:
-            server.wait_until_ready()
-        with prefect_client.lost_server_explained(home):
-            yield server
+    if error:
+        reason = repr(error.response if isinstance(error, httpx.HTTPStatusError) else error)
+        raise CrossduckError(
+            without_credentials(
+                f"Cannot use the Prefect server at {client.api_url} ({reason}). Start it, or unset "
+                "PREFECT_API_URL in your environment or Prefect profile to use a temporary one."
+            )
+        )
+
+
+def without_credentials(text: object) -> str:
+    return re.sub(r"://[^/\s]*@", "://", str(text))
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Large imports make many objects and next to no garbage."""
+    with ExitStack() as stack:
+        if gc.isenabled() and not gc.get_freeze_count():
+            gc.disable()
+            # Freezing and thawing makes them old without the three scans that would.
+            for step in (gc.enable, gc.unfreeze, gc.freeze):
+                stack.callback(step)
+        yield
+
+
+@contextmanager
+def _client_settings(home: Home, own_url: str | None) -> Iterator[None]:
+    from prefect import settings
+
+    wanted: dict[str, object] = {
+        "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": False,
+        "PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS": False,
+        # Results are paths and counts that mean nothing to a later run.
+        "PREFECT_RESULTS_PERSIST_BY_DEFAULT": False,
+        "PREFECT_LOCAL_STORAGE_PATH": home.prefect / "storage",
+    }
+    if own_url:
+        wanted |= {
+            "PREFECT_HOME": home.prefect,
+            "PREFECT_API_URL": own_url,
+            "PREFECT_API_KEY": None,
+            "PREFECT_API_AUTH_STRING": None,
+            "PREFECT_CLIENT_CSRF_SUPPORT_ENABLED": False,
+        }
+    # An older Prefect lacks some of them, and what they switch off.
+    known = {getattr(settings, name): wanted[name] for name in wanted if hasattr(settings, name)}
+    with settings.temporary_settings(known):
+        drain_senders()  # The sender of events stays tied to the server that it first spoke to.
+        try:
+            yield
+        finally:
+            drain_senders()
+
+
+def drain_senders() -> None:
+    from prefect.events.worker import EventsWorker
+    from prefect.logging.handlers import APILogWorker
+
+    for sender in (EventsWorker, APILogWorker):
+        # Under a notebook's running event loop, the call would only return something to await.
+        thread = threading.Thread(target=sender.drain_all, kwargs={"timeout": 10}, daemon=True)
+        thread.start()
+        thread.join()
+
+
+@contextmanager
+def _lost_server_explained(url: str) -> Iterator[None]:
+    try:
+        yield
+    except httpx.HTTPError as error:
+        if error.request.url.netloc != httpx.URL(url).netloc:
+            raise
+        # The home's own server shares the home's disk, and cannot record a failure on a full one.
+        cause: BaseException | None = error
+        while cause and not is_full_disk(cause):
+            cause = cause.__context__
+        raise (cause and explain_storage_failure(cause)) or CrossduckError(
+            f"The Prefect server at {without_credentials(url)} failed during the run "
+            f"({type(error).__name__}). `crossduck status` shows what was loaded; "
+            "running the command again is safe."
+        ) from None

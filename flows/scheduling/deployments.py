@@ -2,6 +2,7 @@
 
 import hashlib
 import uuid
+from contextlib import suppress
 from datetime import UTC, datetime
 from importlib.metadata import version
 from uuid import UUID
@@ -9,20 +10,19 @@ from uuid import UUID
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas import filters
 from prefect.client.schemas.actions import DeploymentScheduleCreate
-from prefect.client.schemas.objects import State, StateType
+from prefect.client.schemas.objects import State
 from prefect.client.schemas.responses import DeploymentResponse, FlowRunResponse
 from prefect.client.schemas.schedules import CronSchedule
-from prefect.exceptions import ObjectNotFound
+from prefect.exceptions import InvalidNameError, ObjectNotFound
 from prefect.states import Cancelled, Crashed
 
 from crossduck.core.durable import write_atomically
 from crossduck.core.errors import UsageError
 from crossduck.core.home import Home
+from crossduck.core.messages import log
 from crossduck.core.settings import Feed
+from crossduck.flows.scheduling.cron import next_due, prefect_cron
 from crossduck.flows.sync import sync_flow
-
-_PAGE = 200
-_UNDER_WAY = [StateType.PENDING, StateType.RUNNING, StateType.CANCELLING]
 
 
 def owner_tag(home: Home, *, shared_server: bool) -> str:
@@ -39,100 +39,88 @@ def register(
     client: SyncPrefectClient, home: Home, feeds: dict[str, Feed], tag: str
 ) -> dict[UUID, str]:
     """Make the deployments match the feeds. Returns each deployment's feed."""
-    schedules = {name: _schedules(name, feed) for name, feed in feeds.items()}
-    owned = {}
-    for deployment in _read_tagged(client, tag):
-        name = next(iter(deployment.parameters.get("feeds") or []), None)
-        if name in feeds and name not in owned:
-            owned[name] = deployment
-        else:
-            client.delete_deployment(deployment.id)
-    flow_id = client.create_flow(sync_flow)
+    tagged = filters.DeploymentFilter(tags=filters.DeploymentFilterTags(all_=[tag]))
+    stored: list[DeploymentResponse] = []
+    while page := client.read_deployments(deployment_filter=tagged, offset=len(stored)):
+        stored += page
+    owned = {next(iter(each.parameters.get("feeds") or []), None): each for each in stored}
     registered = {}
     for name, feed in feeds.items():
-        revision = hashlib.sha256(repr((version("crossduck"), home, feed.cron)).encode())
-        found = owned.get(name)
-        # Left alone, a deployment stays paused if the user paused it, and keeps its missed run.
-        if found and found.version == revision.hexdigest()[:12]:
-            registered[found.id] = name
-            continue
-        deployment_id = client.create_deployment(
-            flow_id,
-            name=found.name if found else _free_name(client, name, tag),
-            version=revision.hexdigest()[:12],
-            description="Run by `crossduck serve`. Change the feed in crossduck.toml, not here.",
-            schedules=schedules[name],
-            paused=found.paused if found else False,
-            parameters={"home": str(home.root), "feeds": [name]},
-            parameter_openapi_schema=sync_flow.parameters.model_dump_for_openapi(),
-            entrypoint=f"{sync_flow.fn.__module__}.{sync_flow.fn.__name__}",
-            tags=[tag],
-        )
-        registered[deployment_id] = name
+        try:
+            registered[_deploy(client, home, name, _cron(name, feed), tag, owned.get(name))] = name
+        except (ValueError, InvalidNameError):
+            log.warning("Feed %s is left out: Prefect refuses its name. Rename it.", name)
+    for deployment in stored:
+        if deployment.id not in registered:
+            client.delete_deployment(deployment.id)
+    if not feeds:
+        log.info("There are no feeds yet. One added with `crossduck feed add` is taken up at once.")
     return registered
 
 
-def next_due(client: SyncPrefectClient, deployment_ids: list[UUID]) -> FlowRunResponse | None:
+def _cron(name: str, feed: Feed) -> str | None:
+    if not feed.cron:
+        log.info("Feed %s has no schedule.", name)
+        return None
+    try:
+        next_due(feed.cron, datetime.now(UTC))
+    except UsageError as error:
+        log.warning("Feed %s will not run until crossduck.toml is corrected: %s", name, error)
+        return None
+    log.info("Feed %s runs at '%s' (UTC).", name, feed.cron)
+    return prefect_cron(feed.cron)
+
+
+def _deploy(
+    client: SyncPrefectClient,
+    home: Home,
+    feed: str,
+    cron: str | None,
+    tag: str,
+    found: DeploymentResponse | None,
+) -> UUID:
+    revision = hashlib.sha256(repr((version("crossduck"), home, cron)).encode()).hexdigest()[:12]
+    # Left alone, a deployment keeps its missed run.
+    if found and found.version == revision:
+        return found.id
+    name = feed
+    with suppress(ObjectNotFound):  # The feed's own name must not overwrite another's deployment.
+        client.read_deployment_by_name(f"{sync_flow.name}/{feed}")
+        name = f"{feed}-{tag}"
+    schedules = [CronSchedule(cron=cron, timezone="UTC")] if cron else []
+    return client.create_deployment(
+        client.create_flow(sync_flow),
+        name=found.name if found else name,
+        version=revision,
+        description="Run by `crossduck serve`. Change the feed in crossduck.toml, not here.",
+        schedules=[DeploymentScheduleCreate(schedule=each) for each in schedules],
+        paused=bool(found and found.paused),
+        parameters={"home": str(home.root), "feeds": [feed]},
+        parameter_openapi_schema=sync_flow.parameters.model_dump_for_openapi(),
+        entrypoint=f"{sync_flow.fn.__module__}.{sync_flow.fn.__name__}",
+        tags=[tag],
+    )
+
+
+def next_run(client: SyncPrefectClient, deployment_ids: list[UUID]) -> FlowRunResponse | None:
     """The run to start now. Of a schedule's overdue runs the last does the work of all."""
     while deployment_ids:
-        due = client.get_scheduled_flow_runs_for_deployments(
-            deployment_ids, scheduled_before=datetime.now(UTC), limit=_PAGE
-        )
-        latest = {run.deployment_id: run for run in due if run.auto_scheduled}
-        surplus = [
-            run for run in due if run.auto_scheduled and run is not latest[run.deployment_id]
-        ]
-        if not surplus:
+        due = client.get_scheduled_flow_runs_for_deployments(deployment_ids, datetime.now(UTC))
+        scheduled = [run for run in due if run.auto_scheduled]
+        latest = {run.deployment_id: run for run in scheduled}
+        if not (surplus := [run for run in scheduled if run is not latest[run.deployment_id]]):
             return due[0] if due else None
         for run in surplus:
-            skipped: State[None] = Cancelled(
-                name="Skipped", message="A later run of the feed covers it."
-            )
+            skipped: State[None] = Cancelled(name="Skipped", message="A later run covers it.")
             client.set_flow_run_state(run.id, skipped, force=True)
     return None
 
 
-def close_abandoned_runs(client: SyncPrefectClient, deployment_ids: list[UUID] | None) -> None:
-    """Runs of a killed process would look busy for ever. None means every run on the server."""
-    wanted = filters.FlowRunFilter(
-        state=filters.FlowRunFilterState(type=filters.FlowRunFilterStateType(any_=_UNDER_WAY)),
-        deployment_id=None
-        if deployment_ids is None
-        else filters.FlowRunFilterDeploymentId(any_=deployment_ids),
-    )
-    while deployment_ids != [] and (runs := client.read_flow_runs(flow_run_filter=wanted)):
+def close_abandoned_runs(client: SyncPrefectClient, **which: object) -> None:
+    """Runs of a killed process would look busy for ever."""
+    under_way = {"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}}
+    wanted = filters.FlowRunFilter.model_validate({"state": under_way, **which})
+    while runs := client.read_flow_runs(flow_run_filter=wanted):
         for run in runs:
             crashed: State[None] = Crashed(message="Its process ended before the run did.")
             client.set_flow_run_state(run.id, crashed, force=True)
-
-
-def _schedules(name: str, feed: Feed) -> list[DeploymentScheduleCreate]:
-    if not feed.cron:
-        return []
-    fields = feed.cron.split()
-    # A sixth field gives seconds: first in a feed's schedule, last in Prefect's.
-    cron = " ".join([*fields[1:], fields[0]] if len(fields) == 6 else fields)
-    try:
-        return [DeploymentScheduleCreate(schedule=CronSchedule(cron=cron, timezone="UTC"))]
-    except ValueError:
-        raise UsageError(
-            f"Prefect cannot follow the schedule {feed.cron!r} of feed {name}. "
-            "Correct its cron in crossduck.toml, as in '0 5 * * *'."
-        ) from None
-
-
-def _read_tagged(client: SyncPrefectClient, tag: str) -> list[DeploymentResponse]:
-    tagged = filters.DeploymentFilter(tags=filters.DeploymentFilterTags(all_=[tag]))
-    found: list[DeploymentResponse] = []
-    while page := client.read_deployments(deployment_filter=tagged, limit=_PAGE, offset=len(found)):
-        found += page
-    return found
-
-
-def _free_name(client: SyncPrefectClient, feed: str, tag: str) -> str:
-    """The feed's own name, unless that would overwrite somebody else's deployment."""
-    try:
-        client.read_deployment_by_name(f"{sync_flow.name}/{feed}")
-    except ObjectNotFound:
-        return feed
-    return f"{feed}-{tag}"

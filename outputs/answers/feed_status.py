@@ -1,5 +1,6 @@
 """How each feed stands, for people and for monitoring."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 
@@ -8,8 +9,11 @@ import duckdb
 from crossduck.core.errors import UsageError
 from crossduck.core.home import Home
 from crossduck.core.settings import Feed, Settings
-from crossduck.staging.feeds.definition import next_due, slice_of
+from crossduck.staging.feeds.definition import slice_of
 from crossduck.staging.feeds.feed_runs import BAD_OUTCOMES, Outcome, Run, last_run, removal_marker
+
+# The first time of a cron schedule after a moment.
+NextDue = Callable[[str, datetime], datetime]
 
 
 @dataclass(frozen=True)
@@ -30,9 +34,9 @@ class FeedStatus:
 
 
 def feed_statuses(
-    home: Home, settings: Settings, db: duckdb.DuckDBPyConnection | None
+    home: Home, settings: Settings, db: duckdb.DuckDBPyConnection | None, next_due: NextDue
 ) -> list[FeedStatus]:
-    return [_status(home, settings, db, name) for name in settings.feeds]
+    return [_status(home, settings, db, name, next_due) for name in settings.feeds]
 
 
 def suggested_since(db: duckdb.DuckDBPyConnection) -> date | None:
@@ -60,7 +64,11 @@ def suggested_since(db: duckdb.DuckDBPyConnection) -> date | None:
 
 
 def _status(
-    home: Home, settings: Settings, db: duckdb.DuckDBPyConnection | None, name: str
+    home: Home,
+    settings: Settings,
+    db: duckdb.DuckDBPyConnection | None,
+    name: str,
+    next_due: NextDue,
 ) -> FeedStatus:
     feed, run = settings.feeds[name], last_run(home, name)
     checkpoint, works = None, 0
@@ -70,7 +78,7 @@ def _status(
             checkpoint, works, last_load = _stored(db, name, definition)
             # A home that was made again from raw/ has no run records.
             run = run or last_load
-        problem = _failure(run) or _lateness(home, settings, feed, run)
+        problem = _failure(run) or _lateness(home, settings, feed, run, next_due)
     except UsageError as error:
         problem = f"Its settings are wrong: {error}"
     run = None if run and run.outcome == "added" else run
@@ -119,7 +127,9 @@ def _failure(run: Run | None) -> str | None:
     return f"The sync before this one failed: {run.reason}"
 
 
-def _lateness(home: Home, settings: Settings, feed: Feed, run: Run | None) -> str | None:
+def _lateness(
+    home: Home, settings: Settings, feed: Feed, run: Run | None, next_due: NextDue
+) -> str | None:
     if not feed.cron or (run and run.outcome == "running"):
         return None
     if run is None:

@@ -1,4 +1,4 @@
-"""What a feed's settings mean: its slice of Crossref, and its schedule."""
+"""What a feed's settings mean: its slice of Crossref."""
 
 import calendar
 import json
@@ -6,20 +6,11 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from cronsim import CronSim, CronSimError
-
 from crossduck.core.errors import UsageError
 from crossduck.core.settings import Feed, Settings
 from crossduck.warehouse.merge.feed_progress import BEGINNING, END_OF_TIME, Span
 
 _FROM, _UNTIL = "from-index-date", "until-index-date"
-_NICKNAMES = {
-    "@hourly": "0 * * * *",
-    "@daily": "0 0 * * *",
-    "@weekly": "0 0 * * 0",
-    "@monthly": "0 0 1 * *",
-    "@yearly": "0 0 1 1 *",
-}
 
 
 @dataclass(frozen=True)
@@ -77,18 +68,6 @@ def chosen_feeds(settings: Settings, names: list[str] | None) -> list[str]:
 
 def api_time(seconds: int) -> str:
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%S")
-
-
-def next_due(cron: str, after: datetime) -> datetime:
-    """The schedule's next time, in UTC. Of six fields, the first is seconds."""
-    fields = _NICKNAMES.get(cron.strip().lower(), cron)
-    try:
-        return next(CronSim(fields, after.astimezone(UTC)))
-    except (CronSimError, StopIteration) as error:
-        raise UsageError(
-            f"{cron!r} is no cron schedule ({str(error).lower() or 'it never comes'}). "
-            "Give minute, hour, day, month and weekday in UTC, such as '0 5 * * *'."
-        ) from None
 
 
 def _terms(text: str) -> list[tuple[str, str]]:

@@ -16,7 +16,7 @@ from crossduck.core.errors import CrossduckError, UsageError
 from crossduck.core.home import Home
 from crossduck.core.settings import Feed, read_settings, read_settings_text
 from crossduck.staging.feeds import feed_runs
-from crossduck.staging.feeds.definition import chosen_feeds, next_due, slice_of
+from crossduck.staging.feeds.definition import chosen_feeds, slice_of
 
 
 def add_feed(home: Home, name: str, feed: Feed) -> None:
@@ -75,11 +75,8 @@ def _check(name: str, feed: Feed, values: dict[str, str]) -> None:
     for key, value in values.items():
         if re.search("[\x00-\x1f\x7f\ud800-\udfff]", value):
             raise UsageError(f"--{key} holds a line break or another unprintable. Take it out.")
-    now = datetime.now(UTC)
-    if slice_of(feed).span.start > now.timestamp() + 86_400:
+    if slice_of(feed).span.start > datetime.now(UTC).timestamp() + 86_400:
         raise UsageError("The feed starts in the future, so it would stay empty. Correct the date.")
-    if feed.cron:
-        next_due(feed.cron, now)
 
 
 @contextmanager

@@ -6,13 +6,13 @@ import subprocess
 import sys
 from contextlib import closing
 
+import httpx
 import psutil
 import pytest
 
 from crossduck.core.errors import CrossduckError, UsageError
 from crossduck.core.home import Home
-from crossduck.flows.runtime.server import open_lock_file, try_lock
-from crossduck.flows.runtime.server_process import _read_stamp
+from crossduck.flows.runtime.server import home_server, open_lock_file, try_lock
 from crossduck.flows.runtime.session import prefect_runtime
 from tests.support.prefect_fixture import assert_all_end, bare_environment, seed_history
 
@@ -133,11 +133,14 @@ def test_a_second_command_waits_and_a_killed_one_leaves_no_server(tmp_path):
 
 def test_a_damaged_database_counts_as_new(tmp_path, prefect_server):
     path = seed_history(Home(tmp_path))
-    assert _read_stamp(path) != 0
+    history(tmp_path, "CREATE TABLE earlier (x)")
     with path.open("r+b") as file:
         file.seek(8192)
         file.write(b"\xff" * 65536)
-    assert _read_stamp(path) == 0
+    with home_server(Home(tmp_path)) as url, httpx.Client(trust_env=False, timeout=None) as api:
+        assert api.post(f"{url}/flow_runs/count").json() == 0
+    assert history(tmp_path, "PRAGMA quick_check") == [("ok",)]
+    assert history(tmp_path, "SELECT 1 FROM sqlite_master WHERE name = 'earlier'") == []
 
 
 def test_a_configured_server_that_is_down_gets_one_line(tmp_path, closed_port, prefect_server):

@@ -1,15 +1,18 @@
+import logging
 import signal
 import subprocess
+import sys
 import time
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from uuid import uuid4
 
 import httpx
 import psutil
 import pytest
 
-from crossduck.core.errors import CrossduckError, UsageError
+from crossduck.core.errors import CrossduckError
 from crossduck.core.home import Home
 from crossduck.core.settings import Feed
 from crossduck.flows.runtime.server import home_server
@@ -20,6 +23,7 @@ from tests.support.standin_index import stamp
 
 # The first of six fields is seconds.
 FEED = '[feeds.often]\nfilter = "type:journal-article"\ncron = "*/3 * * * * *"\n'
+BAD_FEED = '[feeds.bad]\nfilter = "member:1"\ncron = "0 0 LW * *"\n'
 
 
 @contextmanager
@@ -61,14 +65,14 @@ def eventually(look, seconds=180):
 
 def test_schedules_fire_survive_a_kill_and_stop_cleanly(home, standin, prefect_server, tmp_path):
     seed_history(home)
-    home.settings_file.write_text(FEED)
+    home.settings_file.write_text(BAD_FEED + FEED)
     standin.add(work("10.5555/new", type="journal-article", indexed=stamp(standin.now())))
     standin.fail("stall")
 
     with serving(home, tmp_path) as (process, ui):
         assert "<title>Prefect" in ui.get("/", follow_redirects=True).text
         with home_server(home) as found:
-            assert (found.process, found.api_url) == (None, str(ui.base_url.join("/api")))
+            assert found == str(ui.base_url.join("/api"))
         assert "already running" in run_cli(home, "serve").stderr
         eventually(lambda: standin.requests)
         assert len(runs(ui, "RUNNING") + runs(ui, "PENDING")) == 1
@@ -86,7 +90,9 @@ def test_schedules_fire_survive_a_kill_and_stop_cleanly(home, standin, prefect_s
         process.send_signal(signal.SIGTERM)
         assert process.wait(60) == 0
     assert_all_end(family, seconds=0)
-    assert "Traceback" not in (tmp_path / "serve.log").read_text()
+    said = (tmp_path / "serve.log").read_text()
+    assert "Traceback" not in said
+    assert "Feed bad will not run" in said
     assert not (home.prefect / "api-url").exists()
 
 
@@ -99,7 +105,7 @@ def client(home, prefect_server):
             yield client
 
 
-def test_deployments_follow_the_feeds_and_leave_other_homes_alone(home, client, tmp_path):
+def test_deployments_follow_the_feeds_and_leave_other_homes_alone(home, client, tmp_path, caplog):
     from crossduck.flows.scheduling.deployments import owner_tag, register
 
     def deploy(where, **crons):
@@ -120,12 +126,16 @@ def test_deployments_follow_the_feeds_and_leave_other_homes_alone(home, client, 
     remaining = {each.id for each in client.read_deployments()}
     assert remaining >= {changed.id, theirs.id}
     assert first["removed"].id not in remaining
-    with pytest.raises(UsageError, match="feed daily"):
-        deploy(home, daily="at dawn")
+
+    bad = {"daily": "at dawn", "never": "0 0 31 2 *", "100%": None, "a/b": "@daily"}
+    mixed = deploy(home, **bad, good="@daily")
+    scheduled = {name: len(each.schedules) for name, each in mixed.items()}
+    assert scheduled == {"daily": 0, "never": 0, "good": 1}
+    assert all(f"Feed {name} " in caplog.text for name in bad)
 
 
 def test_an_outage_is_made_up_for_by_one_run(home, client):
-    from crossduck.flows.scheduling.deployments import next_due, owner_tag, register
+    from crossduck.flows.scheduling.deployments import next_run, owner_tag, register
 
     feeds = {"missed": Feed(filter="member:1", cron="0 * * * *")}
     (deployment,) = register(client, home, feeds, owner_tag(home, shared_server=True))
@@ -134,7 +144,7 @@ def test_an_outage_is_made_up_for_by_one_run(home, client):
     client.request("POST", f"/deployments/{deployment}/schedule", json=outage)
     by_hand = client.create_flow_run_from_deployment(deployment)
 
-    run = next_due(client, [deployment])
+    run = next_run(client, [deployment])
 
     assert now - timedelta(hours=1) <= run.expected_start_time <= now
     waiting = client.get_scheduled_flow_runs_for_deployments([deployment])
@@ -145,14 +155,47 @@ def test_an_outage_is_made_up_for_by_one_run(home, client):
     assert states.count("Skipped") == 11
 
 
-def test_the_documented_work_pool_recipe_registers_the_flow(client):
-    from prefect.client.schemas.actions import WorkPoolCreate
-    from prefect.flows import load_flow_from_entrypoint
+def test_a_deployment_that_the_first_release_stored_is_taken_over(home, client):
+    from crossduck.flows.scheduling.deployments import next_run, owner_tag, register
 
+    tag = owner_tag(home, shared_server=True)
+    stored = client.create_deployment(
+        client.create_flow_from_name("crossduck-sync"),
+        name=f"kept-{tag}",
+        version="0123456789ab",
+        paused=True,
+        parameters={"home": str(home.root), "feeds": ["kept"]},
+        entrypoint="crossduck.flows.sync.sync_flow",
+        tags=[tag],
+    )
+    waiting = client.create_flow_run_from_deployment(stored)
+
+    feeds = {"kept": Feed(filter="member:1", cron="0 5 * * *")}
+    assert register(client, home, feeds, tag) == {stored: "kept"}
+    deployment = client.read_deployment(stored)
+    assert (deployment.paused, deployment.entrypoint) == (True, "crossduck.flows.sync.sync_flow")
+    assert next_run(client, [stored]).id == waiting.id
+
+
+def test_the_documented_work_pool_recipe_runs_under_a_worker(home, client, standin, tmp_path):
+    from prefect.client.schemas.filters import LogFilter
+
+    home.settings_file.write_text(FEED)
+    standin.add(work("10.5555/new", type="journal-article", indexed=stamp(standin.now())))
+    pool = f"pool-{uuid4()}"
+    client.request("POST", "/work_pools/", json={"name": pool, "type": "process"})
+    worker = [sys.executable, "-m", "prefect", "worker", "start", "--pool", pool, "--run-once"]
     page = (Path(__file__).parents[2] / "docs" / "scheduling.md").read_text()
-    client.create_work_pool(WorkPoolCreate(name="my-pool", type="process"))
-    exec(page.partition("```python")[2].partition("```")[0], {})
-
+    recipe = page.partition("```python")[2].partition("```")[0].replace("you@example.org", "")
+    exec(recipe.replace("my-pool", pool).replace("/srv/crossduck", str(home.root)), {})
     deployment = client.read_deployment_by_name("crossduck-sync/all-feeds")
-    assert (deployment.work_pool_name, deployment.global_concurrency_limit.limit) == ("my-pool", 1)
-    assert load_flow_from_entrypoint(deployment.entrypoint).name == "crossduck-sync"
+    assert (deployment.work_pool_name, deployment.global_concurrency_limit.limit) == (pool, 1)
+    run = client.create_flow_run_from_deployment(deployment.id)
+
+    done = subprocess.run(worker, cwd=tmp_path, capture_output=True, text=True, timeout=600)
+
+    assert client.read_flow_run(run.id).state.is_completed(), done.stdout + done.stderr
+    assert query(home, "SELECT doi, feed FROM feed_works") == [("10.5555/new", "often")]
+    logs = client.read_logs(LogFilter(flow_run_id={"any_": [run.id]}))
+    assert any(line.name == "crossduck" and line.level == logging.INFO for line in logs)
+    client.delete_deployment(deployment.id)

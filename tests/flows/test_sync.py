@@ -15,6 +15,7 @@ from crossduck.core.settings import Feed, read_settings
 from crossduck.flows import sync as sync_module
 from crossduck.flows.rebuild import rebuild_flow
 from crossduck.flows.runtime.session import prefect_runtime
+from crossduck.flows.scheduling.cron import next_due
 from crossduck.flows.undo import undo_flow
 from crossduck.outputs.answers.feed_status import feed_statuses, suggested_since
 from crossduck.staging.feeds.feed_file import add_feed, remove_feed
@@ -45,7 +46,7 @@ def sync(home, **options):
 
 def status(home):
     with reading(home) as db:
-        return feed_statuses(home, read_settings(home), db)[0]
+        return feed_statuses(home, read_settings(home), db, next_due)[0]
 
 
 def members(home, feed="one"):
@@ -183,7 +184,7 @@ def test_a_failed_feed_is_a_failed_flow_run_with_the_reason(home, standin, dois)
     with prefect_runtime(home):
         state = sync_module.sync_flow(str(home.root), return_state=True)
     assert state.is_failed() and "Feed one: Crossref refused" in state.message
-    assert feed_statuses(home, read_settings(home), None)[0].outcome == "failed"
+    assert feed_statuses(home, read_settings(home), None, next_due)[0].outcome == "failed"
 
 
 def test_a_page_that_always_fails_keeps_staged_pages_and_checkpoint(home, standin, dois, synced):

@@ -10,6 +10,7 @@ import pytest
 from crossduck.cli.commands.feeds import describe_feed
 from crossduck.core.errors import CrossduckError, UsageError
 from crossduck.core.settings import Feed, read_settings
+from crossduck.flows.scheduling.cron import next_due
 from crossduck.outputs.answers.feed_status import feed_statuses
 from crossduck.staging.feeds.definition import api_time, slice_of
 from crossduck.staging.feeds.feed_file import add_feed, remove_feed
@@ -36,7 +37,7 @@ def write_settings(home, text):
 
 
 def status(home):
-    (only,) = feed_statuses(home, read_settings(home), None)
+    (only,) = feed_statuses(home, read_settings(home), None, next_due)
     return only
 
 
@@ -119,8 +120,6 @@ def test_any_layout_can_be_edited(home, text):
         ("x", Feed(since="2926"), "future"),
         ("x", Feed(filter="from-index-date:soon"), "no date"),
         ("x", Feed(filter="until-index-date:2020", since="2021"), "empty"),
-        ("x", Feed(since="2026", cron="daily"), "no cron"),
-        ("x", Feed(since="2026", cron="0 0 30 2 *"), "no cron"),
     ],
 )
 def test_a_bad_feed_is_refused_and_nothing_is_written(home, name, feed, said):

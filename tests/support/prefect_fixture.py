@@ -2,17 +2,18 @@
 
 import os
 import sqlite3
-import sys
 import time
 from contextlib import closing, suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import psutil
 import pytest
 
 from crossduck.core.home import Home
-from crossduck.flows.runtime.prefect_client import environment, loopback_unproxied
+from crossduck.flows.runtime.quiet import client_environment, import_prefect
 from crossduck.flows.runtime.server import home_server
+from crossduck.flows.runtime.session import drain_senders, require_server
 
 
 @pytest.fixture(scope="session")
@@ -20,26 +21,16 @@ def prefect_server(tmp_path_factory):
     """Yields the server's API URL. CROSSDUCK_TEST_SERVED_HOME names a home whose server is up."""
     served = os.environ.get("CROSSDUCK_TEST_SERVED_HOME")
     home = Home(Path(served) if served else tmp_path_factory.mktemp("prefect-server"))
-    with home_server(home) as server:
-        variables = {
-            "PREFECT_API_URL": server.api_url,
-            "PREFECT_HOME": str(home.prefect),
-            "DO_NOT_TRACK": "1",
-            **loopback_unproxied(),
-        }
-        with environment(variables):
-            imported_earlier = "prefect.context" in sys.modules
-            import prefect.context
-            import prefect.main
-            from prefect.events.worker import EventsWorker
-            from prefect.logging.handlers import APILogWorker
+    with home_server(home) as url:
+        variables = {"PREFECT_API_URL": url, "PREFECT_HOME": str(home.prefect)}
+        with patch.dict(os.environ, variables), client_environment():
+            import_prefect()
+            from prefect.context import refresh_global_settings_context
 
-            if imported_earlier:
-                prefect.context.refresh_global_settings_context()
-            server.wait_until_ready()
-            yield server.api_url
-            EventsWorker.drain_all(timeout=10)
-            APILogWorker.drain_all(timeout=10)
+            refresh_global_settings_context()
+            require_server(home, is_own=True)
+            yield url
+            drain_senders()
 
 
 def bare_environment(folder):

@@ -1,6 +1,7 @@
 """The commands `feed add`, `feed list` and `feed remove`. None of them needs the network."""
 
 from contextlib import nullcontext
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -51,8 +52,11 @@ def add(
 ) -> None:
     """Add a feed to crossduck.toml."""
     from crossduck.core.settings import Feed
+    from crossduck.flows.scheduling.cron import next_due
     from crossduck.staging.feeds.feed_file import add_feed
 
+    if cron:
+        next_due(cron, datetime.now(UTC))
     place = Home.locate(home)
     add_feed(place, name, Feed(",".join(filters or []), query, since, cron, export))
     terminal.result(f"Added feed {name}. `crossduck sync {name}` downloads it.")
@@ -64,6 +68,7 @@ def add(
 def list_feeds(home: HomeOption = None) -> None:
     """Show each feed and how it stands."""
     from crossduck.core.settings import read_settings
+    from crossduck.flows.scheduling.cron import next_due
     from crossduck.outputs.answers.feed_status import feed_statuses
     from crossduck.warehouse.storage.access import reading
 
@@ -73,7 +78,7 @@ def list_feeds(home: HomeOption = None) -> None:
         terminal.message("There are no feeds. Add one with `crossduck feed add`.")
         return
     with reading(place) if place.database.exists() else nullcontext() as db:
-        statuses = feed_statuses(place, settings, db)
+        statuses = feed_statuses(place, settings, db, next_due)
     terminal.result("\n\n".join(map(describe_feed, statuses)))
 
 

@@ -31,6 +31,7 @@ def status(home: HomeOption = None) -> None:
     from contextlib import nullcontext
 
     from crossduck.core.settings import read_settings
+    from crossduck.flows.scheduling.cron import next_due
     from crossduck.outputs.answers.feed_status import feed_statuses
     from crossduck.warehouse.history.journal import require_database
     from crossduck.warehouse.storage.access import reading
@@ -42,7 +43,7 @@ def status(home: HomeOption = None) -> None:
     is_empty = bool(settings.feeds) and not located.database.exists()
     with nullcontext() if is_empty else reading(located) as db:
         lines = _overview(located, db) if db else [f"Nothing is loaded in {located.root} yet."]
-        feeds = feed_statuses(located, settings, db)
+        feeds = feed_statuses(located, settings, db, next_due)
     if loads := _recent_loads(located):
         lines += ["", "Recent loads", *loads]
     if feeds:
