@@ -18,7 +18,7 @@ from crossduck.core.settings import Settings, read_settings
 from crossduck.staging.files import packing
 from crossduck.staging.raw_store import require_intact, store_attachment, stored_path, stored_paths
 from crossduck.warehouse.history import journal, record_lists
-from crossduck.warehouse.history.journal_entry import LoadRequest, RawFile
+from crossduck.warehouse.history.journal_entry import RECORD_LIST, LoadRequest, RawFile
 from crossduck.warehouse.history.recording import (
     catch_up,
     insert_rows,
@@ -50,7 +50,9 @@ def compact(home: Home) -> tuple[int, int]:
         request = LoadRequest("compact", _repack(db, home, settings, files))
         with recording(db, home, settings, request) as entry:
             db.execute(_POINT_TO_PACKS)
-            entry.attachments = {"ledger": _snapshot(db, home, "ledger", record_lists.in_use())} | {
+            entry.attachments = {
+                RECORD_LIST: _snapshot(db, home, RECORD_LIST, record_lists.in_use())
+            } | {
                 table.name: _snapshot(db, home, table.name, f"FROM {table.name}")
                 for table in _SNAPSHOTS
             }

@@ -8,15 +8,18 @@ from pathlib import Path
 from time import time
 
 import msgspec
-from prefect import flow, task
-from prefect.cache_policies import NO_CACHE
+from prefect import flow
+from prefect.client.schemas.objects import State
 
 from crossduck.core.errors import CrossduckError
 from crossduck.core.home import Home
 from crossduck.core.home_lock import home_lock
 from crossduck.core.messages import log, report_progress
 from crossduck.core.settings import Settings, read_settings
-from crossduck.flows.ingest import checked_suites, ingest
+from crossduck.flows.ingest import ingest
+from crossduck.flows.tasks.gate import checked_suites
+from crossduck.flows.tasks.handover import Load, Runs
+from crossduck.flows.tasks.step import log_counts, step
 from crossduck.staging.api.client import CrossrefClient
 from crossduck.staging.api.lookup import Findings, Lookup
 from crossduck.staging.lists.doi_lists import (
@@ -96,43 +99,51 @@ def _fetch_funders(run: _Run) -> None:
         )
 
 
-def _fetch_all(run: _Run, kind: LookupKind, entries: Iterable[Wanted], label: str) -> None:
+def _fetch_all(run: _Run, kind: LookupKind, entries: Iterable[Wanted], bar: str) -> None:
     """One load for each chunk, so that memory is bounded and finished work is kept."""
     run.result.outcomes.setdefault(kind, Counter())
     with queued(entries) as queue:
         run.result.repeats += queue.repeats
         done = 0
         for chunk in queue.chunks(run.settings.sync.window_works):
-            findings = Findings()
-            try:
-                _look_up(run, kind, chunk, findings, (label, done, queue.size))
-            except CrossduckError:
-                _load(run, kind, findings)
+            findings, label = Findings(), f"{kind}s {done + 1:,}..{done + len(chunk):,}"
+            staged = _stage(run, kind, label, chunk, findings, (bar, done, queue.size))
+            if staged.is_completed():
+                lost = _load(run, kind, label, findings, [staged])
+                account_for(run.home, run.result, kind, chunk, findings, lost)
+            elif isinstance(staged.result(raise_on_failure=False), CrossduckError):
+                _load(run, kind, label, findings, [])
                 if read := run.result.counts["records_read"]:
                     log.info("Records that had arrived and are loaded: %s.", f"{read:,}")
-                raise
-            account_for(run.home, run.result, kind, chunk, findings, _load(run, kind, findings))
+            staged.result()
             done += len(chunk)
 
 
-def _look_up(
-    run: _Run, kind: LookupKind, chunk: list[Wanted], findings: Findings, bar: tuple[str, int, int]
-) -> None:
-    label, done, total = bar
+def _stage(
+    run: _Run,
+    kind: LookupKind,
+    label: str,
+    chunk: list[Wanted],
+    findings: Findings,
+    bar: tuple[str, int, int],
+) -> State[None]:
+    """The client has retried each request already. What arrived before a failure is in findings."""
+    title, done, total = bar
 
     def advance() -> None:
-        report_progress(label, min(done + len(findings.answers), total), total)
+        report_progress(title, min(done + len(findings.answers), total), total)
 
     # A closure, because Prefect would walk through every entry of a task's arguments.
-    @task(name="look-up", cache_policy=NO_CACHE, persist_result=False)
-    def look_up() -> None:
+    @step("stage {label}")
+    def stage(label: str) -> None:
         run.lookup.find(kind, [entry.spellings for entry in chunk], findings, advance)
+        log_counts({"asked for": len(chunk), "files": len(findings.files)})
 
     advance()
-    look_up()
+    return stage(label, return_state=True)
 
 
-def _load(run: _Run, kind: LookupKind, findings: Findings) -> set[str]:
+def _load(run: _Run, kind: LookupKind, label: str, findings: Findings, staged: Runs) -> set[str]:
     """Returns the DOIs of the records that arrived but did not make it into the warehouse."""
     if not findings.answers:
         return set()
@@ -146,8 +157,8 @@ def _load(run: _Run, kind: LookupKind, findings: Findings) -> set[str]:
         accept=run.accept,
         harvest={"lookups": msgspec.to_builtins(Lookups(kind, int(time()), noted))},
     )
-    entry = ingest(run.home, run.settings, request)
-    run.result.load_ids.append(entry.load_id)
-    run.result.counts.update(entry.counts)
+    loaded = ingest(Load(run.home, run.settings, request, label), staged)
+    run.result.load_ids.append(loaded.load_id)
+    run.result.counts.update(loaded.counts)
     with reading(run.home) as db:
         return lookups.absent(db, kind, list(filter(None, findings.answers.values())))

@@ -1,17 +1,20 @@
 """Loading files: stage them, then ingest them."""
 
 import sys
+from pathlib import Path
 
-from prefect import flow, task
-from prefect.cache_policies import NO_CACHE
+from prefect import flow
 
 from crossduck.core.home import Home
 from crossduck.core.home_lock import home_lock
-from crossduck.core.messages import report_progress
+from crossduck.core.messages import printable, report_progress
 from crossduck.core.results import LoadResult
 from crossduck.core.settings import Settings, read_settings
-from crossduck.flows.ingest import checked_suites, ingest
-from crossduck.flows.timing import timed, write_timings
+from crossduck.flows.ingest import ingest
+from crossduck.flows.tasks.gate import checked_suites
+from crossduck.flows.tasks.handover import Load
+from crossduck.flows.tasks.step import log_counts, step
+from crossduck.flows.tasks.timing import timed, write_timings
 from crossduck.staging.files.damage import report_strays
 from crossduck.staging.files.inputs import find_inputs
 from crossduck.staging.raw_store import store_files, store_stream
@@ -36,17 +39,22 @@ def load_flow(
     checked_suites(located, accept or [])
     if where is not None:
         check_where(located, where)
+    label = _label(paths)
+    # Standard input cannot be read twice.
+    staging = stage_files.with_options(retries=0) if "-" in paths else stage_files
     with home_lock(located):
-        with timed("stage"):
-            files = _stage(located, settings, paths, not no_copy)
-        request = LoadRequest("load", files, where=where, accept=accept or [])
-        entry = ingest(located, settings, request, skip_damaged=skip_damaged, started_at=started_at)
+        staged = staging(located, settings, label, paths, not no_copy, return_state=True)
+        request = LoadRequest("load", staged.result(), where=where, accept=accept or [])
+        result = ingest(Load(located, settings, request, label, started_at, skip_damaged), [staged])
     write_timings()
-    return LoadResult(entry.load_id, entry.counts)
+    return result
 
 
-@task(name="stage", cache_policy=NO_CACHE, persist_result=False)
-def _stage(home: Home, settings: Settings, paths: list[str], copy: bool) -> list[RawFile]:
+@step("stage {label}", repeatable=True)
+@timed("stage")
+def stage_files(
+    home: Home, settings: Settings, label: str, paths: list[str], copy: bool
+) -> list[RawFile]:
     found, strays = find_inputs([path for path in paths if path != "-"], home, settings.limits)
     report_strays(strays)
     files = []
@@ -55,4 +63,10 @@ def _stage(home: Home, settings: Settings, paths: list[str], copy: bool) -> list
         report_progress("Staging", len(files), len(found))
     if "-" in paths:
         files.append(store_stream(home, sys.stdin.buffer, "standard input"))
+    log_counts({"files": len(files), "bytes": sum(file.size for file in files)})
     return files
+
+
+def _label(paths: list[str]) -> str:
+    first = printable(Path(paths[0]).name) if paths else ""
+    return first + (f" and {len(paths) - 1:,} more" if len(paths) > 1 else "")

@@ -10,13 +10,16 @@ from prefect import flow
 from crossduck.core.errors import CrossduckError
 from crossduck.core.home import Home
 from crossduck.core.home_lock import home_lock
+from crossduck.core.results import LoadResult
 from crossduck.core.settings import Settings, read_settings
 from crossduck.flows.replay import Replay
+from crossduck.flows.tasks.derive import derive
+from crossduck.flows.tasks.step import log_counts, step
 from crossduck.staging.raw_store import require_intact
 from crossduck.warehouse.history import journal
 from crossduck.warehouse.history.adoption import adopt_all
 from crossduck.warehouse.history.journal import files_of, standing_entries
-from crossduck.warehouse.history.journal_entry import Entry
+from crossduck.warehouse.history.journal_entry import Entry, RawFile
 from crossduck.warehouse.history.recording import (
     insert_entries,
     repeated_loads,
@@ -36,8 +39,6 @@ from crossduck.warehouse.storage.writing import (
     writing,
 )
 
-RESTORE_FILES = "No table changed. Put the files back as they were, and run again."
-
 
 @flow(name="crossduck-rebuild", persist_result=False)
 def rebuild_flow(home: str) -> int:
@@ -48,23 +49,38 @@ def rebuild_flow(home: str) -> int:
     with home_lock(located), workspace(located, settings) as db:
         entries = settled_entries(located)
         standing = standing_entries(entries)
-        require_intact(located, files_of(standing), RESTORE_FILES)
-        with replaying(db, located, settings, entries) as replay:
+        with replaying(db, located, settings, entries, files_of(standing)) as replay:
             replay.run(standing)
             insert_entries(db, entries)
-            works = count(db, "SELECT count(*) FROM works")
-        if located.database.exists():
-            with writing(db, located, settings), replayed(db, located):
-                db.begin()
-                adopt_all(db, [entry.load_id for entry in standing])
-                db.commit()
-        else:
-            install_database(located, replay_path(located))
-        # With the database gone, a pending entry counted as done: its gate had passed.
-        for load_id in journal.pending_ids(located):
-            journal.confirm(located, load_id)
-        discard_shards(located, replay.shards)
-    return works
+        merged = _adopt(replay, [entry.load_id for entry in standing], wait_for=replay.last)
+        return derive(located, "rebuild", merged).counts["works"]
+
+
+@step("merge rebuilt tables")
+def _adopt(replay: Replay, replayed_ids: list[int]) -> LoadResult:
+    db, home = replay.db, replay.home
+    if home.database.exists():
+        with writing(db, home, replay.settings), replayed(db, home):
+            db.begin()
+            adopt_all(db, replayed_ids)
+            db.commit()
+    else:
+        install_database(home, replay_path(home))
+    # With the database gone, a pending entry counted as done: its gate had passed.
+    for load_id in journal.pending_ids(home):
+        journal.confirm(home, load_id)
+    discard_shards(home, replay.shards)
+    with reading(home) as reader:
+        counts = {"works": count(reader, "SELECT count(*) FROM works")}
+        log_counts(counts)
+        return LoadResult(last_load_id(reader), counts)
+
+
+@step("stage raw files", repeatable=True)
+def _stage(home: Home, files: list[RawFile]) -> None:
+    """They are in raw/ already, or where --no-copy left them."""
+    require_intact(home, files, "No table changed. Put the files back as they were, and run again.")
+    log_counts({"files": len(files), "bytes": sum(file.size for file in files)})
 
 
 def settled_entries(home: Home) -> Sequence[Entry]:
@@ -90,11 +106,14 @@ def replaying(
     home: Home,
     settings: Settings,
     entries: Sequence[Entry],
+    files: list[RawFile],
     only: str | None = None,
 ) -> Iterator[Replay]:
+    staged = _stage(home, files, return_state=True)
+    staged.result()
     create_database(db, replay_path(home))
     with attached(db, replay_path(home), "replayed"):
-        yield Replay(db, home, settings, repeated_loads(entries), only)
+        yield Replay(db, home, settings, repeated_loads(entries), [staged], only)
         db.execute("CHECKPOINT")
 
 

@@ -6,6 +6,7 @@ from crossduck.core.home import Home
 from crossduck.core.home_lock import home_lock
 from crossduck.core.results import LoadResult
 from crossduck.core.settings import read_settings
+from crossduck.flows.derived import bring_up_to_date
 from crossduck.staging.raw_store import store_attachment, stored_path
 from crossduck.warehouse.history.journal_entry import LoadRequest
 from crossduck.warehouse.history.recording import recording, require_usable_home
@@ -38,4 +39,5 @@ def remove(home: Home, where: str, confirm: Callable[[int, list[str]], None]) ->
             listed = read_parquet([stored_path(home, selection)])
             entry.attachments = {"selection": selection}
             entry.counts = {"works_removed": remove_works(db, listed, entry.load_id)}
+        bring_up_to_date(home)
     return LoadResult(entry.load_id, entry.counts)

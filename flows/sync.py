@@ -1,28 +1,32 @@
 """Bringing feeds up to date: download windows, ingest them, refresh the export."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import ExitStack, closing
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
-import msgspec
-from prefect import flow, task
-from prefect.cache_policies import NO_CACHE
+from msgspec.structs import replace
+from prefect import flow
+from prefect.client.schemas.objects import State
 
 from crossduck.core.errors import CrossduckError, GateBlockedError
 from crossduck.core.home import Home
 from crossduck.core.home_lock import home_lock
 from crossduck.core.messages import log
-from crossduck.core.results import FeedResult, require_success
+from crossduck.core.results import FeedResult, LoadResult, require_success
 from crossduck.core.settings import Settings, read_settings
-from crossduck.flows.ingest import checked_suites, ingest
+from crossduck.flows.ingest import ingest
+from crossduck.flows.tasks.gate import checked_suites
+from crossduck.flows.tasks.handover import Load
+from crossduck.flows.tasks.step import log_counts, step
 from crossduck.outputs.export.exporting import export_warehouse
 from crossduck.staging.api.client import CrossrefClient
-from crossduck.staging.feeds.definition import chosen_feeds
+from crossduck.staging.feeds.definition import api_time, chosen_feeds
 from crossduck.staging.feeds.feed_runs import Run, recorded_run
 from crossduck.staging.feeds.feed_sync import FeedSync
-from crossduck.warehouse.history.journal_entry import LoadRequest
+from crossduck.staging.feeds.windows import Download
 from crossduck.warehouse.history.recording import require_usable_home
+from crossduck.warehouse.merge.feed_progress import BEGINNING, Span
 
 
 @flow(name="crossduck-sync", persist_result=False)
@@ -57,11 +61,13 @@ def _try_feed(
     result = FeedResult(name)
     try:
         with recorded_run(home, name) as run:
-            sync = FeedSync(home, settings, client(), name, full=full)
-            _ingest_windows(home, settings, sync, accept, result, run)
+            staged: dict[Span, State[Download]] = {}
+            stage = partial(_stage, name, staged)
+            sync = FeedSync(home, settings, client(), name, stage, full=full)
+            loaded = _ingest_windows(home, settings, sync, staged, accept, result, run)
             sync.require_complete()
             if folder := settings.feeds[name].export:
-                result.exported_to = refresh_export(home, folder)
+                result.exported_to = export(home, name, folder, wait_for=loaded)
     except GateBlockedError as error:
         result.outcome, result.reason = "blocked", str(error)
     except (CrossduckError, OSError) as error:
@@ -76,17 +82,21 @@ def _ingest_windows(
     home: Home,
     settings: Settings,
     sync: FeedSync,
+    staged: dict[Span, State[Download]],
     accept: list[str],
     result: FeedResult,
     run: Run,
-) -> None:
+) -> list[LoadResult]:
+    loaded: list[LoadResult] = []
     try:
         with closing(sync.loads()) as loads:
-            while request := download_windows(loads):
-                entry = ingest(home, settings, msgspec.structs.replace(request, accept=accept))
-                result.load_ids.append(entry.load_id)
-                for key, count in entry.counts.items():
+            for request, spans in loads:
+                load = Load(home, settings, replace(request, accept=accept), result.feed)
+                loaded.append(ingest(load, [staged.pop(span) for span in spans if span in staged]))
+                result.load_ids.append(loaded[-1].load_id)
+                for key, count in loaded[-1].counts.items():
                     result.counts[key] = result.counts.get(key, 0) + count
+        return loaded[-1:]
     except GateBlockedError:
         # The next run should see what Crossref has by then, which may have been corrected.
         sync.pending.clear()
@@ -98,16 +108,28 @@ def _ingest_windows(
             result.received = run.received = sum(window.received for window in sync.windows)
 
 
-@task(name="download", cache_policy=NO_CACHE, persist_result=False)
-def download_windows(loads: Iterator[LoadRequest]) -> LoadRequest | None:
-    return next(loads, None)
+def _stage(
+    feed: str, staged: dict[Span, State[Download]], span: Span, download: Callable[[], Download]
+) -> Download:
+    start = "" if span.start == BEGINNING else api_time(span.start)[:10]
+    days = f"{start}..{api_time(span.end - 1)[:10]}"
+    staged[span] = stage_window(feed, days, download, return_state=True)
+    return staged[span].result()
 
 
-@task(name="export", cache_policy=NO_CACHE, persist_result=False)
-def refresh_export(home: Home, folder: str) -> Path:
+@step("stage {feed} {days}", repeatable=True)
+def stage_window(feed: str, days: str, download: Callable[[], Download]) -> Download:
+    arrived = download()
+    expected = sum(window.expected for window in arrived.windows)
+    log_counts({"expected": expected, "received": arrived.received, "files": len(arrived.files)})
+    return arrived
+
+
+@step("export {feed}", repeatable=True)
+def export(home: Home, feed: str, folder: str) -> Path:
     target = home.root / Path(folder).expanduser()
     try:
-        export_warehouse(home, target)
+        log_counts(export_warehouse(home, target).rows)
     except CrossduckError as error:
         raise CrossduckError(f"The feed is up to date, but its export failed. {error}") from None
     return target

@@ -1,6 +1,7 @@
 """Taking back a load or a removal: the tables become what they would be without it."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 import duckdb
 from prefect import flow
@@ -9,9 +10,11 @@ from crossduck.core.home import Home
 from crossduck.core.home_lock import home_lock
 from crossduck.core.results import LoadResult
 from crossduck.core.settings import Settings, read_settings
-from crossduck.flows.rebuild import RESTORE_FILES, replayed, replaying, settled_entries
+from crossduck.flows.rebuild import replayed, replaying, settled_entries
 from crossduck.flows.replay import Replay
-from crossduck.staging.raw_store import require_intact, store_attachment
+from crossduck.flows.tasks.derive import derive
+from crossduck.flows.tasks.step import log_counts, step
+from crossduck.staging.raw_store import store_attachment
 from crossduck.warehouse.history import adoption, record_lists
 from crossduck.warehouse.history.journal import files_of, standing_entries
 from crossduck.warehouse.history.journal_entry import Entry, LoadRequest
@@ -38,27 +41,36 @@ def undo_flow(home: str, load_id: int) -> LoadResult:
         require_undoable(entries, load_id)
         others = [entry for entry in entries if entry.load_id != load_id]
         standing = standing_entries(others)
-        if is_narrow := touched_only_works(entries, load_id):
+        if touched_only_works(entries, load_id):
             with writing(db, located, settings):
                 _note_affected(db, load_id)
             replay = _replay_affected(db, located, settings, others, load_id)
         else:
-            require_intact(located, files_of(standing), RESTORE_FILES)
-            with replaying(db, located, settings, others) as replay:
+            with replaying(db, located, settings, others, files_of(standing)) as replay:
                 replay.run(standing)
                 insert_entries(db, entries)
-        reversals = located.scratch / "undo.parquet"
-        request = LoadRequest("undo")
-        with replayed(db, located), recording(db, located, settings, request, started_at) as entry:
-            entry.undoes = load_id
-            entry.counts = adoption.write_reversals(db, replay.only, reversals)
-            entry.attachments = {"reversals": store_attachment(located, reversals)}
-            if is_narrow:
-                adoption.adopt_works(db, _AFFECTED, load_id)
-            else:
-                adoption.adopt_all(db, [e.load_id for e in standing])
-            db.execute(f"INSERT INTO ops.reversals SELECT {entry.load_id}, * FROM reversed")
-        discard_shards(located, replay.shards)
+        replayed_ids = [entry.load_id for entry in standing]
+        merged = _adopt(replay, load_id, replayed_ids, started_at, wait_for=replay.last)
+        return derive(located, f"undo of {load_id}", merged)
+
+
+@step("merge undo of {load_id}")
+def _adopt(
+    replay: Replay, load_id: int, replayed_ids: list[int], started_at: datetime
+) -> LoadResult:
+    db, home, request = replay.db, replay.home, LoadRequest("undo")
+    reversals = home.scratch / "undo.parquet"
+    with replayed(db, home), recording(db, home, replay.settings, request, started_at) as entry:
+        entry.undoes = load_id
+        entry.counts = adoption.write_reversals(db, replay.only, reversals)
+        entry.attachments = {"reversals": store_attachment(home, reversals)}
+        if replay.only:
+            adoption.adopt_works(db, replay.only, load_id)
+        else:
+            adoption.adopt_all(db, replayed_ids)
+        db.execute(f"INSERT INTO ops.reversals SELECT {entry.load_id}, * FROM reversed")
+    discard_shards(home, replay.shards)
+    log_counts(entry.counts)
     return LoadResult(entry.load_id, entry.counts)
 
 
@@ -85,8 +97,8 @@ def _replay_affected(
     standing = standing_entries(others)
     later = [entry for entry in standing if entry.load_id > load_id]
     earlier_files = record_lists.listed_files(db, files_of(standing))
-    require_intact(home, [*earlier_files, *files_of(later)], RESTORE_FILES)
-    with replaying(db, home, settings, others, _AFFECTED) as replay:
-        replay.restore_listed_records(earlier_files)
+    files = [*earlier_files, *files_of(later)]
+    with replaying(db, home, settings, others, files, _AFFECTED) as replay:
+        replay.restore_listed_records("replaced versions", earlier_files)
         replay.run(later)
     return replay

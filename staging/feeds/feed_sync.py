@@ -38,17 +38,27 @@ _WINDOWS_AHEAD = 10
 _DEPARTURES_PER_LOAD = 50_000
 _NOTABLE_SKEW_SECONDS = 600
 
-Loads = Generator[LoadRequest, None, None]
+# Each load, with the windows that it brings.
+Loads = Generator[tuple[LoadRequest, list[Span]], None, None]
+# Runs the download of a window, in one of several threads.
+Stage = Callable[[Span, Callable[[], Download]], Download]
 
 
 class FeedSync:
     """The caller holds the home's lock, and merges each of loads() before it takes the next."""
 
     def __init__(
-        self, home: Home, settings: Settings, client: CrossrefClient, name: str, *, full: bool
+        self,
+        home: Home,
+        settings: Settings,
+        client: CrossrefClient,
+        name: str,
+        stage: Stage,
+        *,
+        full: bool,
     ) -> None:
         self._home, self._settings, self._client = home, settings.sync, client
-        self._name, self._is_full = name, full
+        self._name, self._stage, self._is_full = name, stage, full
         self._wanted = slice_of(settings.feeds[name])
         self._lister = Lister(home, client, self._wanted, settings.sync.page_rows)
         self._started_at = int(time.time())
@@ -162,7 +172,8 @@ class FeedSync:
                 if span.start < span.end:
                     works = total if total <= most else self._lister.count(span).works
                     for window in windows.plan(self._lister, span, works, most):
-                        yield partial(self._download_window, window, span is settled)
+                        download = partial(self._download_window, window, span is settled)
+                        yield partial(self._stage, window, download)
 
     def _download_window(self, span: Span, is_settled: bool) -> Download:
         download = windows.download(self._lister, span, is_settled=is_settled)
@@ -180,7 +191,8 @@ class FeedSync:
             full="begins" if self._begins_full else None,
         )
         files = [file for each in downloads for file in each.files]
-        yield LoadRequest("sync", files, harvest=msgspec.to_builtins(step))
+        request = LoadRequest("sync", files, harvest=msgspec.to_builtins(step))
+        yield request, [each.span for each in downloads]
         self.windows += merged
         if self._restarts:
             removal_marker(self._home, self._name).unlink(missing_ok=True)
@@ -202,7 +214,7 @@ class FeedSync:
             step = msgspec.structs.replace(
                 self._step(), dropped_dois=dropped, full="ends" if is_last else None
             )
-            yield LoadRequest("sync", harvest=msgspec.to_builtins(step))
+            yield LoadRequest("sync", harvest=msgspec.to_builtins(step)), []
             self.works_dropped += len(dropped)
 
     def _step(self) -> FeedStep:

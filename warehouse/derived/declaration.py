@@ -16,5 +16,5 @@ class Derived:
     # which are new, changed or gone, and drops the rows that no work calls for any more.
     refresh: Callable[..., None]
     # Whether refresh takes a third argument: a function of transforms/, which the warehouse
-    # cannot import. flows/tasks/derive.py names it.
+    # cannot import. flows/derived.py names it.
     needs_transform: bool = False

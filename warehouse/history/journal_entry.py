@@ -8,6 +8,8 @@ import msgspec
 from crossduck.warehouse.history.check_result import CheckResult
 
 Status = Literal["loaded", "blocked", "failed"]
+# The role of a compaction's record list among its attachments.
+RECORD_LIST = "ledger"
 
 
 class RawFile(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from crossduck.core.home import Home
 from crossduck.warehouse.condition import QUERY_ERRORS, bad_condition, checked_condition
+from crossduck.warehouse.derived import DERIVED_TABLES
 from crossduck.warehouse.history.journal_entry import RawFile
 from crossduck.warehouse.history.recording import insert_rows
 from crossduck.warehouse.merge.editions import newest_edition
@@ -26,6 +27,7 @@ from crossduck.warehouse.merge.version_rule import PRECEDENCE, rank
 from crossduck.warehouse.queries import count, write_parquet
 from crossduck.warehouse.sqltext import identifier, literal
 from crossduck.warehouse.storage.access import reading
+from crossduck.warehouse.storage.schema import STORED_TABLES
 from crossduck.warehouse.tables import DATA_TABLES, REGISTRY_TABLES, TABLES, WORK_TABLES, Table
 from crossduck.warehouse.views import VIEWS, view_query
 
@@ -115,28 +117,38 @@ def narrow(db: duckdb.DuckDBPyConnection, dois: str) -> int:
 
 
 @contextmanager
+def beside_warehouse(db: duckdb.DuckDBPyConnection, home: Home | None) -> Iterator[None]:
+    """Make the warehouse, read-only, the default database; an empty one when there is none."""
+    with ExitStack() as stack:
+        if home and home.database.exists():
+            # An open reader has waited for any writer, and keeps the next one out.
+            stack.enter_context(reading(home))
+            db.execute(f"ATTACH {literal(home.database)} AS warehouse (TYPE duckdb, READ_ONLY)")
+            db.execute("USE warehouse")
+        else:
+            db.execute("ATTACH ':memory:' AS warehouse; USE warehouse; CREATE SCHEMA ops")
+            for table in STORED_TABLES:
+                db.execute(f"CREATE VIEW {table.name} AS {no_rows(table)}")
+        yield
+        db.execute("USE memory; DETACH warehouse")
+
+
+@contextmanager
 def incoming_schema(
     db: duckdb.DuckDBPyConnection, shards: Sequence[Shard], home: Home | None
 ) -> Iterator[None]:
     """The work tables, and the views on them, show the load. Other names are the warehouse's."""
-    with ExitStack() as stack:
-        has_warehouse = home is not None and home.database.exists()
-        if home and has_warehouse:
-            # An open reader has waited for any writer, and keeps the next one out.
-            stack.enter_context(reading(home))
-            db.execute(f"ATTACH {literal(home.database)} AS warehouse (TYPE duckdb, READ_ONLY)")
+    with beside_warehouse(db, home):
         db.execute("CREATE SCHEMA memory.incoming; USE memory.incoming")
-        for table in DATA_TABLES:
-            rows = f"FROM warehouse.main.{table.name}" if has_warehouse else no_rows(table)
-            rows = kept_rows(table, shards) if table in WORK_TABLES else rows
+        for table in (*DATA_TABLES, *DERIVED_TABLES):
+            stored = f"FROM warehouse.main.{table.name}"
+            rows = kept_rows(table, shards) if table in WORK_TABLES else stored
             db.execute(f"CREATE VIEW {table.name} AS {rows}")
         for view in VIEWS:
             db.execute(f"CREATE VIEW {view.name} AS {view_query(view.name)}")
-        if has_warehouse:
-            db.execute("SET search_path = 'memory.incoming,warehouse.main'")
+        db.execute("SET search_path = 'memory.incoming,warehouse.main'")
         yield
         db.execute("USE memory.main; DROP SCHEMA incoming CASCADE")
-        db.execute("DETACH DATABASE IF EXISTS warehouse")
 
 
 def no_rows(table: Table) -> str:

@@ -3,13 +3,12 @@
 from pathlib import Path
 
 import polars as pl
-from prefect import task
-from prefect.cache_policies import NO_CACHE
 
 from crossduck.core.home import Home
 from crossduck.core.settings import GateSettings
 from crossduck.expectations import gate
-from crossduck.flows.timing import timed
+from crossduck.flows.tasks.step import log_counts, step
+from crossduck.flows.tasks.timing import timed
 from crossduck.staging.decoding.input_decoding import decode_shard_input
 from crossduck.staging.decoding.shard_input import ShardInput
 from crossduck.staging.decoding.shard_writer import count_odd_values, publish_shard, write_frames
@@ -20,9 +19,14 @@ from crossduck.warehouse.merge.frame_filter import matching_dois
 from crossduck.warehouse.merge.shard_files import QUARANTINE, VERSIONS, Shard, finished_shard
 
 
-@task(name="decode-flatten-check", cache_policy=NO_CACHE, persist_result=False)
+@step("shard {label}", repeatable=True)
 def process_shard(
-    root: str, shard_input: ShardInput, where: str | None, thresholds: GateSettings, compress: bool
+    label: str,
+    root: str,
+    shard_input: ShardInput,
+    where: str | None,
+    thresholds: GateSettings,
+    compress: bool,
 ) -> Shard:
     home = Home(Path(root))
     folder, number = home.shards / shard_input.key, int(shard_input.key[:15], 16)
@@ -61,5 +65,9 @@ def process_shard(
         checks=checks,
         odd_values=odd_values,
         seconds=seconds,
+    )
+    log_counts(
+        {"records": shard.records_read, "quarantined": records.quarantine.height}
+        | {name: frame.height for name, frame in tables.items() if frame.height}
     )
     return publish_shard(draft, shard)
