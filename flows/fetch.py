@@ -60,7 +60,7 @@ def fetch_flow(
     place = Home.locate(home)
     settings = read_settings(place)
     require_usable_home(place)
-    checked_suites(place, accept or [])
+    checked_suites(place, settings, accept or [])
     listed = find_doi_columns(Path(from_file), columns or ()) if from_file else []
     with home_lock(place), CrossrefClient(settings) as client:
         run = _Run(place, settings, Lookup(place, settings, client), accept or [], FetchResult())

@@ -36,7 +36,7 @@ def load_flow(
     located, started_at = Home.locate(home), now()
     settings = read_settings(located)
     require_usable_home(located)
-    checked_suites(located, accept or [])
+    checked_suites(located, settings, accept or [])
     if where is not None:
         check_where(located, where)
     label = _label(paths)

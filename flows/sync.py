@@ -37,7 +37,7 @@ def sync_flow(
     place = Home.locate(home)
     require_usable_home(place)
     if accept:
-        checked_suites(place, accept)
+        checked_suites(place, read_settings(place), accept)
     with home_lock(place), ExitStack() as stack:
         settings = read_settings(place)
         # One client paces all feeds. It opens late, so that a bad token is each feed's failure.

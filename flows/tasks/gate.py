@@ -10,6 +10,7 @@ from prefect.artifacts import create_markdown_artifact
 from crossduck.core.errors import GateBlockedError
 from crossduck.core.home import Home
 from crossduck.core.messages import log
+from crossduck.core.settings import Settings
 from crossduck.expectations import gate as checking
 from crossduck.flows.tasks.handover import Sharded, Verdict
 from crossduck.flows.tasks.step import log_counts, step
@@ -42,8 +43,10 @@ def gate(sharded: Sharded) -> Verdict:
     raise GateBlockedError(checking.explain_block(verdict.checks, report))
 
 
-def checked_suites(home: Home, accept: Sequence[str]) -> Sequence[checking.UserCheck]:
-    suites = checking.read_user_suites(home.expectations)
+def checked_suites(
+    home: Home, settings: Settings, accept: Sequence[str]
+) -> Sequence[checking.UserCheck]:
+    suites = checking.read_user_suites(home.expectations, settings.gate)
     checking.validate_accept(accept, suites)
     return suites
 
@@ -65,7 +68,7 @@ def _judge(db: duckdb.DuckDBPyConnection, sharded: Sharded) -> Verdict:
             merging.plan_merge(db, repeats=was_loaded_before(db, load.request))
             facts = load_findings.load_facts(db, shards, counts, repeated)
     with timed("gate"):
-        suites = checked_suites(load.home, load.request.accept)
+        suites = checked_suites(load.home, load.settings, load.request.accept)
         checks = checking.combine(check for shard in shards for check in shard.checks)
         checks += checking.check_user_suites(suites, partial(incoming.read_kept, db, shards))
         checks += checking.check_load(facts, load.settings.gate)
