@@ -7,6 +7,7 @@ from crossduck.warehouse.derived import DERIVED_TABLES
 from crossduck.warehouse.tables import DATA_TABLES, OPS_TABLES, Column, Table
 from crossduck.warehouse.tables.works import REDUNDANT_PATHS
 from crossduck.warehouse.views import VIEWS
+from crossduck.warehouse.views.search import SEARCH
 
 _INTRODUCTION = """\
 # Data dictionary
@@ -21,7 +22,11 @@ comments and part of each export's manifest.
 - A source is a path in Crossref's JSON, below the path that the table's rows come from. `[]` is
   each entry of a list and `*` is any key. A column without a source is derived.
 """
-_SECTIONS = {"Tables": (*DATA_TABLES, *DERIVED_TABLES), "Views": VIEWS, "Bookkeeping": OPS_TABLES}
+_SECTIONS = {
+    "Tables": (*DATA_TABLES, *DERIVED_TABLES),
+    "Views": (*VIEWS, SEARCH),
+    "Bookkeeping": OPS_TABLES,
+}
 
 
 def data_dictionary() -> str:

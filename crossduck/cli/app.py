@@ -10,7 +10,18 @@ from typing import Annotated, NoReturn
 import typer
 
 from crossduck.cli import terminal
-from crossduck.cli.commands import export, feeds, fetch, load, maintain, query, serve, status, sync
+from crossduck.cli.commands import (
+    export,
+    feeds,
+    fetch,
+    load,
+    maintain,
+    query,
+    search,
+    serve,
+    status,
+    sync,
+)
 from crossduck.cli.commands.options import HomeOption
 from crossduck.core.errors import CrossduckError, explain_storage_failure
 
@@ -60,6 +71,7 @@ app.command()(serve.serve)
 app.command()(status.status)
 app.command()(query.sql)
 app.command()(query.show)
+app.command()(search.search)
 app.command()(export.export)
 app.command()(export.report)
 app.command()(maintain.remove)

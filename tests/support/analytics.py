@@ -49,6 +49,11 @@ def dated(**values):
     return [{"name": name, "value": value} for name, value in values.items()]
 
 
+def licence(url, version, day="2022-01-01", delay=0):
+    start = {"date-time": f"{day}T00:00:00Z"}
+    return {"URL": url, "content-version": version, "start": start, "delay-in-days": delay}
+
+
 def update(doi, kind, day="2020-06-15", **fields):
     moment = {"updated": {"date-time": f"{day}T00:00:00Z"}} if day else {}
     return [{"DOI": doi, "type": kind, **moment, **fields}]

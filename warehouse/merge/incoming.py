@@ -29,7 +29,7 @@ from crossduck.warehouse.sqltext import identifier, literal
 from crossduck.warehouse.storage.access import reading
 from crossduck.warehouse.storage.schema import STORED_TABLES
 from crossduck.warehouse.tables import DATA_TABLES, REGISTRY_TABLES, TABLES, WORK_TABLES, Table
-from crossduck.warehouse.views import VIEWS, view_query
+from crossduck.warehouse.views import VIEWS, search_macro, view_query
 
 _VERSION_COLUMNS = """
     shard BIGINT, doi VARCHAR, is_partial BOOLEAN, indexed_at TIMESTAMP, indexed_version VARCHAR,
@@ -146,6 +146,7 @@ def incoming_schema(
             db.execute(f"CREATE VIEW {table.name} AS {rows}")
         for view in VIEWS:
             db.execute(f"CREATE VIEW {view.name} AS {view_query(view.name)}")
+        db.execute(search_macro())
         db.execute("SET search_path = 'memory.incoming,warehouse.main'")
         yield
         db.execute("USE memory.main; DROP SCHEMA incoming CASCADE")

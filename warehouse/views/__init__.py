@@ -1,7 +1,12 @@
 """The analysts' views: one .sql file each."""
 
+import re
+from functools import cache
+
 from crossduck.warehouse.tables import Table
-from crossduck.warehouse.views import overviews, per_work
+from crossduck.warehouse.views import identities, overviews, per_work
+from crossduck.warehouse.views.awards import award_fragments
+from crossduck.warehouse.views.search import SEARCH, SEARCH_PARAMETERS, search_fragments
 
 # In order of creation. A view is described like a table; its parent is "works" when its first
 # key column is the DOI of the work that the row belongs to.
@@ -11,13 +16,22 @@ VIEWS: tuple[Table, ...] = (
     per_work.PUBLICATION_HISTORY,
     per_work.RETRACTIONS,
     per_work.CITES_RETRACTED,
-    per_work.JOURNAL_ARTICLES,
+    identities.JOURNAL_ARTICLES,
+    identities.OPEN_ACCESS,
     overviews.METADATA_COVERAGE,
     overviews.JOURNAL_METRICS,
 )
 
 
+@cache
 def view_query(name: str) -> str:
+    """The SQL file, with each {{ name }} replaced by the expression that Python builds."""
     from importlib.resources import files
 
-    return files(__name__).joinpath(f"{name}.sql").read_text(encoding="utf-8")
+    text = files(__name__).joinpath(f"{name}.sql").read_text(encoding="utf-8")
+    fragments = award_fragments() | search_fragments() if "{{" in text else {}
+    return re.sub(r"\{\{ (\w+) \}\}", lambda found: fragments[found[1]], text)
+
+
+def search_macro() -> str:
+    return f"CREATE OR REPLACE MACRO search({SEARCH_PARAMETERS}) AS TABLE {view_query(SEARCH.name)}"

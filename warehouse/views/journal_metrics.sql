@@ -48,7 +48,7 @@ SELECT
     o.last_year,
     o.citation_mean,
     o.articles_with_citation_count,
-    coalesce(r.own, 0) / nullif(CAST(l.links AS BIGINT), 0) AS self_citation_share,
+    r.own / CAST(l.links AS BIGINT) AS self_citation_share,
     coalesce(r.own, 0) AS self_citations,
     coalesce(CAST(l.links AS BIGINT), 0) AS linked_references,
     coalesce(r.links, 0) AS resolved_references,

@@ -1,7 +1,7 @@
 """The views that sum up many works."""
 
 from crossduck.warehouse.tables.declaration import BIGINT, DOUBLE, INTEGER, TEXT, Column, Table
-from crossduck.warehouse.views.per_work import JOURNAL_ID
+from crossduck.warehouse.views.identities import JOURNAL_ID
 
 # The measures of Crossref's Participation Reports, and what a work needs to count.
 COVERAGE_MEASURES = {
@@ -57,7 +57,11 @@ JOURNAL_METRICS = Table(
         Column("last_year", INTEGER, "The year of the latest."),
         Column("citation_mean", DOUBLE, "The mean of Crossref's cited_by_count."),
         Column("articles_with_citation_count", BIGINT, "The denominator of citation_mean."),
-        Column("self_citation_share", DOUBLE, "self_citations over linked_references."),
+        Column(
+            "self_citation_share",
+            DOUBLE,
+            "self_citations over linked_references; null when resolved_references is 0.",
+        ),
         Column("self_citations", BIGINT, "Its references to other articles of its own."),
         Column("linked_references", BIGINT, "Its references that have a DOI, repeats included."),
         Column("resolved_references", BIGINT, "Those that lead to a loaded journal article."),

@@ -141,24 +141,3 @@ CITES_RETRACTED = Table(
         Column("citing_published_date", DATE, "The citing work's published_date."),
     ),
 )
-
-JOURNAL_ID = Column(
-    "journal_id",
-    TEXT,
-    "The lowest of the journal's ISSNs, else its title. It can change as the warehouse grows.",
-)
-
-JOURNAL_ARTICLES = Table(
-    "journal_articles",
-    "Each journal article with its journal. Print and electronic ISSNs count as one journal once "
-    "a record holds both. A journal that changed its ISSNs counts as two. Articles with neither "
-    "an ISSN nor a journal title are left out.",
-    key=("doi",),
-    columns=(
-        DOI,
-        JOURNAL_ID,
-        Column("journal", TEXT, "The journal's title as this article gives it."),
-        Column("published_year", INTEGER, "The year of publication."),
-        Column("cited_by_count", INTEGER, "Crossref's count of citing works."),
-    ),
-)

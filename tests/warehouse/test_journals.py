@@ -1,0 +1,60 @@
+from tests.support.analytics import cites, rows, warehouse_of
+from tests.support.common import work
+
+# In rising order, each with its right check digit.
+A, B, C, D, E = "0163-1829", "1095-3795", "1098-0121", "1550-235X", "2469-9950"
+
+
+def article(name, title, *issns, member="1", **fields):
+    journal = {"container_title": [title], "ISSN": list(issns), "member": member}
+    return work(f"10.5555/{name}", type="journal-article", **journal, **fields)
+
+
+def journal_ids(*articles):
+    query = "SELECT doi[9:], journal_id FROM journal_articles"
+    return dict(rows(warehouse_of(*articles), query))
+
+
+def test_issns_are_connected_through_any_number_of_records():
+    chain = [(A, E), (E, B), (B, D), (D, C), (C,)]
+    articles = [article(n, f"Title {n}", *issns) for n, issns in enumerate(chain)]
+    assert journal_ids(*articles) == dict.fromkeys("01234", A)
+
+
+def test_a_title_joins_issns_only_within_one_member():
+    assert journal_ids(
+        article("old", "Review B", A, B),
+        article("new", "REVIEW B", E),
+        article("none", "Review B"),
+        article("namesake", "Review B", C, member="2"),
+        article("unknown", "Review B", member="3"),
+    ) == {"old": A, "new": A, "none": A, "namesake": C, "unknown": "Review B"}
+
+
+def test_an_invalid_issn_joins_nothing():
+    assert journal_ids(
+        article("bees", "Bee Letters", "1234-5678"),
+        article("tax", "Tax Quarterly", "1234-5678"),
+        article("one", "One", "0000-0000", "9999-9999", B),
+        article("two", "Two", "0000-0000", "9999-9999", "none", D),
+    ) == {"bees": "Bee Letters", "tax": "Tax Quarterly", "one": B, "two": D}
+
+
+def test_deleted_dois_are_no_journal():
+    assert journal_ids(
+        article("a", "CrossRef Listing of Deleted DOIs", "0849-6757"),
+        article("b", "Crossref listing of deleted DOIs"),
+        article("c", "Deleted DOIs", "0000-0000"),
+        article("kept", "Kept", A),
+    ) == {"kept": A}
+
+
+def test_the_self_citation_share_is_unknown_until_a_reference_resolves():
+    db = warehouse_of(
+        article("a", "Blind", A, reference=cites("10.5555/elsewhere")),
+        article("b", "Modest", B, reference=cites("10.5555/a", "10.5555/elsewhere")),
+        article("c", "Vain", C, reference=cites("10.5555/d", "10.5555/elsewhere")),
+        article("d", "Vain", C),
+    )
+    query = "SELECT journal, self_citation_share FROM journal_metrics ORDER BY 1"
+    assert rows(db, query) == [("Blind", None), ("Modest", 0), ("Vain", 0.5)]

@@ -1,0 +1,72 @@
+from datetime import UTC, date, datetime, timedelta
+
+import pytest
+
+from tests.support.analytics import licence, rows, warehouse_of
+from tests.support.common import work
+
+CC, TERMS = "https://creativecommons.org/licenses/", "https://example.org/terms"
+BY, NC = CC + "by/4.0/", CC + "by-nc/4.0/"
+ZERO = "https://creativecommons.org/publicdomain/zero/1.0/"
+EARLY, LATE, FUTURE = date(2020, 1, 1), date(2022, 1, 1), date(2099, 1, 1)
+ADDRESSES = {
+    "http://creativecommons.org/licenses/by/2.0/uk/legalcode": "cc-by",
+    "Http://www.CreativeCommons.org/license/by-nc/4.0.": "cc-by-nc",
+    "creativecommons.org/licenses/by-ncsa/4.0/deed.es": "cc-by-nc-sa",
+    CC + "by-nd-nc/1.0": "cc-by-nc-nd",
+    CC + "by-nd/3.0/de": "cc-by-nd",
+    CC + "by-sa": "cc-by-sa",
+    ZERO: "cc0",
+    "https://creativecommons.org/publicdomain/mark/1.0/": "public-domain",
+    "https://opensource.org/licenses/MIT": "other-open",
+    CC: "publisher",
+    "https://www.elsevier.com/open-access/userlicense/1.0/": "publisher",
+    "https://example.org/not/creativecommons.org/licenses/by/4.0": "publisher",
+}
+# The licences of a work; its license, content_version, open_from and is_open.
+CHOICES = [
+    ([(TERMS, "vor", EARLY)], ("publisher", "vor", None, False)),
+    ([(TERMS, "vor", EARLY), (NC, "am", LATE)], ("cc-by-nc", "am", LATE, True)),
+    ([(TERMS, "vor", EARLY), (NC, "am", FUTURE)], ("cc-by-nc", "am", FUTURE, False)),
+    ([(BY, "vor", FUTURE), (NC, "am", EARLY)], ("cc-by-nc", "am", EARLY, True)),
+    ([(BY, "am", EARLY), (NC, "vor", LATE)], ("cc-by-nc", "vor", LATE, True)),
+    ([(BY, "tdm", EARLY), (BY, "unspecified", LATE)], ("cc-by", "unspecified", LATE, True)),
+    ([(ZERO, "vor", LATE), (NC, "vor", LATE), (BY, "vor", LATE)], ("cc-by", "vor", LATE, True)),
+]
+
+
+def answers(columns, *licence_lists):
+    db = warehouse_of(
+        *(
+            work(f"10.5555/{number:02}", license=[licence(*each) for each in licences])
+            for number, licences in enumerate(licence_lists)
+        ),
+        work("10.5555/no-licence"),
+    )
+    db.execute("SET TimeZone = 'Pacific/Pago_Pago'")
+    return rows(db, f"SELECT {columns} FROM open_access ORDER BY doi")
+
+
+def test_addresses_become_licence_names():
+    named = answers("license", *([(url, "vor")] for url in ADDRESSES))
+    assert dict(zip(ADDRESSES, (name for (name,) in named), strict=True)) == ADDRESSES
+
+
+def test_a_work_has_its_most_open_licence():
+    licences, expected = zip(*CHOICES, strict=True)
+    assert answers("license, content_version, open_from, is_open", *licences) == list(expected)
+
+
+@pytest.mark.parametrize(("days", "is_open"), [(0, True), (2, False)])
+def test_a_licence_opens_on_its_day(days, is_open):
+    day = datetime.now(UTC).date() + timedelta(days)
+    assert answers("is_open", [(BY, "vor", day)]) == [(is_open,)]
+
+
+def test_the_embargo_is_known_whichever_licence_is_the_most_open():
+    assert answers(
+        "accepted_license, accepted_from",
+        [(BY, "vor", EARLY), (TERMS, "am", EARLY), (NC, "am", LATE), (BY, "am", FUTURE)],
+        [(TERMS, "am", EARLY), (TERMS, "am", LATE)],
+        [(BY, "vor", EARLY)],
+    ) == [("cc-by-nc", LATE), ("publisher", LATE), (None, None)]

@@ -1,0 +1,63 @@
+"""The views that give funders, awards, journals, licences and researchers one identity each."""
+
+from crossduck.warehouse.tables.declaration import (
+    BOOLEAN,
+    DATE,
+    DOI,
+    INTEGER,
+    TEXT,
+    Column,
+    Table,
+)
+
+JOURNAL_ID = Column(
+    "journal_id",
+    TEXT,
+    "The lowest of the journal's ISSNs, else its title. It can change as the warehouse grows.",
+)
+
+JOURNAL_ARTICLES = Table(
+    "journal_articles",
+    "Each journal article with its journal. Valid ISSNs are one journal when records hold them "
+    "together, or one member gives them the same title. Articles with neither a valid ISSN nor a "
+    "journal title are left out, and so is Crossref's listing of deleted DOIs.",
+    key=("doi",),
+    columns=(
+        DOI,
+        JOURNAL_ID,
+        Column("journal", TEXT, "The journal's title as this article gives it."),
+        Column("published_year", INTEGER, "The year of publication."),
+        Column("cited_by_count", INTEGER, "Crossref's count of citing works."),
+    ),
+)
+
+OPEN_ACCESS = Table(
+    "open_access",
+    "One row for each work that has a licence, with the most open one. It cannot see free copies "
+    "that have no open licence, in a repository or on the publisher's site, so a share of open "
+    "works is a lower bound. Divide by works, not by the rows here.",
+    key=("doi",),
+    columns=(
+        DOI,
+        Column(
+            "license",
+            TEXT,
+            "cc-by, cc-by-sa, cc-by-nd, cc-by-nc, cc-by-nc-sa, cc-by-nc-nd, cc0, public-domain, "
+            "other-open, or publisher for any other terms.",
+        ),
+        Column("content_version", TEXT, "What the licence covers: vor, am, tdm or unspecified."),
+        Column("open_from", DATE, "When it starts, which may lie ahead; null for publisher."),
+        Column("is_open", BOOLEAN, "The licence is an open one and has started, as of the query."),
+        Column("url", TEXT, "The licence's address as deposited."),
+        Column(
+            "accepted_license",
+            TEXT,
+            "The accepted manuscript's first open licence, else publisher; null when it has none.",
+        ),
+        Column(
+            "accepted_from",
+            DATE,
+            "When that starts, or the publisher's latest terms do: the end of the embargo.",
+        ),
+    ),
+)
