@@ -3,21 +3,27 @@
 import json
 import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ContextDecorator
 from pathlib import Path
 
 # For the whole process. Shards run side by side, so the sum can pass the wall time.
 SECONDS: dict[str, float] = {}
 
 
-@contextmanager
-def timed(stage: str, seconds: dict[str, float] = SECONDS) -> Iterator[None]:
-    started = time.perf_counter()
-    try:
-        yield
-    finally:
-        seconds[stage] = seconds.get(stage, 0) + time.perf_counter() - started
+class timed(ContextDecorator):
+    """A class, since Dask pickles the tasks that it decorates, and a generator cannot be."""
+
+    def __init__(self, stage: str, seconds: dict[str, float] = SECONDS) -> None:
+        self._stage, self._seconds = stage, seconds
+
+    def __enter__(self) -> None:
+        self._add(-time.perf_counter())
+
+    def __exit__(self, *_: object) -> None:
+        self._add(time.perf_counter())
+
+    def _add(self, seconds: float) -> None:
+        self._seconds[self._stage] = self._seconds.get(self._stage, 0) + seconds
 
 
 def write_timings() -> None:
