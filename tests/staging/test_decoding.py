@@ -17,6 +17,7 @@ REDUNDANT = {path.partition(":")[0] for path in REDUNDANT_PATHS}
 # Two plausible values for a path, by its ending or else by its type.
 VALUES = {
     "date-time": ["2020-01-01T00:00:00Z", "2021-01-01T00:00:00Z"],
+    "timestamp": [1_600_000_000_000, 1_700_000_000_000],
     "member": ["1", "2"],
     "doi-asserted-by": ["publisher", "crossref"],
     "string": ["10.5555/x", "10.5555/y"],
@@ -169,7 +170,11 @@ def test_any_kind_of_relation_is_loaded():
 def test_awards_that_only_award_info_holds_come_last():
     funder = {"award": ["1", "1"], "award-info": [{"award-number": ["1", "2"]}, {}]}
     tables, _ = flattened(work(A, funder=[{"name": "First"}, funder]))
-    assert tables["work_awards"].rows() == [(A, 2, 1, "1"), (A, 2, 2, "1"), (A, 2, 3, "2")]
+    assert tables["work_awards"].drop("grant_doi").rows() == [
+        (A, 2, 1, "1"),
+        (A, 2, 2, "1"),
+        (A, 2, 3, "2"),
+    ]
 
 
 def places(value):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from crossduck.transforms.cleaning.markup import plain_text
+from crossduck.transforms.cleaning.markup import plain_string, plain_text
 
 __all__ = [
     "DOI_PATTERN",
@@ -14,6 +14,7 @@ __all__ = [
     "issn",
     "member_id",
     "orcid",
+    "plain_string",
     "plain_text",
     "prefix",
     "raw_if_changed",

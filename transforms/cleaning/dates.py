@@ -4,6 +4,14 @@ import polars as pl
 
 # Milliseconds of 0001-01-01 and 10000-01-01: what every client can show.
 _EARLIEST, _LATEST = -62_135_596_800_000, 253_402_300_800_000
+# As milliseconds, a timestamp below this would fall within four months of New Year 1970.
+_MOST_SECONDS = 10**10
+# Below this, which is 1973 in seconds, only the record's own year can show that they are meant.
+_FEWEST_SECONDS = 10**8
+_MOMENT_PARTS = (
+    r"(?i)^\s*([0-9]{4}-[0-9]{2}-[0-9]{2})(?:(?:t|\s+)([0-9]{2}:[0-9]{2})(:[0-9]{2}(?:\.[0-9]+)?)?)?"
+    r"\s*(?:z|utc|gmt)?([+-][0-9]{2}(?::?[0-9]{2})?)?\s*$"
+)
 
 
 def date_parts(parts: pl.Series) -> pl.Series:
@@ -62,19 +70,15 @@ def moment(value: pl.Expr) -> pl.Expr:
 def _read_moments(values: pl.Series) -> pl.Series:
     stamp, written = pl.col("timestamp"), pl.col("date-time")
     sound = stamp.is_between(_EARLIEST, _LATEST, closed="left")
-    frame = values.struct.unnest().with_columns(
+    frame = values.struct.unnest()
+    if frame["timestamp"].is_between(-_MOST_SECONDS, _MOST_SECONDS).any():
+        frame = frame.with_columns(timestamp=_milliseconds())
+    frame = frame.with_columns(
         at=(pl.when(sound).then(stamp) * 1000).cast(pl.Datetime("us")),
         lost=pl.when(~sound).then(stamp.cast(pl.String)),
     )
     if (frame["at"].is_null() & values.is_not_null()).any():
-        unzoned = written.str.strip_chars().str.replace(r"[Zz]$", "")
-        parsed = pl.coalesce(
-            unzoned.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", time_unit="us", strict=False),
-            unzoned.str.to_datetime(
-                "%Y-%m-%dT%H:%M:%S%.f%#z", time_unit="us", strict=False
-            ).dt.replace_time_zone(None),
-        )
-        parsed = pl.when(parsed.dt.year().is_between(1, 9999)).then(parsed)
+        parsed = _date_time(written)
         day = date_parts(frame["date-parts"]).struct.unnest()
         unread = pl.when(parsed.is_null() & (written != "")).then(written)
         frame = frame.with_columns(
@@ -84,3 +88,28 @@ def _read_moments(values: pl.Series) -> pl.Series:
             ),
         )
     return frame.select("at", "lost").to_struct()
+
+
+def _milliseconds() -> pl.Expr:
+    """Other programs write seconds. A licence can truly start in 1970, and its record says so."""
+    stamp = pl.col("timestamp")
+    small = pl.when(stamp.is_between(-_MOST_SECONDS, _MOST_SECONDS)).then(stamp)
+    year = pl.coalesce(
+        pl.col("date-time").str.head(4).cast(pl.Int32, strict=False),
+        pl.col("date-parts").list.get(0, null_on_oob=True).list.get(0, null_on_oob=True),
+    )
+    is_seconds = ~year.is_between(1969, 1970).fill_null(False) & (
+        (small.abs() >= _FEWEST_SECONDS) | (pl.from_epoch(small, "s").dt.year() == year)
+    )
+    return pl.when(is_seconds).then(small * 1000).otherwise(stamp)
+
+
+def _date_time(written: pl.Expr) -> pl.Expr:
+    """ISO 8601 as Crossref, databases and data frames write it. No zone means UTC."""
+    day, minute, second, zone = (
+        written.str.extract_groups(_MOMENT_PARTS).struct[number] for number in range(4)
+    )
+    whole = day + "T" + minute.fill_null("00:00") + second.fill_null(":00") + zone.fill_null("Z")
+    parsed = whole.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f%#z", time_unit="us", strict=False)
+    parsed = parsed.dt.replace_time_zone(None)
+    return pl.when(parsed.dt.year().is_between(1, 9999)).then(parsed)

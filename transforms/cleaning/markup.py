@@ -1,99 +1,116 @@
-"""Titles and abstracts as plain text."""
+"""Deposited text as plain text: without tags, entities, garbled UTF-8 or stray spacing.
+
+Nearly all values are clean already. A cheap test finds the others, and Python sees only those that
+need more than their paragraphs and spacing removed.
+"""
 
 import html
 import html.entities
 import re
+from functools import partial
 
 import polars as pl
 
-# Only known or namespaced tags count as markup, so that `List<T>` and `a<b, c>d` survive.
-_BLOCKS = (
-    "abstract|blockquote|body|br|break|caption|center|col|colgroup|dd|def|def-item|def-list|"
-    "disp-formula|disp-quote|div|dl|dt|fig|figure|fn|h[1-6]|head|hr|html|label|li|list|list-item|"
-    "ol|p|para|pre|sec|section|table|table-wrap|table-wrap-foot|tbody|td|term|tfoot|th|thead|"
-    "title|tr|ul"
-)
-_INLINES = (
-    "a|alternatives|b|big|bold|cite|code|em|email|emph|ext-link|font|formula|graphic|i|img|inf|"
-    "inline-formula|inline-graphic|it|italic|monospace|named-content|overline|ovl|roman|sans-serif|"
-    "sc|scp|small|span|strike|strong|styled-content|sub|subscript|sup|superscript|tex|tex-math|tt|"
-    "u|underline|uri|xref|math|semantics|none|m[inos]|menclose|mfenced|mfrac|mmultiscripts|mover|"
-    "mpadded|mphantom|mprescripts|mroot|mrow|mspace|msqrt|mstyle|msub|msubsup|msup|mtable|mtd|"
-    "mtext|mtr|munder|munderover"
-)
-_NAMESPACE = r"[a-z][a-z0-9]*:"
-_TAG_END = r"""(?:\s+[a-z_][a-z0-9_:.-]*\s*=\s*(?:"[^"]*"|'[^']*'|[^\s<>"']+))*\s*/?>"""
-_BLOCK_TAGS = rf"(?i)(?:</?(?:{_NAMESPACE})?(?:{_BLOCKS}){_TAG_END}\s*)+"
-_OTHER_MARKUP = (
-    rf"(?is)</?(?:{_NAMESPACE}[a-z][a-z0-9-]*|{_INLINES}){_TAG_END}"
-    r"|<!--.*?-->|<\?[a-z].*?\?>|<!\[CDATA\[|\]\]>"
-)
-_CLOSING_TAG = re.compile(r"</([A-Za-z][A-Za-z0-9_-]*)>")
-_ANY_TAG = re.compile(r"</?([A-Za-z][A-Za-z0-9_-]*)(?:\s[^<>]*)?>")
-_HEADING = (
-    rf"(?i)^\s*(?:<(?:{_NAMESPACE})?sec{_TAG_END}\s*)?"
-    rf"<(?:{_NAMESPACE})?title>\s*abstract[.:]?\s*</(?:{_NAMESPACE})?title>"
-)
-# Without a mark, ten to the sixth would read as 106.
-_POWER = rf"([0-9])<(?:{_NAMESPACE})?(?:sup|superscript)>\s*([-+−–]?[0-9])"
-# A formula often comes twice, as MathML and as TeX.
-_TEX = r"<(?:jats:)?tex-math[^>]*>(?:[^<]|<[^/])*</(?:jats:)?tex-math>"
-_SECOND_FORMULA = (
-    rf"(?s){_TEX}\s*(<(?:\w+:)?math)|(</(?:\w+:)?math>)\s*{_TEX}"
-    r"|<(?:\w+:)?annotation(?:-xml)?[\s>].*?</(?:\w+:)?annotation(?:-xml)?>"
-)
-_ENTITY = r"&(?:[A-Za-z][A-Za-z0-9]{1,31}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});"
-_SPACING = r"[\s\p{Cc}]{2,}|[[\s\p{Cc}]--[ ]]"
+from crossduck.transforms.cleaning.tags import BLOCK_END, BLOCKS, HEADING, TAG_END, without_tags
+
+_ENTITY = re.compile(r"&([A-Za-z][A-Za-z0-9]{1,31}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});")
+# Lippincott's "not available", deposited as an author's name or as an abstract.
+_PLACEHOLDER = re.compile(r"(?i)(?<!\w)&na;")
+# Escaped brackets are markup only with such evidence; `&lt;b&gt;` alone may be a mean.
+_SURELY_TAGGED = re.compile(r"<(?:/[A-Za-z]|(?i:br)>|[^<>]*/>)")
+_OPENS_WITH_A_BLOCK = re.compile(r"(?i)\s*<(?:p|div)[\s>]")
 # Real records are escaped up to three times over.
 _ESCAPE_LEVELS = 4
 
+# A UTF-8 sequence as Latin-1 or Windows-1252 shows it, or a byte of one read as the other.
+_FOLLOWING = "[\xa0-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"
+_GARBLED = f"[\x80-\x9f]|[Â-ß]{_FOLLOWING}|[à-ô]{_FOLLOWING}{{2}}|[a-z ]Ã |â€"
+_IS_GARBLED = re.compile(_GARBLED)
+# Python scans far faster for a pattern that opens with one class.
+_MAY_BE_GARBLED = re.compile(f"[\x80-\x9fÂ-ô](?:{_FOLLOWING}|(?<=[\x80-\x9fÃ]))")
+# Sound text that ftfy can take for garbled: “AMANHÃ”, NESTLÉ®, „groß“, Å², « été ».
+_SOUND = re.compile(
+    r"(?:(?<=[A-Z])[Ã-Þ]|(?<=[a-z])ß)(?:[’\xa0]|[”“»«…®™–—](?!\w))|Å[²³]|×\xa0|[àèé][\xa0…»«”’]{2}"
+)
+_CONTROLS = dict.fromkeys((*range(0x20), *range(0x7F, 0xA0)), " ")
+_SPACING = r"[\s\p{Cc}]{2,}|[[\s\p{Cc}]--[ ]]"
+_SUSPECT = rf"^$|^ | $|  |[<&[[\s\p{{Cc}}]--[ ]]]|{_GARBLED}"
+_SUSPECT_CITATION = rf"^$|^\s|\s$|  |[<&[[\s\p{{Cc}}]--[ \xa0]]]|{_GARBLED}"
+_NEEDS_PYTHON = rf"<[A-Za-z/!?]|&#?[A-Za-z0-9]+;|{_GARBLED}"
+_JATS_BLOCKS = re.compile(rf"</?jats:(?:{BLOCKS}){TAG_END}")
+# A vectorised pass has a fixed cost, which this many values repay.
+_MANY = 200
+
 
 def plain_text(value: pl.Expr) -> pl.Expr:
-    spaced = value.map_batches(_without_markup, return_dtype=pl.String)
-    tidy = spaced.str.replace_all(_SPACING, " ").str.strip_chars()
-    return tidy.replace("", None)
+    return value.map_batches(_plain_texts, return_dtype=pl.String, is_elementwise=True)
 
 
-def _without_markup(values: pl.Series) -> pl.Series:
-    marked = values.str.contains("[<&]").arg_true()
-    if marked.is_empty():
-        return values
-    return values.clone().scatter(marked, _unescaped(_without_tags(values.gather(marked))))
+def plain_citation(value: pl.Expr) -> pl.Expr:
+    """A typeset reference is no dirtier for its no-break spaces, if that is all it has."""
+    cleaning = partial(_plain_texts, suspicion=_SUSPECT_CITATION)
+    return value.map_batches(cleaning, return_dtype=pl.String, is_elementwise=True)
 
 
-def _without_tags(values: pl.Series) -> pl.Series:
-    values = (
-        values.str.replace(_HEADING, "")
-        .str.replace_all(_SECOND_FORMULA, "$1$2")
-        .str.replace_all(_POWER, "$1^$2")
-        .str.replace_all(_BLOCK_TAGS, " ")
-        .str.replace_all(_OTHER_MARKUP, "")
-    )
-    rare = values.str.contains(_CLOSING_TAG.pattern).arg_true()
-    if rare.is_empty():
-        return values
-    return values.scatter(rare, [_without_paired_tags(text) for text in values.gather(rare)])
-
-
-def _without_paired_tags(text: str) -> str:
-    """A name that nobody listed is markup too where the same text closes it."""
-    closed = set(_CLOSING_TAG.findall(text))
-    return _ANY_TAG.sub(lambda tag: " " if tag[1] in closed else tag[0], text)
-
-
-def _unescaped(values: pl.Series) -> pl.Series:
+def plain_string(text: str) -> str | None:
+    """The same cleaning for one value."""
+    if "<" in text:
+        text = without_tags(_JATS_BLOCKS.sub(BLOCK_END, HEADING.sub("", text)))
     for _ in range(_ESCAPE_LEVELS):
-        found = values.str.extract_all(_ENTITY).explode().drop_nulls().unique()
-        letters = {
-            entity: html.unescape(entity)
-            for entity in found
-            if entity[1] == "#" or entity[1:] in html.entities.html5
-        }
-        if not letters:
+        if "&" not in text or (unescaped := _ENTITY.sub(_character, text)) == text:
             break
-        values = values.str.replace_many(letters)
-        # Escaped brackets are markup only with such evidence; `&lt;b&gt;` alone may be a mean.
-        tagged = values.str.contains(r"(?i)</[a-z]|/>|<br>|^\s*<(?:p|div)[\s>]").arg_true()
-        if not tagged.is_empty():
-            values = values.scatter(tagged, _without_tags(values.gather(tagged)))
-    return values
+        is_tagged = _SURELY_TAGGED.search(unescaped) or _OPENS_WITH_A_BLOCK.match(unescaped)
+        text = without_tags(unescaped) if is_tagged else unescaped
+    if "&" in text:
+        text = _PLACEHOLDER.sub(" ", text)
+    if not text.isascii() and _MAY_BE_GARBLED.search(text):
+        text = _ungarbled(text)
+    text = " ".join(text.split())
+    if not text.isprintable():
+        text = " ".join(text.translate(_CONTROLS).split())
+    return text or None
+
+
+def _plain_texts(values: pl.Series, suspicion: str = _SUSPECT) -> pl.Series:
+    if values.null_count() == len(values):
+        return values
+    suspect = values.str.contains(suspicion).arg_true()
+    if suspect.is_empty():
+        return values
+    found = values.gather(suspect)
+    cleaned = _in_bulk(found) if len(found) >= _MANY else _one_by_one(found)
+    return values.clone().scatter(suspect, cleaned)
+
+
+def _in_bulk(values: pl.Series) -> pl.Series:
+    """Most abstracts hold no tags but paragraphs."""
+    bare = values.str.replace(HEADING.pattern, "").str.replace_all(_JATS_BLOCKS.pattern, BLOCK_END)
+    hard = bare.str.contains(_NEEDS_PYTHON).arg_true()
+    tidy = bare.clone().scatter(hard, None).str.replace_all(_SPACING, " ").str.strip_chars()
+    return tidy.replace("", None).scatter(hard, _one_by_one(bare.gather(hard)))
+
+
+def _one_by_one(values: pl.Series) -> pl.Series:
+    texts = values.to_list()
+    cleaned = {text: plain_string(text) for text in set(texts)}
+    return pl.Series([cleaned[text] for text in texts], dtype=pl.String)
+
+
+def _character(entity: re.Match[str]) -> str:
+    """Tools that change a title's case change its entities' too: `&Amp;`, `&EACUTE;`."""
+    name = entity[1]
+    if name[0] == "#":
+        return html.unescape(entity[0])
+    spellings = [name.lower()] if name in ("Lt", "Gt") else [name]
+    if len(name) > 2:
+        spellings += name.capitalize(), name.lower()
+    known = html.entities.html5
+    return next((known[f"{each};"] for each in spellings if f"{each};" in known), entity[0])
+
+
+def _ungarbled(text: str) -> str:
+    if not _IS_GARBLED.search(_SOUND.sub("", text)):
+        return text
+    import ftfy
+
+    return ftfy.fix_encoding(text)

@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from crossduck.transforms.cleaning.clean import plain_string
 from crossduck.warehouse.tables.declaration import TEXTS
 from crossduck.warehouse.tables.funder_registry import FUNDER_PREFIX, FUNDER_REGISTRY
 
@@ -68,7 +69,7 @@ def _funder_dois(values: Any) -> list[str] | None:
 def _text(value: Any) -> str | None:
     if not isinstance(value, str):
         return None
-    return " ".join(_LONE_SURROGATE.sub("\ufffd", value).split()) or None
+    return plain_string(_LONE_SURROGATE.sub("\ufffd", value))
 
 
 def _as_list(value: Any) -> list[Any]:

@@ -5,9 +5,10 @@ from typing import Any
 
 import polars as pl
 
-from crossduck.transforms.cleaning.clean import DOI_PATTERN, doi, raw_if_changed, text
+from crossduck.transforms.cleaning.clean import DOI_PATTERN, doi, plain_text, raw_if_changed, text
+from crossduck.transforms.cleaning.tails import shorter_dois
 from crossduck.transforms.cleaning.updates import update_type
-from crossduck.transforms.cleaning.written_dates import DATE_PATTERN, read_dates
+from crossduck.transforms.cleaning.written_dates import DATE_PATTERN, folded, read_dates
 from crossduck.warehouse.tables.retraction_watch import RETRACTION_WATCH
 
 # Column, and its header in lower case without spaces.
@@ -35,6 +36,7 @@ def flatten_retractions(records: list[dict[str, Any]]) -> pl.DataFrame:
     typed = cells.with_columns(
         *(_identifier(name) for name in ("record_id", *_PUBMED_IDS)),
         *(column for name in _DOIS for column in _doi_with_raw(name)),
+        *(plain_text(pl.col(name)) for name in _TEXTS),
         *(_items(name) for name in _LISTS),
         *_dates_with_raw(cells),
         nature=nature,
@@ -43,6 +45,7 @@ def flatten_retractions(records: list[dict[str, Any]]) -> pl.DataFrame:
         .str.to_lowercase()
         .replace_strict({"yes": True, "no": False}, default=None, return_dtype=pl.Boolean),
     )
+    typed = typed.with_columns(shorter_dois=shorter_dois(typed["doi"]))
     return typed.select(name for name in RETRACTION_WATCH.column_names if name != "load_id")
 
 
@@ -73,8 +76,9 @@ def _doi_with_raw(name: str) -> tuple[pl.Expr, pl.Expr]:
 
 
 def _items(name: str) -> pl.Expr:
-    """Older files put a + before each reason."""
-    items = pl.col(name).str.extract_all(r"[^;+\s](?:[^;]*[^;\s])?")
+    """Older files put a + before each reason. An entity's semicolon parts nothing."""
+    cell = pl.col(name) if name == "urls" else plain_text(pl.col(name))
+    items = cell.str.extract_all(r"[^;+\s](?:[^;]*[^;\s])?")
     return pl.when(items.list.len() > 0).then(items)
 
 
@@ -95,9 +99,7 @@ def _dates_with_raw(cells: pl.DataFrame) -> list[pl.Series]:
         name: read_dates(
             cells.select(
                 raw=name,
-                written=_with_century(pl.col(name))
-                .str.to_lowercase()
-                .str.extract(f"^{DATE_PATTERN}"),
+                written=folded(_with_century(pl.col(name))).str.extract(f"^{DATE_PATTERN}"),
             ),
             "written",
         )

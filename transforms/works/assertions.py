@@ -2,6 +2,9 @@
 
 import polars as pl
 
+from crossduck.transforms.cleaning.written_dates import folded
+from crossduck.transforms.works.event_words import DAY_FIRST_WORDS
+
 _CONFLICT = "conflict of interest"
 
 # The first match wins. Ethics comes late because publishers file every declaration under that
@@ -12,56 +15,92 @@ _RULES = (
     (
         _CONFLICT,
         r"conflict|conflit|konflikt|competing|disclos|\bcoi\b|duality"
-        r"|(?:financial|declarations?.of).interest|liens?.d.int[ée]r[êe]t",
+        r"|(?:financial|declarations?.of).interest|liens?.d.interet|конфликт|cikar catis",
     ),
     (
         "data availability",
         r"(?:data|code|materials?).{0,25}(?:availab|sharing|access)|availab.{0,25}(?:data|code)",
     ),
-    ("funding", r"fund(?:ing|er|ed)|\bgrants?\b|financial.support|sponsorship|förderung"),
+    (
+        "funding",
+        r"fund(?:ing|er|ed)|\bgrants?\b|financial.support|sponsorship|forderung"
+        r"|finan[cz]iam|финансир",
+    ),
     ("peer review", r"peer.?review|referee|review.(?:process|status|method|type)"),
     ("copyright", r"copyright|licen[cs]|open.access"),
-    ("other", r"contribut|acknowledg|publisher.s.note|disclaimer|authors?.{0,2}.information"),
-    ("ethics", r"ethi[ck]|consent|animal|human.(?:rights|participants|subjects)|\birb\b"),
+    (
+        "other",
+        r"contribut|acknowledg|publisher.s.note|disclaimer|authors?.{0,2}.information"
+        r"|guarantor|statistics|methodology|checklist|\bpresentation|artificial.intelligence"
+        r"|trials?.regist|study.protocol$|cohorts?.overlap",
+    ),
+    (
+        "ethics",
+        r"ethi[ck]|consent|animal|human.(?:rights|participants|subjects)|\birb\b"
+        r"|\beti[ck]|\bэти[кч]",
+    ),
     (
         "history",
-        r"history|publication.date|recei(?:v|pt)|\brev(?:ised|ision|.rec)|accept(?:ed|ance)"
-        r"|submi(?:tted|ssion)|\bpublished|first.online|^online\b|\b[ep]pub\b"
-        r"|(?:online|print).(?:publication|date)|rec[ei]bido|ace[ip]t[ao]|eingegangen|angenommen",
+        r"histor[yi]|publication.date|recei(?:v|pt)|\brev(?:ised|ision|.rec)|accept(?:ed|ance)"
+        r"|approved$|date.approved|submi(?:tted|ssion)|\bpublished|first.online|^online\b|\b[ep]pub\b"
+        rf"|(?:online|print).(?:publication|date)|истори|cronologia|{DAY_FIRST_WORDS}",
     ),
 )
 # Under these labels only the statement itself can tell.
-_VAGUE_LABEL = r"^(?:|(?:statements? and |ethics )?declarations?|compliance with .*|einhaltung .*)$"
-_CONFLICT_STATEMENT = r"(?i)conflicts?.of.interest|competing.(?:\w+.)?interest|interessenkonflikt"
+_VAGUE_LABEL = (
+    r"^(?:\W|ethics?|ethical|statements?|and|declarations?|standards?|notes?|additional|information"
+    r"|compliance with .*|einhaltung .*)*$"
+)
+_STATEMENTS = (
+    # One that opens with approval or consent is about those, whatever else it mentions.
+    ("ethics", r"^.{0,60}(?:ethic(?:s|al) (?:approval|committee)|informed consent)"),
+    (
+        _CONFLICT,
+        r"conflicts?.(?:of.)?interest|(?:competing|conflicting).(?:\w+.){0,3}interest"
+        r"|interessenkonflikt|no (?:\w+ )?conflicts?\b"
+        r"|(?:nothing|interests?) to (?:disclose|declare)",
+    ),
+    ("funding", r"^funding\b|^th(?:is|e) \w+ (?:was|is) (?:funded|supported) by"),
+    ("data availability", r"^(?:data|code) availability|^availability of (?:data|code)"),
+)
 
 
 def heading() -> pl.Expr:
-    """An assertion's name and label as lower-case words."""
-    return _words("name", "label")
+    """An assertion's name and label as folded words."""
+    return _words(_joined("name", "label"))
 
 
 def category() -> pl.Expr:
-    by_labels = _words("name", "label", "group_name", "group_label").map_batches(
-        _categories, return_dtype=pl.String
-    )
-    declares_conflicts = (
-        pl.col("name").is_in(["Ethics", "ethics", "Declaration"])
-        & _words("label", "group_label").str.contains(_VAGUE_LABEL)
-        & pl.col("value").str.contains(_CONFLICT_STATEMENT)
-    )
-    return pl.when(declares_conflicts).then(pl.lit(_CONFLICT)).otherwise(by_labels)
+    columns = ("name", "label", "group_label", "value")
+    labels = _joined("name", "label", "group_name", "group_label")
+    return pl.struct(*columns, labels=labels).map_batches(_categories, return_dtype=pl.String)
 
 
-def _categories(labels: pl.Series) -> pl.Series:
+def _categories(assertions: pl.Series) -> pl.Series:
     """Labels repeat, so each distinct one is judged once."""
-    distinct = labels.unique()
+    frame = assertions.struct.unnest()
+    distinct = frame["labels"].unique()
+    judged = _first_match(distinct.to_frame().select(_words(pl.first())), _RULES).fill_null("other")
+    found = frame["labels"].replace_strict(distinct, judged, return_dtype=pl.String)
+    declared = frame["name"].is_in(["Ethics", "ethics", "Declaration"]).arg_true()
+    if declared.is_empty():
+        return found
+    is_vague = _words(_joined("label", "group_label")).str.contains(_VAGUE_LABEL)
+    statements = frame[declared].select(pl.when(is_vague).then("value").str.to_lowercase())
+    stated = _first_match(statements, _STATEMENTS)
+    return found.scatter(declared, stated.fill_null(found.gather(declared)))
+
+
+def _first_match(texts: pl.DataFrame, rules: tuple[tuple[str, str], ...]) -> pl.Series:
     matches = (
-        pl.when(pl.first().str.contains(pattern)).then(pl.lit(name)) for name, pattern in _RULES
+        pl.when(pl.first().str.contains(pattern)).then(pl.lit(name)) for name, pattern in rules
     )
-    found = distinct.to_frame().select(pl.coalesce(*matches, pl.lit("other"))).to_series()
-    return labels.replace_strict(distinct, found, return_dtype=pl.String)
+    return texts.select(pl.coalesce(matches)).to_series()
 
 
-def _words(*columns: str) -> pl.Expr:
-    joined = pl.concat_str(columns, separator=" ", ignore_nulls=True)
-    return joined.str.to_lowercase().str.replace_all("_", " ", literal=True)
+def _joined(*columns: str) -> pl.Expr:
+    return pl.concat_str(columns, separator=" ", ignore_nulls=True)
+
+
+def _words(labels: pl.Expr) -> pl.Expr:
+    return folded(labels).str.replace_all("_", " ", literal=True)

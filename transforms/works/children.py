@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import polars as pl
 
 from crossduck.transforms.cleaning import clean
+from crossduck.transforms.cleaning.markup import plain_citation
 from crossduck.transforms.cleaning.updates import update_type
 from crossduck.transforms.works.assertions import category
 from crossduck.transforms.works.columns import Rule, field, identifiers, list_rows, texts, to_table
@@ -35,8 +36,10 @@ def references(records: pl.DataFrame) -> Tables:
         year=clean.reference_year,
         issn=clean.issn,
         isbn=clean.isbn,
+        unstructured=plain_citation,
     ).with_columns(
-        cited_doi_source=pl.when(pl.col("cited_doi").is_not_null()).then("cited_doi_source")
+        _unless_only_trimmed("unstructured"),
+        cited_doi_source=pl.when(pl.col("cited_doi").is_not_null()).then("cited_doi_source"),
     )
     return {scholarship.REFERENCES.name: link_references(deposited)}
 
@@ -63,16 +66,40 @@ def funders(records: pl.DataFrame) -> Tables:
     awards = awards.with_columns(
         position=pl.when(is_extra).then(after_listed).otherwise("position")
     )
+    awards = awards.with_columns(award=clean.text(_ITEM)).join(
+        _grant_dois(rows), on=["doi", "funder_position", "award"], how="left", maintain_order="left"
+    )
     return {
-        scholarship.FUNDERS.name: to_table(rows, scholarship.FUNDERS, **_funder_rules("")),
-        scholarship.AWARDS.name: to_table(awards, scholarship.AWARDS, award=clean.text(_ITEM)),
+        scholarship.FUNDERS.name: to_table(
+            rows,
+            scholarship.FUNDERS,
+            award_ids=identifiers(_all_ids(pl.col("award-info"))),
+            **_funder_rules(""),
+        ),
+        scholarship.AWARDS.name: to_table(awards, scholarship.AWARDS, award=pl.col("award")),
     }
+
+
+def _grant_dois(funder_rows: pl.DataFrame) -> pl.DataFrame:
+    """The DOI that award-info gives beside each award number."""
+    key = ("doi", "funder_position")
+    infos = list_rows(funder_rows.rename({"position": key[1]}), pl.col("award-info"), *key)
+    infos = infos.with_columns(grant_doi=clean.doi(_first_id(pl.col("id"), "DOI")))
+    return (
+        list_rows(infos.drop_nulls("grant_doi"), pl.col("award-number"), *key, "grant_doi")
+        .select(*key, "grant_doi", award=clean.text(_ITEM))
+        .unique([*key, "award"], keep="first", maintain_order=True)
+    )
 
 
 def assertions(records: pl.DataFrame) -> Tables:
     rows = list_rows(records, pl.col("assertion"), "doi")
     table = to_table(rows, scholarship.ASSERTIONS, category=_NO_TEXT)
-    return {scholarship.ASSERTIONS.name: table.with_columns(category=category())}
+    return {
+        scholarship.ASSERTIONS.name: table.with_columns(
+            _unless_only_trimmed("value"), category=category()
+        )
+    }
 
 
 def contributors(records: pl.DataFrame) -> Tables:
@@ -126,7 +153,6 @@ def projects(records: pl.DataFrame) -> Tables:
     parents = rows.rename({"position": "project_position"})
     funding = list_rows(parents, pl.col("funding"), "doi", "project_position")
     persons = _rows_of_kinds(parents, grants.INVESTIGATOR_KINDS, "kind", "doi", "project_position")
-    ids = pl.col("affiliation").list.eval(pl.element().struct.field("id").explode().drop_nulls())
     rors = pl.col("affiliation").list.eval(_first_ror(pl.element().struct.field("id")))
     return {
         grants.PROJECTS.name: to_table(rows, grants.PROJECTS),
@@ -138,7 +164,7 @@ def projects(records: pl.DataFrame) -> Tables:
             grants.INVESTIGATORS,
             orcid=clean.orcid,
             ror_ids=texts(rors),
-            affiliation_ids=identifiers(ids),
+            affiliation_ids=identifiers(_all_ids(pl.col("affiliation"))),
         ),
     }
 
@@ -150,7 +176,7 @@ def simple_tables(records: pl.DataFrame) -> Tables:
     alias = clean.work_doi(_ITEM).fill_null(clean.text(_ITEM))
     tables = {
         publishing.SUBJECTS.name: to_table(
-            strings("subject"), publishing.SUBJECTS, subject=clean.text(_ITEM)
+            strings("subject"), publishing.SUBJECTS, subject=clean.plain_text(_ITEM)
         ),
         publishing.ALIASES.name: to_table(
             strings("aliases"),
@@ -169,6 +195,12 @@ def simple_tables(records: pl.DataFrame) -> Tables:
     ):
         tables[table.name] = to_table(_root_rows(records, table), table)
     return tables
+
+
+def _unless_only_trimmed(name: str) -> pl.Expr:
+    """A second copy of a long text is not worth a space at its end."""
+    raw = pl.col(f"{name}_raw")
+    return pl.when(clean.text(raw).ne_missing(pl.col(name))).then(raw)
 
 
 def _root_rows(records: pl.DataFrame, table: Table) -> pl.DataFrame:
@@ -204,6 +236,10 @@ def _numbers(records: pl.DataFrame, name: str, cleaned: pl.Expr) -> pl.DataFrame
         clean.raw_if_changed(pl.col("value"), pl.col(name)).alias(f"{name}_raw"),
         clean.text(pl.col("type")).alias("type"),
     )
+
+
+def _all_ids(holders: pl.Expr) -> pl.Expr:
+    return holders.list.eval(pl.element().struct.field("id").explode().drop_nulls())
 
 
 def _first_id(ids: pl.Expr, id_type: str) -> pl.Expr:

@@ -29,6 +29,12 @@ _POLARS_TYPES: dict[str, pl.DataType] = {
     types.IDS: pl.List(pl.Struct(dict.fromkeys(("id", "id_type", "asserted_by"), pl.String))),
 }
 
+# JSON keys of addresses and codes, in which `&copy;` or `<a>` is no markup. They are only trimmed.
+_CODES = {
+    *("URL", "update-policy", "domain", "key", "alternative-id", "award", "record-id"),
+    *("clinical-trial-number", "registry"),
+}
+
 Rule = pl.Expr | Callable[[pl.Expr], pl.Expr]
 
 
@@ -85,7 +91,7 @@ def to_table(rows: pl.DataFrame, table: Table, **rules: Rule) -> pl.DataFrame:
         elif not column.source:
             read[name] = pl.col(name)
         elif column.type == types.DATE:
-            read[name] = dates.partial_date(_source(column))
+            read[name] = dates.partial_date(_date_parts(column))
             final[name] = value.struct.field("date")
             final[f"{name.removesuffix('date')}precision"] = value.struct.field("precision")
             final[_lost_name(table, column)] = value.struct.field("lost")
@@ -99,9 +105,9 @@ def to_table(rows: pl.DataFrame, table: Table, **rules: Rule) -> pl.DataFrame:
     return result.select(*schema, pl.selectors.starts_with(LOST)).cast(schema)
 
 
-def texts(values: pl.Expr) -> pl.Expr:
+def texts(values: pl.Expr, cleaning: Callable[[pl.Expr], pl.Expr] = clean.text) -> pl.Expr:
     """Blank entries become null but keep their place, as lists side by side must stay aligned."""
-    cleaned = values.list.eval(clean.text(pl.element()))
+    cleaned = values.list.eval(cleaning(pl.element()))
     return pl.when(cleaned.list.drop_nulls().list.len() > 0).then(cleaned)
 
 
@@ -117,15 +123,22 @@ def _source(column: Column) -> pl.Expr:
     return field(column.source.split()[0])
 
 
+def _date_parts(column: Column) -> pl.Expr:
+    return pl.coalesce(field(path) for path in column.source.split() if ".date-parts" in path)
+
+
 def _read(column: Column) -> pl.Expr:
     paths = column.source.split()
     if column.type == types.IDS:
         return identifiers(field(paths[0].removesuffix(".id")))
     values = [field(path) for path in paths]
+    is_code = paths[0].rpartition(".")[2].removesuffix("[]") in _CODES
     if column.type == types.TEXTS:
-        values = [texts(value) for value in values]
-    elif column.type == types.TEXT:
+        values = [texts(value, clean.text if is_code else clean.plain_text) for value in values]
+    elif column.type == types.TEXT and is_code:
         values = [value.map_batches(_trimmed, return_dtype=pl.String) for value in values]
+    elif column.type == types.TEXT:
+        values = [clean.plain_text(value) for value in values]
     return pl.coalesce(values)
 
 

@@ -4,7 +4,9 @@ import polars as pl
 
 from crossduck.transforms.works import children
 from crossduck.transforms.works.columns import LOST, frame_schema
+from crossduck.transforms.works.doi_tails import doi_tails
 from crossduck.transforms.works.history import history_events
+from crossduck.transforms.works.signals import signals
 from crossduck.transforms.works.work_rows import flatten_works
 from crossduck.warehouse.tables import WORK_TABLES
 
@@ -33,6 +35,8 @@ def flatten(records: pl.DataFrame) -> tuple[dict[str, pl.DataFrame], pl.DataFram
         return {t.name: pl.DataFrame(schema=frame_schema(t)) for t in WORK_TABLES}, lost[0]
     tables = {name: frame for step in _STEPS for name, frame in step(records).items()}
     tables["work_history"] = history_events(tables["work_assertions"], tables["works"])
+    tables["work_signals"] = signals(tables["works"], tables["work_assertions"])
+    tables["work_doi_tails"] = doi_tails(tables["work_references"], tables["work_updates"])
     for table in WORK_TABLES:
         frame, schema = tables[table.name], frame_schema(table)
         lost += [

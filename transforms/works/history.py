@@ -2,24 +2,10 @@
 
 import polars as pl
 
-from crossduck.transforms.cleaning.written_dates import DATE_PATTERN, read_dates
+from crossduck.transforms.cleaning.written_dates import DATE_PATTERN, folded, read_dates
 from crossduck.transforms.works.assertions import heading
+from crossduck.transforms.works.event_words import DAY_FIRST_WORDS, EVENTS, OPENS_A_HISTORY
 
-# The first match wins: "accepted manuscript published" is a publication, and "received in
-# revised form" a revision. Dates of other things must not pass for the work's own.
-_EVENTS = {
-    "other": (
-        r"correction|erratum|retract|withdraw|change|preprint|conference|number of|rate of"
-        r"|published by"
-        r"|request|decision|reviews? (?:received|submitted)|reports? received|(?:for|to) revis"
-    ),
-    "published": (
-        r"publish(?:ed)?\b|online|\b[ep]pub|print publication|publication date\b|publicado"
-    ),
-    "accepted": r"accept|aceptado|aceito|angenommen",
-    "revised": r"revis|\brev.rec|re-?submi|final (?:form|version)|überarbeitet",
-    "received": r"receiv|receipt|submi(?:tted|ssion)|recibido|recebido|eingegangen|reçu",
-}
 # The work's own dates, which can tell 3 April from 4 March.
 _OWN_DATES = ("accepted", "published", "published_online", "published_print")
 
@@ -54,7 +40,7 @@ def history_events(assertions: pl.DataFrame, works: pl.DataFrame) -> pl.DataFram
 def _event(words: pl.Expr) -> pl.Expr:
     return pl.coalesce(
         pl.when(words.str.contains(pattern)).then(pl.lit(event))
-        for event, pattern in _EVENTS.items()
+        for event, pattern in EVENTS.items()
     )
 
 
@@ -64,16 +50,14 @@ def _stated_events(assertions: pl.DataFrame) -> pl.DataFrame:
     row = pl.col("row")
     is_history = (pl.col("category") == "history") & value.is_not_null()
     return (
-        assertions.filter(is_history | value.str.contains(r"^(?:Received|Submitted):? [0-9A-Z]"))
+        assertions.filter(is_history | value.str.contains(OPENS_A_HISTORY))
         .with_row_index("row")
         .select(
             "row",
             "doi",
             assertion_position="position",
             heading=heading(),
-            value=value.str.to_lowercase()
-            .str.replace_all(r"<[^<>]*>|&nbsp;|\s", " ")
-            .str.replace_all(r"\p{Pd}", "-"),
+            value=folded(value).str.replace_all(r"\p{Pd}", "-"),
         )
         .with_columns(titled=_event(pl.col("heading")))
         .filter(pl.col("titled").ne_missing("other"))
@@ -96,7 +80,7 @@ def _stated_events(assertions: pl.DataFrame) -> pl.DataFrame:
             # Bare dates continue a list: "revised 1 May 2020, 3 June 2020 and 9 July 2020".
             event=pl.when(row != row.shift(fill_value=assertions.height))
             .then(pl.coalesce("titled", "event", pl.lit("other")))
-            .when(~lead.str.contains(r"^(?:\W|and)*$"))
+            .when(~lead.str.contains(r"^(?:\W|and|und|et?|y|ve|и|г)*$"))
             .then(pl.col("event").fill_null("other"))
             .forward_fill()
         )
@@ -106,6 +90,7 @@ def _stated_events(assertions: pl.DataFrame) -> pl.DataFrame:
             "assertion_position",
             "event",
             "written",
+            has_day_first_language=(pl.col("heading") + " " + lead).str.contains(DAY_FIRST_WORDS),
             position=pl.int_range(1, pl.len() + 1, dtype=pl.Int32).over("row"),
         )
     )
@@ -116,7 +101,7 @@ def _is_swappable() -> pl.Expr:
 
 
 def _with_order(events: pl.DataFrame, works: pl.DataFrame) -> pl.DataFrame:
-    """Add is_day_first where a record shows its order, and nothing in it shows the other one."""
+    """Add is_day_first where a record's dates or language show one order, and not the other."""
     exact_dates = works.select(
         "doi",
         *(
@@ -137,7 +122,10 @@ def _with_order(events: pl.DataFrame, works: pl.DataFrame) -> pl.DataFrame:
         events.filter(pl.col("day_first").ne_missing(pl.col("month_first")))
         .join(exact_dates, on="doi", how="left")
         .group_by("doi")
-        .agg(day=shows("day_first", "month_first"), month=shows("month_first", "day_first"))
+        .agg(
+            day=shows("day_first", "month_first") | pl.col("has_day_first_language").any(),
+            month=shows("month_first", "day_first"),
+        )
         .filter(pl.col("day") != pl.col("month"))
         .select("doi", is_day_first="day")
     )

@@ -15,10 +15,17 @@ def link_references(frame: pl.DataFrame) -> pl.DataFrame:
         cited_doi_source=pl.when(pl.col("cited_doi").is_not_null()).then("cited_doi_source"),
         arxiv_id=pl.lit(None, pl.String),
     )
-    rows = frame.select(_may_hold_an_id()).to_series().arg_true()
+    # As deposited: a DOI may stand in a link's address, or hold what looks like a tag.
+    texts = frame.select(
+        "cited_doi",
+        "cited_doi_source",
+        *_FIELDS,
+        unstructured=pl.coalesce("^unstructured_raw$", "unstructured"),
+    )
+    rows = texts.select(_may_hold_an_id()).to_series().arg_true()
     if rows.is_empty():
         return frame
-    links = _links(frame.select("cited_doi", "cited_doi_source", "unstructured", *_FIELDS)[rows])
+    links = _links(texts[rows])
     return frame.with_columns(frame[found.name].clone().scatter(rows, found) for found in links)
 
 

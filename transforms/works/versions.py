@@ -6,7 +6,9 @@ from collections.abc import Mapping
 import polars as pl
 
 from crossduck.transforms.cleaning import dates
+from crossduck.transforms.works.first_columns import FIRST_COLUMNS
 from crossduck.warehouse.merge.version_rule import INDEXING_COLUMNS, PRECEDENCE
+from crossduck.warehouse.tables import TABLES
 
 
 def is_partial() -> pl.Expr:
@@ -31,8 +33,8 @@ def describe_versions(tables: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
     digests = pl.concat(
         frame.select(
             "doi",
-            content_hash=frame.drop(INDEXING_COLUMNS if name == "works" else ()).hash_rows(
-                seed=zlib.crc32(name.encode())
+            content_hash=_row_digests(
+                name, frame.drop(INDEXING_COLUMNS if name == "works" else ())
             ),
             reference_rows=pl.lit(name == "work_references", pl.Int32),
             funder_rows=pl.lit(name == "work_funders", pl.Int32),
@@ -48,3 +50,15 @@ def describe_versions(tables: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
     return works.select("doi", "is_partial", *INDEXING_COLUMNS).join(
         totals, on="doi", how="left", maintain_order="left"
     )
+
+
+def _row_digests(table: str, rows: pl.DataFrame) -> pl.Series:
+    """A later table starts from its key alone."""
+    first = FIRST_COLUMNS.get(table) or list(TABLES[table].key)
+    digests = base = rows.select(first).hash_rows(seed=zlib.crc32(table.encode()))
+    for column in rows.drop(first):
+        if column.null_count() < len(column):
+            pairs = pl.DataFrame({"row": base, "value": column})
+            added = pairs.hash_rows(seed=zlib.crc32(column.name.encode()))
+            digests = (digests ^ added).zip_with(column.is_not_null(), digests)
+    return digests

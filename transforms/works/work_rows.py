@@ -2,11 +2,11 @@
 
 import polars as pl
 
-from crossduck.transforms.cleaning import clean
-from crossduck.transforms.works.columns import LOST, Rule, list_rows, to_table
+from crossduck.transforms.cleaning import clean, dates
+from crossduck.transforms.works.columns import LOST, Rule, field, list_rows, to_table
 from crossduck.transforms.works.versions import is_partial
 from crossduck.warehouse.tables.publishing import OTHER_TITLES
-from crossduck.warehouse.tables.works import TITLE_KINDS, WORKS
+from crossduck.warehouse.tables.works import STATUS_DATES, TITLE_KINDS, WORKS
 
 
 def flatten_works(records: pl.DataFrame) -> dict[str, pl.DataFrame]:
@@ -36,8 +36,6 @@ def _works(records: pl.DataFrame, first_titles: pl.DataFrame) -> pl.DataFrame:
         records,
         WORKS,
         doi=pl.col("doi"),
-        abstract=clean.plain_text,
-        description=clean.plain_text,
         member_id=clean.member_id,
         prefix=clean.prefix,
         published_year=pl.lit(None, pl.Int32),
@@ -46,9 +44,23 @@ def _works(records: pl.DataFrame, first_titles: pl.DataFrame) -> pl.DataFrame:
     )
     published = pl.coalesce("published_date", "issued_date")
     member = clean.text(pl.lit(records["member"]))
-    return works.with_columns(
+    return _with_status_day(works, records).with_columns(
         pl.when(pl.col("member_id").is_null()).then(member).alias(f"{LOST}member"),
         published_date=published,
         published_precision=pl.coalesce("published_precision", "issued_precision"),
         published_year=published.dt.year(),
+    )
+
+
+def _with_status_day(works: pl.DataFrame, records: pl.DataFrame) -> pl.DataFrame:
+    """A status may be dated by a moment without its date-parts."""
+    if records["status"].null_count() == records.height:
+        return works
+    moments = (dates.moment(field(path)).struct.field("at") for path in STATUS_DATES)
+    day = pl.lit(records.select(pl.coalesce(moments).dt.date()).to_series())
+    return works.with_columns(
+        status_date=pl.coalesce("status_date", day),
+        status_precision=pl.coalesce(
+            "status_precision", pl.when(day.is_not_null()).then(pl.lit("day"))
+        ),
     )

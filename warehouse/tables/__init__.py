@@ -33,6 +33,8 @@ CHILD_TABLES = (
     publishing.LINKS,
     publishing.RESOURCES,
     scholarship.UPDATES,
+    scholarship.SIGNALS,
+    scholarship.DOI_TAILS,
     scholarship.RELATIONS,
     publishing.ISSNS,
     publishing.ISBNS,

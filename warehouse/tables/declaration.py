@@ -68,6 +68,13 @@ def partial_date(name: str, description: str, *paths: str) -> tuple[Column, Colu
     )
 
 
+def descriptions(name: str, description: str, path: str) -> tuple[Column, Column]:
+    return (
+        Column(f"{name}_descriptions", TEXTS, description, f"{path}[].description"),
+        Column(f"{name}_description_languages", TEXTS, "Language of each.", f"{path}[].language"),
+    )
+
+
 def moment(name: str, description: str, path: str) -> Column:
     source = f"{path}.timestamp:integer {path}.date-time {path}.date-parts[][]:integer"
     return Column(name, TIMESTAMP, f"{description} UTC.", source)

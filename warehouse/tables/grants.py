@@ -92,5 +92,8 @@ INVESTIGATORS = Table(
             "Every identifier of those institutions as deposited.",
             "affiliation[].id[].id affiliation[].id[].id-type affiliation[].id[].asserted-by",
         ),
+        Column("alternate_name", TEXT, "Another name that they go by.", "alternate-name"),
+        *partial_date("role_start", "When they took up the role.", "role-start"),
+        *partial_date("role_end", "When they left it.", "role-end"),
     ),
 )

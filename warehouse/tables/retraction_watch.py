@@ -42,5 +42,6 @@ RETRACTION_WATCH = Table(
         Column("is_paywalled", BOOLEAN, "Whether the notice is behind a paywall."),
         Column("notes", TEXT, "Retraction Watch's notes."),
         Column("load_id", INTEGER, "The last load that changed the row."),
+        Column("shorter_dois", TEXTS, "Readings of doi without a tail; see mended_dois."),
     ),
 )

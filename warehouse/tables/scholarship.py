@@ -4,6 +4,7 @@ from crossduck.warehouse.tables.declaration import (
     BOOLEAN,
     DATE,
     DOI,
+    IDS,
     INTEGER,
     POSITION,
     TEXT,
@@ -13,6 +14,9 @@ from crossduck.warehouse.tables.declaration import (
     moment,
     with_raw,
 )
+
+_UNSTRUCTURED = Column("unstructured", TEXT, "The reference as one string.", "unstructured")
+_VALUE = Column("value", TEXT, "What is asserted; null on a heading.", "value")
 
 REFERENCES = Table(
     "work_references",
@@ -42,7 +46,7 @@ REFERENCES = Table(
         ),
         Column("arxiv_id", TEXT, "An arXiv id in the reference, without its version."),
         *with_raw(Column("year", INTEGER, "The cited year; null when there is none.", "year")),
-        Column("unstructured", TEXT, "The reference as one string, as deposited.", "unstructured"),
+        _UNSTRUCTURED,
         Column("author", TEXT, "First author.", "author"),
         Column("article_title", TEXT, "Title of the article or chapter.", "article-title"),
         Column("journal_title", TEXT, "Journal.", "journal-title"),
@@ -60,6 +64,7 @@ REFERENCES = Table(
         Column("isbn_type", TEXT, "print or electronic.", "isbn-type"),
         Column("standard_designator", TEXT, "A cited standard's code.", "standard-designator"),
         Column("standards_body", TEXT, "The body behind a cited standard.", "standards-body"),
+        with_raw(_UNSTRUCTURED)[1],
     ),
 )
 
@@ -68,7 +73,7 @@ FUNDER_COLUMNS = (
         Column("funder_doi", TEXT, "Funder Registry DOI, such as 10.13039/100000001.", "DOI")
     ),
     *identifiers(),
-    Column("name", TEXT, "The funder's name as deposited.", "name"),
+    Column("name", TEXT, "The name that the work gives the funder.", "name"),
     Column("asserted_by", TEXT, "Who gave the id: publisher or crossref.", "doi-asserted-by"),
 )
 
@@ -77,7 +82,17 @@ FUNDERS = Table(
     "Funders as deposited, repeats included. The funding view has the tidy rows.",
     key=("doi", "position"),
     roots=("funder[]",),
-    columns=(DOI, POSITION, *FUNDER_COLUMNS),
+    columns=(
+        DOI,
+        POSITION,
+        *FUNDER_COLUMNS,
+        Column(
+            "award_ids",
+            IDS,
+            "The identifiers of its awards as deposited, also of those without a number.",
+            "award-info[].id[].id award-info[].id[].id-type award-info[].id[].asserted-by",
+        ),
+    ),
 )
 
 AWARDS = Table(
@@ -97,12 +112,13 @@ AWARDS = Table(
             "come last.",
             "award[] award-info[].award-number[]",
         ),
+        Column("grant_doi", TEXT, "The award's own DOI; joins to works of the type grant."),
     ),
 )
 
 ASSERTIONS = Table(
     "work_assertions",
-    "Crossmark assertions as deposited. About a tenth of works have any.",
+    "Crossmark assertions. About a tenth of works have any.",
     key=("doi", "position"),
     roots=("assertion[]",),
     columns=(
@@ -110,7 +126,7 @@ ASSERTIONS = Table(
         POSITION,
         Column("name", TEXT, "The publisher's name for the assertion.", "name"),
         Column("label", TEXT, "The label shown to readers.", "label"),
-        Column("value", TEXT, "What is asserted; null on a heading.", "value"),
+        _VALUE,
         Column("group_name", TEXT, "Name of the group it belongs to.", "group.name"),
         Column("group_label", TEXT, "Label of that group.", "group.label"),
         Column("display_order", INTEGER, "Order within the group.", "order:integer"),
@@ -119,9 +135,11 @@ ASSERTIONS = Table(
         Column(
             "category",
             TEXT,
-            "From name and labels: history, conflict of interest, ethics, peer review, funding, "
-            "data availability, copyright or other.",
+            "Inferred from name and labels, or under a vague label from the value: history, "
+            "conflict of interest, ethics, peer review, funding, data availability, copyright or "
+            "other.",
         ),
+        with_raw(_VALUE)[1],
     ),
 )
 
@@ -160,6 +178,41 @@ UPDATES = Table(
         Column("source", TEXT, "publisher or retraction-watch.", "source"),
         Column("record_id", TEXT, "Retraction Watch's Record ID.", "record-id"),
         moment("updated_at", "When the update was made.", "updated"),
+    ),
+)
+
+SIGNALS = Table(
+    "work_signals",
+    "What a record says of its own standing outside its update links. The retractions view weighs "
+    "these rows.",
+    key=("doi", "position"),
+    columns=(
+        DOI,
+        Column("position", INTEGER, "Place among the work's signals, from 1."),
+        Column("source", TEXT, "Where it was read: title, status or assertion."),
+        Column("type", TEXT, "Spelt like work_updates.type."),
+        Column(
+            "is_notice",
+            BOOLEAN,
+            "True when the title is that of a notice, false when the work itself is affected, and "
+            "null for a title such as 'Retracted: ...', which publishers give to both.",
+        ),
+        Column("event_date", DATE, "The date stated with it. A missing month or day is 1."),
+        Column("notice_doi", TEXT, "The notice that an assertion names."),
+    ),
+)
+
+DOI_TAILS = Table(
+    "work_doi_tails",
+    "Shorter readings of the DOIs in a work's references and update links that seem to end in a "
+    "tail, such as a full stop or /abstract. The mended_dois view says which ones hold.",
+    key=("doi", "position"),
+    columns=(
+        DOI,
+        Column("position", INTEGER, "Place among the work's readings, from 1."),
+        Column("found_in", TEXT, "references or updates."),
+        Column("written_doi", TEXT, "The cited_doi or other_doi."),
+        Column("shorter_doi", TEXT, "The same without one or more tails."),
     ),
 )
 

@@ -2,11 +2,13 @@
 
 from crossduck.warehouse.tables.declaration import (
     BOOLEAN,
+    DATE,
     INTEGER,
     TEXT,
     TEXTS,
     Column,
     Table,
+    descriptions,
     moment,
     partial_date,
     with_raw,
@@ -22,6 +24,8 @@ TITLE_KINDS = {
     "short_container_title": "short-container-title",
     "issue_title": "issue-title",
 }
+# Crossref documents both spellings.
+STATUS_DATES = ("status.update", "status.updated")
 
 
 def _title(name: str, what: str) -> tuple[Column, Column]:
@@ -51,7 +55,7 @@ WORKS = Table(
         *with_raw(Column("description", TEXT, "A dataset's or part's summary.", "description")),
         Column("group_title", TEXT, "The group or subject of posted content.", "group-title"),
         Column("language", TEXT, "ISO 639 language code.", "language"),
-        Column("publisher", TEXT, "The publisher's name as deposited.", "publisher"),
+        Column("publisher", TEXT, "The publisher's name.", "publisher"),
         Column("publisher_location", TEXT, "Place of publication.", "publisher-location"),
         Column("member_id", INTEGER, "The Crossref member that answers for the DOI.", "member"),
         Column("prefix", TEXT, "The current owner's prefix; it may not be the DOI's.", "prefix"),
@@ -127,6 +131,21 @@ WORKS = Table(
         ),
         Column("first_load_id", INTEGER, "The load that first brought the work."),
         Column("load_id", INTEGER, "The last load that changed any of its values."),
+        Column("version_language", TEXT, "Language of that label.", "version.language"),
+        *descriptions("version", "What is new in the version.", "version.version-description"),
+        Column("status_type", TEXT, "Of posted content: withdrawn or removed.", "status.type"),
+        Column(
+            "status_date",
+            DATE,
+            "When it got that status. A missing month or day is 1.",
+            " ".join(
+                f"{path}.{leaf}"
+                for path in STATUS_DATES
+                for leaf in ("date-parts[][]:integer", "timestamp:integer", "date-time")
+            ),
+        ),
+        Column("status_precision", TEXT, "What is known of status_date: year, month or day."),
+        *descriptions("status", "Why it has that status.", "status.status-description"),
     ),
 )
 

@@ -4,13 +4,14 @@ import re
 from functools import cache
 
 from crossduck.warehouse.tables import Table
-from crossduck.warehouse.views import identities, overviews, per_work
+from crossduck.warehouse.views import identities, mending, overviews, per_work
 from crossduck.warehouse.views.awards import award_fragments
 from crossduck.warehouse.views.search import SEARCH, SEARCH_PARAMETERS, search_fragments
 
 # In order of creation. A view is described like a table; its parent is "works" when its first
 # key column is the DOI of the work that the row belongs to.
 VIEWS: tuple[Table, ...] = (
+    mending.MENDED_DOIS,
     per_work.CITATIONS,
     per_work.FUNDING,
     per_work.PUBLICATION_HISTORY,

@@ -19,7 +19,7 @@ CITATIONS = Table(
     "citations",
     "One row for each citing and cited DOI. Only the reference lists in this warehouse count, so "
     "totals are not Crossref's cited_by_count. A cited DOI is not checked to exist, and may be "
-    "malformed or an alias.",
+    "malformed or an alias. A work does not cite itself, and tails go as in mended_dois.",
     key=("citing_doi", "cited_doi"),
     columns=(
         _CITING_DOI,
@@ -102,9 +102,9 @@ PUBLICATION_HISTORY = Table(
 
 RETRACTIONS = Table(
     "retractions",
-    "The current status of each work that has a notice, from update-to, updated-by and Retraction "
-    "Watch. Most rows are only corrections, so filter on status. The work need not be in works. "
-    "No row is no proof of health: many notices are never deposited.",
+    "The current status of each work, from update-to, updated-by, Retraction Watch and "
+    "work_signals. Most rows are only corrections, so filter on status. The work need not be in "
+    "works. No row is no proof of health: many notices are never deposited.",
     key=("doi",),
     parent=None,
     columns=(
@@ -117,7 +117,12 @@ RETRACTIONS = Table(
         ),
         Column("event_date", DATE, "Since when: the earliest date reported for that status."),
         Column("notice_doi", TEXT, "The notice of that status; doi itself if made in place."),
-        Column("sources", TEXTS, "Who reports that status: publisher, retraction-watch or both."),
+        Column(
+            "sources",
+            TEXTS,
+            "The signals behind that status: publisher (an update link), retraction-watch, title "
+            "(a label, or a notice's title that turned or retyped a link), status or assertion.",
+        ),
         Column("all_notice_dois", TEXTS, "The work's notices of every status, lifted ones too."),
     ),
 )
