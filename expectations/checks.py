@@ -15,7 +15,7 @@ Level = Literal["warn", "quarantine", "block"]
 
 # A suite for each table that has checks of its own; in load/, those that belong to no one table.
 SUITES = Path(__file__).parent / "suites"
-_EXAMPLES = 5
+EXAMPLES = 5
 _LONGEST_EXAMPLE = 300
 
 
@@ -63,7 +63,7 @@ class Check:
 
 
 def examples(found: Iterable[str | None]) -> list[str]:
-    return list(islice(dict.fromkeys(text for text in found if text is not None), _EXAMPLES))
+    return list(islice(dict.fromkeys(text for text in found if text is not None), EXAMPLES))
 
 
 def _shortened(text: str) -> str:

@@ -21,10 +21,12 @@ from crossduck.expectations.results import apply_accept, blocking, combine, vali
 from crossduck.expectations.running import Rule as UserCheck
 from crossduck.expectations.running import check_suites, judge
 from crossduck.expectations.suite_files import built_in, read_user_suites
+from crossduck.expectations.tallies import TALLIES, kept_checks, tally
 from crossduck.expectations.whole_load import check_load
 from crossduck.warehouse.history.check_result import CheckResult
 
 __all__ = [
+    "TALLIES",
     "UserCheck",
     "apply_accept",
     "as_markdown",
@@ -35,6 +37,7 @@ __all__ = [
     "combine",
     "explain_block",
     "explain_warnings",
+    "kept_checks",
     "read_user_suites",
     "screen_records",
     "validate_accept",
@@ -59,14 +62,18 @@ def screen_records(keys: pl.Series, unreadable: int) -> tuple[pl.Series, list[Ch
     ]
 
 
-def check_shard(tables: Mapping[str, pl.DataFrame], settings: GateSettings) -> list[CheckResult]:
-    """Tables that are absent count as empty."""
+def check_shard(
+    tables: Mapping[str, pl.DataFrame], settings: GateSettings
+) -> tuple[list[CheckResult], pl.DataFrame]:
+    """The results, and the frame to save as TALLIES. Tables that are absent count as empty."""
 
     def read(name: str, columns: list[str]) -> list[pl.DataFrame]:
         return [tables[name].select(columns)] if len(tables.get(name, ())) else []
 
     rules = [rule for name in SUITE_TABLES for rule in built_in(name, settings).values()]
-    return check_integrity(tables) + check_suites(rules, read)
+    tallies: list[pl.DataFrame] = []
+    results = check_suites(rules, read, lambda *judged: tallies.append(tally(*judged)))
+    return check_integrity(tables) + results, pl.concat(tallies or [pl.DataFrame()])
 
 
 def validate_accept(names: Iterable[str], suites: Sequence[UserCheck]) -> None:

@@ -1,6 +1,6 @@
 """Running expectations over rows, whether a built-in suite or a user's declares them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from string import Template
 from typing import Any, Literal
@@ -50,16 +50,22 @@ class Rule:
         return SUITE_TABLES[str(self.check.table)]
 
 
-def check_suites(rules: Sequence[Rule], read: Read) -> list[CheckResult]:
+# Is told each time which rows a rule has judged, and the positions of all that failed.
+Witness = Callable[[Rule, pl.DataFrame, list[int]], None]
+
+
+def check_suites(
+    rules: Sequence[Rule], read: Read, witness: Witness | None = None
+) -> list[CheckResult]:
     results = {rule.check.name: rule.check.result(True, 0) for rule in rules}
     for table in dict.fromkeys(rule.table for rule in rules):
         own = [rule for rule in rules if rule.table == table]
-        found = _row_by_row([rule for rule in own if rule.scope == "row"], table, read)
+        found = _row_by_row([rule for rule in own if rule.scope == "row"], table, read, witness)
         # A load of no works says nothing about works, nor a load of works about a registry.
         subject = SUITE_TABLES["works"] if table in WORK_TABLES else table
         others = [rule for rule in own if rule.scope != "row"]
         if others and any(len(batch) for batch in read(subject.name, list(subject.key))):
-            found += [_checked(rule, _whole(rule, read)) for rule in others]
+            found += [_checked(rule, _whole(rule, read), witness) for rule in others]
         results |= {result.check_name: result for result in found}
     return list(results.values())
 
@@ -83,13 +89,15 @@ def _skips_nulls(rule: Rule) -> bool:
     return rule.scope == "row" and (alone or paired)
 
 
-def _row_by_row(rules: list[Rule], table: Table, read: Read) -> list[CheckResult]:
+def _row_by_row(
+    rules: list[Rule], table: Table, read: Read, witness: Witness | None
+) -> list[CheckResult]:
     totals = {rule.check.name: rule.check.result(True, 0) for rule in rules}
     errors: dict[str, CheckResult] = {}
-    columns = [_doi_column(table), *(name for rule in rules for name in rule.columns)]
+    columns = [table.key[0], doi_column(table), *(name for rule in rules for name in rule.columns)]
     for rows in batches(read, table, columns) if rules else ():
         for rule in (rule for rule in rules if rule.check.name not in errors):
-            result = _checked(rule, rows)
+            result = _checked(rule, rows, witness)
             if not result.passed and not result.rows_failed:
                 errors[rule.check.name] = result
             (totals[rule.check.name],) = combine([totals[rule.check.name], result])
@@ -108,40 +116,40 @@ def _whole(rule: Rule, read: Read) -> pl.DataFrame:
         return no_rows(table, [*loaded_types(table), *rule.columns])
     if rule.scope == "all rows":
         # "Increasing" needs an order, and that of the batches is arbitrary.
-        return all_rows(read, table, [*table.key, _doi_column(table), *rule.columns]).sort(
-            table.key
-        )
+        return all_rows(read, table, [*table.key, doi_column(table), *rule.columns]).sort(table.key)
     if rule.columns:
         return all_rows(read, table, rule.columns)
     count = sum(len(batch) for batch in read(table.name, [table.key[0]]))
     return pl.repeat(False, count, eager=True).to_frame()
 
 
-def _checked(rule: Rule, rows: pl.DataFrame) -> CheckResult:
+def _checked(rule: Rule, rows: pl.DataFrame, witness: Witness | None) -> CheckResult:
     try:
-        rows, verdict = judge(rule, rows, EXAMPLE_ROWS)
+        rows, verdict = judge(rule, rows, None if witness else EXAMPLE_ROWS)
     except MemoryError:
         raise
     except Exception as error:
         return rule.check.result(False, 0, values=[f"could not be run: {engine.reason(error)}"])
+    if witness:
+        witness(rule, rows, verdict.failed_rows)
     if rule.scope in ("aggregate", "schema") or not verdict.rows_failed:
         observed = [] if verdict.success else [f"observed {verdict.observed}"]
         return rule.check.result(verdict.success, verdict.rows_checked, values=observed)
-    failed = rows[verdict.failed_rows]
-    dois = failed[_doi_column(rule.table)].cast(pl.String)
-    values = (_shown(rule, row) for row in failed.iter_rows(named=True))
+    failed = rows[verdict.failed_rows[:EXAMPLE_ROWS]]
+    dois = failed[doi_column(rule.table)].cast(pl.String)
+    values = (shown(rule, row) for row in failed.iter_rows(named=True))
     return rule.check.result(
         verdict.success, verdict.rows_checked, verdict.rows_failed, dois, values
     )
 
 
-def _shown(rule: Rule, row: dict[str, Any]) -> str:
+def shown(rule: Rule, row: dict[str, Any]) -> str:
     texts = {name: "null" if row[name] is None else str(row[name]) for name in rule.columns}
     short = {name: text.removesuffix(" 00:00:00") for name, text in texts.items()}
     return Template(rule.example).safe_substitute(short)
 
 
-def _doi_column(table: Table) -> str:
+def doi_column(table: Table) -> str:
     return "doi" if "doi" in table.column_names else table.key[0]
 
 

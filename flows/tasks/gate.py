@@ -69,7 +69,7 @@ def _judge(db: duckdb.DuckDBPyConnection, sharded: Sharded) -> Verdict:
             facts = load_findings.load_facts(db, shards, counts, repeated)
     with timed("gate"):
         suites = checked_suites(load.home, load.settings, load.request.accept)
-        checks = checking.combine(check for shard in shards for check in shard.checks)
+        checks = checking.kept_checks(db, shards)
         checks += checking.check_user_suites(suites, partial(incoming.read_kept, db, shards))
         checks += checking.check_load(facts, load.settings.gate)
     checks = checking.apply_accept(checks, load.request.accept)

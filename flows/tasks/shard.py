@@ -49,10 +49,11 @@ def process_shard(
             tables = {name: frame.filter(is_wanted) for name, frame in tables.items()}
         tables |= records.registries
     with timed("gate", seconds):
-        checks += gate.check_shard(tables, thresholds)
+        of_rows, tallies = gate.check_shard(tables, thresholds)
     with timed("write shards", seconds):
         versions = versions.with_columns(is_wanted=is_wanted)
         frames = tables | {VERSIONS: versions, QUARANTINE: records.quarantine}
+        frames[gate.TALLIES] = tallies
         draft = write_frames(home, number, frames, compress=compress)
     shard = Shard(
         folder=str(folder),
@@ -62,7 +63,7 @@ def process_shard(
         records_superseded=records.superseded,
         works=tables["works"].height,
         file_sizes={path.stem: path.stat().st_size for path in draft.iterdir()},
-        checks=checks,
+        checks=checks + of_rows,
         odd_values=odd_values,
         seconds=seconds,
     )

@@ -47,7 +47,7 @@ TABLES = {name: table(name, rows) for name, rows in ROWS.items()}
 
 @pytest.fixture(scope="module")
 def built_in():
-    return {result.check_name: result for result in gate.check_shard(TABLES, GateSettings())}
+    return {result.check_name: result for result in gate.check_shard(TABLES, GateSettings())[0]}
 
 
 @pytest.mark.parametrize("name", ROWS)

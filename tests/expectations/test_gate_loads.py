@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import crossduck
 from crossduck.core.errors import GateBlockedError, UsageError
 from crossduck.core.settings import GateSettings
 from crossduck.expectations import checks, gate
@@ -16,6 +17,10 @@ from tests.support.common import data_tables, indexed_on, query, run_cli, work, 
 from tests.support.gate import expect, failures, write_suite
 
 A, B = "10.5555/a", "10.5555/b"
+RESULT = """
+    SELECT rows_checked, rows_failed, example_dois, example_values
+    FROM ops.checks WHERE check_name = ?
+"""
 
 
 def failed(home, load_id):
@@ -115,6 +120,43 @@ def test_a_copied_built_in_suite_is_the_start_of_one_s_own(home, load):
         load(*records)
 
 
+@pytest.mark.parametrize("megabytes", [0.0001, 100])
+def test_warnings_count_only_the_versions_that_are_kept(home, load, megabytes):
+    def version(doi, day, *issns):
+        return work(doi, indexed=indexed_on(day), ISSN=list(issns))
+
+    home.root.mkdir(parents=True, exist_ok=True)
+    home.settings_file.write_text(f"[load]\nshard_megabytes = {megabytes}\n")
+    good, mended, unwanted = "0378-5955", "10.5555/mended", "10.5555/unwanted"
+    load(
+        version(mended, 1, "0000-0001", "0000-0002"),
+        version(A, 2, good, "0000-0003", "0000-0004"),
+        version(mended, 2, good),
+        version(A, 1, "0000-0005"),
+        version(B, 1, good),
+        version(B, 2, "0000-0006"),
+        version(unwanted, 1, "0000-0007"),
+        where=f"doi IN (SELECT doi FROM work_issns WHERE doi <> '{unwanted}')",
+    )
+    ((checked, faults, dois, values),) = query(home, RESULT, "invalid_issn")
+    assert (checked, faults, sorted(dois)) == (5, 3, [A, B])
+    assert {"0000-0003", "0000-0006"} <= set(values) <= {"0000-0003", "0000-0004", "0000-0006"}
+
+
+def test_warnings_count_only_the_registry_rows_that_are_kept(home, tmp_path, prefect_server):
+    home.root.mkdir(parents=True, exist_ok=True)
+    home.settings_file.write_text("[load]\nshard_megabytes = 0.0001\n")
+    header = "Record ID,Title,RetractionDate,RetractionDOI,OriginalPaperDOI,RetractionNature\n"
+    files = {"1.csv": {1: "soon", 2: "later"}, "2.csv": {1: "3/27/2020 0:00", 3: "never"}}
+    for name, dates in files.items():
+        rows = [f"{number},Ducks,{day},,{A},Retraction\n" for number, day in dates.items()]
+        (tmp_path / name).write_text(header + "".join(rows))
+    crossduck.load([tmp_path / name for name in files], home=home.root)
+    ((checked, faults, _, values),) = query(home, RESULT, "unreadable_retraction_date")
+    assert (checked, faults) == (3, 2)
+    assert sorted(values) == ["Record ID 2: later", "Record ID 3: never"]
+
+
 def test_a_rerun_after_a_block_uses_the_new_thresholds(home, load):
     records = (work(A, issued={"date-parts": [[1500]]}), *["{not JSON"] * 11)
     with pytest.raises(GateBlockedError):
@@ -149,10 +191,9 @@ def test_real_data_only_warns_and_sql_finds_the_same_faults(real_home):
     }
     with reading(real_home) as db:
         tables = {table.name: db.table(table.name).pl() for table in WORK_TABLES}
-    in_tables = failures(gate.check_shard(tables, GateSettings()))
+    in_tables = failures(gate.check_shard(tables, GateSettings())[0])
     in_load = failed(real_home, 1)
     for name, rows in recounts.items():
         ((faults,),) = query(real_home, f"SELECT count(*) FROM {rows}")
         assert (name, in_tables[name].rows_failed) == (name, faults)
-        # The load also checked versions that a later shard superseded.
-        assert in_load[name] >= faults
+        assert in_load[name] == faults

@@ -31,7 +31,7 @@ def sound_rows():
 
 def check(rows, **settings):
     tables = {name: table(name, own) for name, own in rows.items()}
-    return gate.check_shard(tables, GateSettings(**settings))
+    return gate.check_shard(tables, GateSettings(**settings))[0]
 
 
 def test_sound_rows_pass_and_all_are_looked_at():

@@ -86,7 +86,7 @@ def test_strange_fields_only_warn(name):
 
 def test_every_check_gives_one_result():
     _, screened = gate.screen_records(pl.Series([A]), 0)
-    results = [*screened, *gate.check_shard({}, GateSettings()), *check(facts())]
+    results = [*screened, *gate.check_shard({}, GateSettings())[0], *check(facts())]
     assert sorted(result.check_name for result in results) == sorted(checks.BUILT_IN)
 
 
