@@ -1,0 +1,106 @@
+"""The names that may be in a string: those with just its terms, and those with nearly its terms."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+from crossduck.transforms.matching import evidence, words
+from crossduck.transforms.matching.evidence import Span
+from crossduck.transforms.matching.index import LONGEST_NAME, Index, Organization
+from crossduck.transforms.matching.places import Whereabouts
+from crossduck.transforms.matching.texts import Text
+from crossduck.transforms.matching.tokens import COMMA, END
+
+# Below this a candidate can neither win nor cast doubt on another.
+_HOPELESS = -2.5
+_MOST_NEAR_NAMES = 40
+_LEAST_LIKENESS = 0.7
+
+
+@dataclass(slots=True)
+class Candidate:
+    start: int
+    end: int
+    organization: Organization
+    points: float
+    is_near: bool = False
+    is_verbatim: bool = False
+
+
+def exact(text: Text, where: Whereabouts, index: Index) -> Iterator[Candidate]:
+    """Names made of a run of the string's terms, in any order."""
+    codes, gaps, keys = text.codes, text.gaps, index.keys
+    for start in range(len(codes)):
+        key = 0
+        for last in range(start, min(start + LONGEST_NAME, len(codes))):
+            if gaps[last] == END and last > start:
+                break
+            key += codes[last]
+            if key in keys:
+                yield from _weighed(Span(text, where, start, last + 1), key, index)
+
+
+def _weighed(span: Span, key: int, index: Index) -> Iterator[Candidate]:
+    text, where, start, end = span
+    if where.positions.issuperset(range(start, end)):
+        return
+    terms = tuple(text.terms[start:end])
+    generic = evidence.is_generic(terms, span, index)
+    edges = evidence.edge_points(span)
+    if generic and (len(terms) == 1 or edges <= -2.5):
+        return
+    is_subject = evidence.names_a_subject(terms, span, index)
+    for name in index.named(key):
+        agrees = evidence.agreement(span, name.organization)
+        wording = evidence.wording_points(span, name)
+        points = wording + evidence.form_points(span, name, agrees, generic, is_subject)
+        points += edges * (1 + generic) + evidence.place_points(agrees)
+        if points > _HOPELESS:
+            yield Candidate(start, end, name.organization, points, is_verbatim=wording > -1)
+
+
+def near(span: Span, index: Index) -> Iterator[Candidate]:
+    """Names that differ from a whole part of the string by a word or so."""
+    text, where, start, end = span
+    terms = set(text.terms[start:end])
+    rarest = sorted((count, term) for term in terms if (count := index.count(term)))[:3]
+    rows: set[int] = set()
+    for (_, one), (_, other) in combinations(rarest, 2):
+        both = index.names_with(one) & index.names_with(other)
+        if len(both) > _MOST_NEAR_NAMES and len(rarest) == 3:
+            both &= index.names_with(rarest[2][1]) & index.names_with(rarest[1][1])
+        if len(both) <= _MOST_NEAR_NAMES:
+            rows |= both
+    weights = {term: _weight(term, index) for term in terms}
+    for row in rows:
+        name = index.name(row)
+        organization = name.organization
+        if len(terms.intersection(name.terms)) * 2 < max(len(terms), len(name.terms)):
+            continue
+        own_places = {*organization.city, *organization.region}
+        shared = sum(weights[term] for term in terms.intersection(name.terms))
+        extra = terms.difference(name.terms, own_places, words.LEGAL_FORMS)
+        missing = set(name.terms).difference(terms, own_places.intersection(text.terms))
+        lacking = sum(_weight(term, index) for term in missing)
+        likeness = shared / (shared + lacking + sum(weights[term] for term in extra))
+        if likeness < _LEAST_LIKENESS:
+            continue
+        points = 2.5 - 9.0 * (1 - likeness) - 1.0 * bool(extra and missing)
+        if not words.BODIES.isdisjoint(extra | missing):
+            points -= 1.0
+        common = tuple(term for term in text.terms[start:end] if term in name.terms)
+        if evidence.is_generic(common, span, index) or evidence.names_a_subject(common, span, index):
+            points -= 2.5
+        points += evidence.place_points(evidence.agreement(span, organization))
+        yield Candidate(start, end, organization, points, is_near=True)
+
+
+def _weight(term: str, index: Index) -> float:
+    return max(math.log(100_000 / (index.count(term) + 5)), 1.0)
+
+
+def parts(text: Text) -> Iterator[tuple[int, int]]:
+    """The stretches between commas."""
+    starts = [at for at, gap in enumerate(text.gaps) if at == 0 or gap >= COMMA]
+    yield from zip(starts, [*starts[1:], len(text.gaps)], strict=True)

@@ -1,0 +1,82 @@
+"""The strings to be matched, as terms that the registry knows where a slip can be mended."""
+
+import html
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import polars as pl
+
+from crossduck.transforms.matching import words
+from crossduck.transforms.matching.index import CODE, Index
+from crossduck.transforms.matching.tokens import tokenise
+
+# Nobody's affiliation is longer; what is, is an abstract in the wrong field.
+_LONGEST_TEXT = 4000
+_SHORTEST_SLIP = 6
+_JOINT = re.compile(r"(?<=[a-z]{3})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{3})")
+_WORD = re.compile(r"[^\W\d]+")
+
+
+class Text(NamedTuple):
+    """Parallel lists, with one item for each term."""
+
+    written: list[str]
+    words: list[str]
+    terms: list[str]
+    gaps: list[int]
+    codes: list[int]
+
+
+def read_texts(texts: pl.Series, index: Index) -> Iterator[tuple[int, Text]]:
+    """Each text that has a term, with its place in texts."""
+    tokens = tokenise(pl.Series([_tidied(text, index) for text in texts], dtype=pl.String))
+    tokens = tokens.with_columns(pl.col("term").replace(_mended(tokens, index)))
+    grouped = tokens.group_by("row", maintain_order=True).agg(
+        "written", "word", "term", "gap", CODE.alias("code")
+    )
+    for row, *lists in grouped.iter_rows():
+        yield row, Text(*lists)
+
+
+def _tidied(text: str, index: Index) -> str:
+    """Some publishers run an address's parts together: "Department of PhysicsYale University"."""
+
+    def unglued(word: re.Match[str]) -> str:
+        return word[0] if index.count(word[0].lower()) else _JOINT.sub(" ", word[0])
+
+    text = html.unescape(text[:_LONGEST_TEXT])
+    return _WORD.sub(unglued, text) if _JOINT.search(text) else text
+
+
+def _mended(tokens: pl.DataFrame, index: Index) -> dict[str, str]:
+    """For each term that no name has, the commonest term that is one slip away."""
+    term = pl.col("term")
+    known = index.vocabulary.filter(term.str.len_chars() >= _SHORTEST_SLIP)
+    unknown = (
+        tokens.select(term.unique())
+        .filter(term.str.len_chars().is_between(_SHORTEST_SLIP, 30), term.str.contains(r"^\pL+$"))
+        .join(known, on="term", how="anti")
+    )
+    start = term.str.head(2)
+    known = known.filter(start.is_in(unknown.select(start).to_series().implode()))
+    pairs = _with_a_letter_dropped(unknown).join(
+        _with_a_letter_dropped(known), on="shorter", suffix="_known"
+    )
+    best = pairs.sort("count", "term_known").unique("term", keep="last")
+    return {
+        slip: meant
+        for slip, meant in best.select("term", "term_known").iter_rows()
+        if slip not in words.COMMON
+    }
+
+
+def _with_a_letter_dropped(terms: pl.DataFrame) -> pl.DataFrame:
+    """Each term whole, and less each letter after its second. Terms a slip apart share one."""
+    term, at = pl.col("term"), pl.col("at")
+    return (
+        terms.with_columns(at=pl.int_ranges(2, term.str.len_chars() + 1))
+        .explode("at")
+        .with_columns(shorter=term.str.head(at) + term.str.slice(at + 1))
+        .drop("at")
+    )
