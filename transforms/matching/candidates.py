@@ -7,15 +7,17 @@ from itertools import combinations
 
 from crossduck.transforms.matching import evidence, words
 from crossduck.transforms.matching.evidence import Span
-from crossduck.transforms.matching.index import LONGEST_NAME, Index, Organization
+from crossduck.transforms.matching.index import LONGEST_NAME, SIEVE, Index, Organization
 from crossduck.transforms.matching.places import Whereabouts
 from crossduck.transforms.matching.texts import Text
 from crossduck.transforms.matching.tokens import COMMA, END
 
 # Below this a candidate can neither win nor cast doubt on another.
 _HOPELESS = -2.5
-_MOST_NEAR_NAMES = 40
+_SETTLING = 2.0
+_MOST_NEAR_NAMES = 25
 _LEAST_LIKENESS = 0.7
+_IDLE = ("province", "municipal", "people", "republic")
 
 
 @dataclass(slots=True)
@@ -28,36 +30,50 @@ class Candidate:
     is_verbatim: bool = False
 
 
-def exact(text: Text, where: Whereabouts, index: Index) -> Iterator[Candidate]:
-    """Names made of a run of the string's terms, in any order."""
-    codes, gaps, keys = text.codes, text.gaps, index.keys
+def exact(text: Text, where: Whereabouts, index: Index) -> list[Candidate]:
+    """Names made of a run of the string's terms, in any order, less those inside a longer one."""
+    codes, gaps, sieve = text.codes, text.gaps, index.sieve
+    found: list[Candidate] = []
+    settled_to = 0
     for start in range(len(codes)):
-        key = 0
+        key, ends = 0, []
         for last in range(start, min(start + LONGEST_NAME, len(codes))):
             if gaps[last] == END and last > start:
                 break
             key += codes[last]
-            if key in keys:
-                yield from _weighed(Span(text, where, start, last + 1), key, index)
+            if last >= settled_to and sieve[key & SIEVE]:
+                ends.append((last + 1, key))
+        for end, key in reversed(ends):
+            weighed = list(_weighed(Span(text, where, start, end), key, index))
+            found += weighed
+            if any(each.is_verbatim and each.points >= _SETTLING for each in weighed):
+                settled_to = end
+                break
+    return found
 
 
 def _weighed(span: Span, key: int, index: Index) -> Iterator[Candidate]:
     text, where, start, end = span
     if where.positions.issuperset(range(start, end)):
         return
+    names = index.named(key, evidence.possible_countries(span))
+    if not names:
+        return
     terms = tuple(text.terms[start:end])
     generic = evidence.is_generic(terms, span, index)
-    edges = evidence.edge_points(span)
-    if generic and (len(terms) == 1 or edges <= -2.5):
+    edges = evidence.edge_points(span) * (1 + generic)
+    if (generic and len(terms) == 1) or edges <= _HOPELESS * 1.5:
         return
     is_subject = evidence.names_a_subject(terms, span, index)
-    for name in index.named(key):
-        agrees = evidence.agreement(span, name.organization)
+    for name in names:
         wording = evidence.wording_points(span, name)
-        points = wording + evidence.form_points(span, name, agrees, generic, is_subject)
-        points += edges * (1 + generic) + evidence.place_points(agrees)
+        if wording + edges <= _HOPELESS * 1.5:
+            continue
+        agrees = evidence.agreement(span, name.organization)
+        points = wording + edges - 1.2 * any(text.mended[start:end]) + evidence.place_points(agrees)
+        points += evidence.form_points(span, name, agrees, generic, is_subject)
         if points > _HOPELESS:
-            yield Candidate(start, end, name.organization, points, is_verbatim=wording > -1)
+            yield Candidate(start, end, name.organization, points, is_verbatim=wording >= -0.3)
 
 
 def near(span: Span, index: Index) -> Iterator[Candidate]:
@@ -72,16 +88,17 @@ def near(span: Span, index: Index) -> Iterator[Candidate]:
             both &= index.names_with(rarest[2][1]) & index.names_with(rarest[1][1])
         if len(both) <= _MOST_NEAR_NAMES:
             rows |= both
+    if not rows:
+        return
     weights = {term: _weight(term, index) for term in terms}
-    for row in rows:
-        name = index.name(row)
+    for name in index.names(rows, evidence.possible_countries(span)):
         organization = name.organization
         if len(terms.intersection(name.terms)) * 2 < max(len(terms), len(name.terms)):
             continue
         own_places = {*organization.city, *organization.region}
         shared = sum(weights[term] for term in terms.intersection(name.terms))
-        extra = terms.difference(name.terms, own_places, words.LEGAL_FORMS)
-        missing = set(name.terms).difference(terms, own_places.intersection(text.terms))
+        extra = terms.difference(name.terms, own_places, words.LEGAL_FORMS, _IDLE)
+        missing = set(name.terms).difference(terms, own_places.intersection(text.terms), _IDLE)
         lacking = sum(_weight(term, index) for term in missing)
         likeness = shared / (shared + lacking + sum(weights[term] for term in extra))
         if likeness < _LEAST_LIKENESS:

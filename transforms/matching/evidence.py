@@ -70,18 +70,21 @@ def agreement(span: Span, organization: Organization) -> Agreement:
     country = country or home in where.countries or PART_OF.get(home or "") in where.countries
     nationality = words.NATIONALITIES.get(text.words[start - 1]) if start else None
     country = country or (nationality is not None and nationality == home)
-    other_country = bool(where.countries) and not country and _has_address(span)
+    other_country = not country and possible_countries(span) is not None
     other_country = other_country or (nationality is not None and not country)
     other_city = other_city and bool(organization.city) and not (city or within)
     foreign_city = abroad and not (at_home or within or region or country)
     return Agreement(city, region, country, other_city, other_country, foreign_city)
 
 
-def _has_address(span: Span) -> bool:
-    return any(
-        place.is_address and (place.start < span.start or place.end > span.end)
-        for place in span.where.places
-    )
+def possible_countries(span: Span) -> set[str | None] | None:
+    """The countries that the rest of the string allows; None when it states none."""
+    _, where, start, end = span
+    if where.countries:
+        for place in where.places:
+            if place.is_address and (place.start < start or place.end > end):
+                return where.possible_countries
+    return None
 
 
 def place_points(agrees: Agreement) -> float:
@@ -122,6 +125,11 @@ def edge_points(span: Span) -> float:
         before = terms[start - 1]
         if gaps[start] == AND or before[0].isdigit() or before in words.NATIONALITIES:
             points -= 0.3 if has_body else 1.5
+        elif terms[start] == "university" and before in words.KINDS_OF_UNIVERSITY:
+            is_first = start == 1 or gaps[start - 1] >= DASH
+            points -= 4.0 if is_first and gaps[start] == NOTHING else 0.8
+        elif start - 1 in where.positions and gaps[start] == NOTHING:
+            points -= 0.6
         elif not has_body:
             points -= 2.5
         else:
@@ -159,11 +167,13 @@ def wording_points(span: Span, name: Name) -> float:
         # Words that run on from those before are no name of their own in another order.
         points = -1.0 if start == 0 or text.gaps[start] >= OF else -2.0
     commas = [at for at in range(start + 1, end) if text.gaps[at] >= COMMA]
+    if commas and name.form == ALIAS and text.terms[commas[0]] in words.PARTS:
+        return points - 2.5
     if commas and not (name.is_divided and in_order):
         if where.positions.issuperset(range(commas[0], end)):
             # "Stellenbosch University, Cape Town" does not name the University of Cape Town.
             return points - (0.3 if start == 0 or text.gaps[start] >= AND else 2.0)
-        return points - (5.0 if not in_order else 0.9 if name.form == LABEL else 2.5)
+        return points - (5.0 if not in_order else 1.1 if name.form == LABEL else 2.5)
     return points
 
 
@@ -172,6 +182,9 @@ def form_points(span: Span, name: Name, agrees: Agreement, generic: bool, is_sub
     text, _, start, end = span
     points = _FORM_POINTS[name.form]
     is_whole = end - start == len(text.terms)
+    is_part = (start == 0 or text.gaps[start] >= DASH) and (
+        end == len(text.terms) or text.gaps[end] >= DASH
+    )
     if name.form == ACRONYM or (len(name.terms) == 1 and len(name.terms[0]) <= 3):
         letters = "".join(text.written[start:end]).rstrip(".")
         is_capitals = sum(map(str.isupper, letters)) >= (1 if len(letters) > 4 else 2)
@@ -179,12 +192,17 @@ def form_points(span: Span, name: Name, agrees: Agreement, generic: bool, is_sub
             return IMPOSSIBLE
         if name.form == ACRONYM:
             length = min(len(letters) - 3, 2)
-            return points + 0.6 * length + 0.7 * is_whole + 0.5 * bool(length and agrees.country)
+            return points + 0.6 * length + 1.0 * is_whole + 0.5 * bool(length and agrees.country)
+    if "company" in name.organization.types and (generic or is_subject) and not is_whole:
+        points -= 1.5
     if name.form == TOWNLESS:
         return points + (1.5 if agrees.city else 0.5 if is_whole else -1.0) - 2.5 * generic
     if name.form == STATELESS:
-        return points + (1.5 if agrees.country else -0.5) - 2.0 * generic
-    if generic:
+        is_long = len(name.terms) >= 3 and is_part
+        return points + (2.0 if agrees.country else 0.6 if is_long else -0.5) - 2.0 * generic
+    if generic and is_part and "university" in name.terms and len(name.terms) >= 3:
+        points -= 1.5
+    elif generic:
         points -= 3.5 if len(name.terms) <= 2 else 2.6 if len(name.terms) == 3 else 1.0
         if text.terms[start] in ("department", "faculty", "division", "school", "graduate"):
             points -= 2.0

@@ -1,6 +1,7 @@
 """The registry, arranged so that a name is found by its terms in any order."""
 
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from crossduck.transforms.matching.tokens import DASH, phrases, tokenise
 # TOWNLESS and STATELESS lack the organisation's city or its country.
 LABEL, ALIAS, TRIMMED, TOWNLESS, STATELESS, ACRONYM = range(6)
 LONGEST_NAME = 20
+SIEVE = 2**24 - 1
 _MOSTLY_AN_INITIAL = r"^(?:[A-Za-z][-. ]+)+\w+\.?(?: \(.*)?$|^\w+[- ][A-Z](?: \(.*)?$"
 COLUMNS = (
     *("ror_id", "name", "labels", "aliases", "acronyms", "types", "status"),
@@ -30,9 +32,9 @@ class Organization(NamedTuple):
     country_code: str | None
     city: tuple[str, ...]
     region: tuple[str, ...]
-    ancestor_ids: frozenset[str]
+    ancestor_ids: tuple[str, ...]
     successor_ids: tuple[str, ...]
-    types: frozenset[str]
+    types: tuple[str, ...]
 
 
 class Name(NamedTuple):
@@ -51,17 +53,30 @@ class Index:
         places = pl.concat([records["city"], records["region"]]).drop_nulls().unique().to_list()
         self.place_terms = dict(zip(places, phrases(places), strict=True))
         self.cities = records.select("city", "country_code").drop_nulls().unique()
-        self._records = records
         self._ids = records["ror_id"]
 
         tokens = _name_tokens(records)
-        self._names = _forms(tokens, records, self.place_terms).sort("key", "record", "form")
-        keys = self._names["key"].to_numpy()
-        self._keys = keys
-        self.keys = set(keys.tolist())
+        names = _forms(tokens, records, self.place_terms).sort("key", "record", "form")
+        # Buffers, since Python's collector would walk lists of this length again and again.
+        keys = names["key"].to_numpy()
+        self._keys = keys.data
+        sieve = np.zeros(SIEVE + 1, np.uint8)
+        sieve[keys & SIEVE] = 1
+        # Set at key & SIEVE for every key, and for few other numbers.
+        self.sieve = sieve.data
+        countries = records["country_code"].gather(names["record"])
+        self._country_codes: list[str | None] = countries.unique().sort().to_list()
+        self._countries = (countries.fill_null("").rank("dense") - 1).to_numpy().data
+        self._packed_names = names.select(
+            _packed("record", "form", pl.col("terms").list.join(" "), "spelling", "is_divided")
+        ).to_series()
+        lists = (pl.col(name).list.join(" ") for name in ("ancestor_ids", "successor_ids", "types"))
+        self._packed_records = records.select(
+            _packed("ror_id", "status", "country_code", "city", "region", *lists)
+        ).to_series()
 
         uses = (
-            self._names.select("form", term="terms")
+            names.select("form", term="terms")
             .with_row_index("name")
             .filter(pl.col("form") <= TRIMMED)
             .explode("term")
@@ -69,48 +84,56 @@ class Index:
             .agg("name")
         )
         self._uses = uses["name"]
-        self._term_rows = dict(zip(uses["term"].to_list(), range(uses.height), strict=True))
+        terms = uses["term"].to_list()
+        self._term_rows = dict(zip(terms, range(uses.height), strict=True))
         self.vocabulary = uses.select("term", count=pl.col("name").list.len())
-        self._counts: list[int] = self.vocabulary["count"].to_list()
+        self._counts: dict[str, int] = dict(zip(terms, self.vocabulary["count"].to_list(), strict=True))
 
         # Rows become Python objects only when a string leads to them.
-        self.named = cache(self._named)
-        self.name = cache(self._name)
+        self._name = cache(self._read_name)
         self.names_with = cache(self._names_with)
         self._organization = cache(self._read_organization)
 
     def count(self, term: str) -> int:
         """How many names have the term."""
-        row = self._term_rows.get(term)
-        return 0 if row is None else self._counts[row]
+        return self._counts.get(term, 0)
 
     def find(self, ror_id: str) -> Organization | None:
         row = self._ids.search_sorted(ror_id)
         return self._organization(row) if row < len(self._ids) and self._ids[row] == ror_id else None
 
-    def _named(self, key: int) -> Sequence[Name]:
-        first, last = np.searchsorted(self._keys, (key, key + 1))
-        return [self.name(row) for row in range(first, last)]
+    def named(self, key: int, countries: set[str | None] | None) -> list[Name]:
+        first = bisect_left(self._keys, key)
+        return self.names(range(first, bisect_left(self._keys, key + 1, first)), countries)
+
+    def names(self, rows: Iterable[int], countries: set[str | None] | None) -> list[Name]:
+        """The names in these rows that belong to one of the countries; None allows any."""
+        if countries is not None:
+            codes, numbers = self._country_codes, self._countries
+            rows = [row for row in rows if codes[numbers[row]] in countries]
+        return [self._name(row) for row in rows]
 
     def _names_with(self, term: str) -> frozenset[int]:
         return frozenset(self._uses[self._term_rows[term]].to_list())
 
-    def _name(self, row: int) -> Name:
-        record, form, terms, spelling, is_divided, _ = self._names.row(row)
-        return Name(self._organization(record), form, tuple(terms), spelling, is_divided)
+    def _read_name(self, row: int) -> Name:
+        record, form, terms, spelling, is_divided = self._packed_names[row].split("\0")
+        organization = self._organization(int(record))
+        return Name(organization, int(form), tuple(terms.split()), spelling, is_divided == "true")
 
     def _read_organization(self, row: int) -> Organization:
-        record = self._records.row(row, named=True)
+        ror_id, status, country, city, region, *lists = self._packed_records[row].split("\0")
+        ancestor_ids, successor_ids, types = (tuple(each.split()) for each in lists)
+        city, region = self.place_terms.get(city, ()), self.place_terms.get(region, ())
         return Organization(
-            record["ror_id"],
-            record["status"],
-            record["country_code"],
-            self.place_terms.get(record["city"], ()),
-            self.place_terms.get(record["region"], ()),
-            frozenset(record["ancestor_ids"] or ()),
-            tuple(record["successor_ids"] or ()),
-            frozenset(record["types"] or ()),
+            ror_id, status, country or None, city, region, ancestor_ids, successor_ids, types
         )
+
+
+def _packed(*columns: str | pl.Expr) -> pl.Expr:
+    """One string for each row, which Python fetches many times faster than the row."""
+    texts = (pl.concat_str(each).fill_null("").str.replace_all("\0", "") for each in columns)
+    return pl.concat_str(texts, separator="\0")
 
 
 def _name_tokens(records: pl.DataFrame) -> pl.DataFrame:
@@ -177,6 +200,10 @@ def _forms(
         marked = tokens.with_columns(omitted=omitted & (form != ACRONYM))
         changed = marked.filter("omitted")["row"].implode()
         kept = marked.filter(pl.col("row").is_in(changed), ~pl.col("omitted"))
+        if shorter != TRIMMED:
+            # Hundreds of names end as "Medical University" or "Ministry of Health".
+            telling = kept.filter(is_specific)["row"].implode()
+            kept = kept.filter(pl.col("row").is_in(telling) | (pl.len().over("row") > 2))
         gathered = _gathered(kept).with_columns(form=pl.lit(shorter, pl.UInt8))
         forms.append(gathered.filter(pl.col("terms").list.len() > (shorter != TRIMMED)))
     return pl.concat(forms).filter(pl.col("terms").list.len() <= LONGEST_NAME)

@@ -16,8 +16,9 @@ from crossduck.transforms.matching.texts import Text, read_texts
 _FUNDING_BODIES = frozenset(("ministry", "council", "agency", "foundation", "commission", "office"))
 _ENOUGH = 1.0
 _SURE = 1.6
+_SURE_BESIDE_ANOTHER = 3.0
 # The lead that one of several namesakes needs.
-_MARGIN = 0.45
+_MARGIN = 0.35
 
 
 class Link(NamedTuple):
@@ -78,16 +79,17 @@ class Matcher:
         )
 
     def _links(self, text: Text, where: Whereabouts, of_funder: bool) -> list[Link]:
-        found = list(candidates.exact(text, where, self._index))
+        found = candidates.exact(text, where, self._index)
         settled = [c for c in found if c.points >= _ENOUGH]
+        explained = where.positions.union(*(range(c.start, c.end) for c in settled))
         for start, end in candidates.parts(text):
             terms = text.terms[start:end]
-            covered = max((min(c.end, end) - max(c.start, start) for c in settled), default=0)
             is_a_name = of_funder or (
                 not words.BODIES.isdisjoint(terms) and terms[0] not in ("department", "division")
             )
-            if is_a_name and covered < len(terms) and 2 <= len(terms) <= 14:
+            if is_a_name and 2 <= len(terms) <= 14 and not explained.issuperset(range(start, end)):
                 found += candidates.near(Span(text, where, start, end), self._index)
+        spelt_out = [c for c in found if c.is_verbatim and c.points > -1]
         for candidate in found:
             organization = candidate.organization
             if any(
@@ -96,10 +98,16 @@ class Matcher:
                 for other in settled
             ):
                 candidate.points += 2.0
+            if candidate.points < _SURE and any(
+                other.organization is organization
+                and (other.end <= candidate.start or other.start >= candidate.end)
+                for other in spelt_out
+            ):
+                candidate.points += 1.0
             if organization.status != "active":
                 candidate.points -= 0.5
             if of_funder:
-                candidate.points += 0.6 if "funder" in organization.types else -0.6
+                candidate.points += 0.8 if "funder" in organization.types else -0.4
             candidate.organization = self._current(organization, of_funder)
         return _chosen(found)
 
@@ -129,13 +137,10 @@ def _chosen(found: list[Candidate]) -> list[Link]:
     rankings.sort(key=lambda ranking: (-_claim(ranking[0]), ranking[0].start, ranking[0].end))
     links = []
     taken: set[int] = set()
-    verbatim = [r[0] for r in rankings if r[0].is_verbatim and r[0].points >= _ENOUGH + 1]
     for ranking in rankings:
         best = ranking[0]
         positions = range(best.start, best.end)
         if best.points < _ENOUGH or not taken.isdisjoint(positions):
-            continue
-        if any(v is not best and v.start <= best.start and best.end <= v.end for v in verbatim):
             continue
         taken.update(positions)
         rivals = [c.organization for c in ranking if best.points - c.points < _MARGIN]
@@ -151,7 +156,7 @@ def _chosen(found: list[Candidate]) -> list[Link]:
 
 def _claim(candidate: Candidate) -> float:
     """Of two names that overlap, the longer explains more of the string."""
-    return candidate.points + (0.5 if candidate.is_near else 1.2) * (candidate.end - candidate.start)
+    return candidate.points + (1.2 if candidate.is_verbatim else 0.5) * (candidate.end - candidate.start)
 
 
 def _without_units(links: list[Link], text: Text) -> list[Link]:
@@ -167,7 +172,9 @@ def _without_units(links: list[Link], text: Text) -> list[Link]:
             return False
         return not universities.isdisjoint(link.organization.ancestor_ids)
 
-    return [link for link in links if not is_unit(link)]
+    kept = [link for link in links if not is_unit(link)]
+    best = max((link.points for link in kept), default=0.0)
+    return [link for link in kept if link.points >= min(best, _SURE_BESIDE_ANOTHER)]
 
 
 def _the_funder(links: list[Link], text: Text, where: Whereabouts) -> Link | None:
@@ -177,11 +184,13 @@ def _the_funder(links: list[Link], text: Text, where: Whereabouts) -> Link | Non
     if len({link.organization.ror_id for link in lowest}) != 1:
         return None
     best = max(lowest, key=lambda link: link.points)
+    if "funder" not in best.organization.types:
+        return None
     explained = where.positions.union(*(range(link.start, link.end) for link in links))
     rest = [term for at, term in enumerate(text.terms) if at not in explained]
     # "Board for Mathematics, Government of India" names the board, which the registry may lack.
     if rest and "government" in text.terms[best.start : best.end]:
         return None
-    if not _FUNDING_BODIES.isdisjoint(rest) or len(rest) > 2 * (best.end - best.start):
+    if not _FUNDING_BODIES.isdisjoint(rest) or len(rest) > 3 * (best.end - best.start):
         return None
     return best

@@ -35,6 +35,8 @@ class Whereabouts(NamedTuple):
     places: list[Place]
     # The countries that the address states, by name or by a state, in order.
     countries: list[str]
+    # With their territories, and the countries of the other places named.
+    possible_countries: set[str | None]
     # The positions of the terms of places and postcodes.
     positions: set[int]
 
@@ -75,7 +77,12 @@ class Gazetteer:
             places.append(
                 Place(start, end, phrase, self._meanings[phrase], closes and gaps[start] != OF)
             )
-        return Whereabouts(places, _stated_countries(text, places), positions)
+        countries = _stated_countries(text, places)
+        possible = {None, *countries, *(part for part in PART_OF if PART_OF[part] in countries)}
+        for place in places:
+            possible.add(place.meaning.country)
+            possible.update(place.meaning.city_in)
+        return Whereabouts(places, countries, possible, positions)
 
     def _find(self, text: Text) -> list[tuple[int, int, Phrase]]:
         found, taken = [], 0

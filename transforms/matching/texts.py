@@ -26,14 +26,16 @@ class Text(NamedTuple):
     terms: list[str]
     gaps: list[int]
     codes: list[int]
+    mended: list[bool]
 
 
 def read_texts(texts: pl.Series, index: Index) -> Iterator[tuple[int, Text]]:
     """Each text that has a term, with its place in texts."""
     tokens = tokenise(pl.Series([_tidied(text, index) for text in texts], dtype=pl.String))
-    tokens = tokens.with_columns(pl.col("term").replace(_mended(tokens, index)))
+    term, slips = pl.col("term"), _mended(tokens, index)
+    tokens = tokens.with_columns(term.replace(slips), mended=term.is_in(list(slips)))
     grouped = tokens.group_by("row", maintain_order=True).agg(
-        "written", "word", "term", "gap", CODE.alias("code")
+        "written", "word", "term", "gap", CODE.alias("code"), "mended"
     )
     for row, *lists in grouped.iter_rows():
         yield row, Text(*lists)

@@ -14,10 +14,14 @@ _REWRITES = (
     (r"\S+@\S+|https?://\S+|</?\w+>", ","),
     (r"\b(\p{Lu})\. ?(\p{Lu})\. ?(\p{Lu})\b", "$1$2$3"),
     (r"\b(\p{Lu})(?:\. ?| ?& ?)(\p{Lu})\b", "$1$2"),
-    (r" \p{Pd}+ ", "/"),
+    (r" \p{Pd}+ |—", "/"),
+    (r"(?i)\b(?:United States(?: of America)?|USA)\b", "US"),
+    (r"(?i)\bUnited Kingdom\b", "UK"),
+    (r"New York City(,|\.?$)", "New York$1"),
     (r"(?i)\b(?:universitae?ts|uni-?)klinik(?:um)?\b", "University Hospital"),
     (r"\bVeterans'? (?:Affairs|Administration) (Med|Health|Hosp)", "VA $1"),
     (r"\bU\.? of\b", "University of"),
+    (r"\bUniversit\w* degli [Ss]tudi\b", "University"),
     (r"\bUniversity (?:Park(?:way)?|Road|Rd|Ave(?:nue)?|Drive|Blvd|Boulevard|Street)\b", ","),
 )
 _TOKEN = r"\p{Han}|[\pL\pM--\p{Han}]+\.?|\d+(?:st|nd|rd|th)?\b|\d+|[,;:()\[\]|/&\n]|  "

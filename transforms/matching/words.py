@@ -8,7 +8,7 @@ def _words(text: str) -> frozenset[str]:
 # Left out of names. "Of" ties its neighbours together; "and" may or may not.
 OF = _words("""
 of for de du des del della delle dello degli dei di da do dos das der fur fuer voor van von zu zur
-zum para pour per la le les el los las the in at en im na w v d l
+zum para pour per la le les el los las the in at through from by under en im na w v d l
 """)
 AND = _words("and et und y e i och og ve a an on to amp и")
 
@@ -155,6 +155,7 @@ university institute hospital college academy center laboratory school foundatio
 agency society association museum clinic polytechnic observatory corporation company limited inc
 administration commission trust fund survey service bureau office hochschule
 """)
+KINDS_OF_UNIVERSITY = _words("technology medical state national federal catholic agriculture")
 PARTS = _words("""
 department division faculty school unit section group program chair graduate laboratory college
 center institute campus key service
