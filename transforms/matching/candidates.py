@@ -15,7 +15,8 @@ from crossduck.transforms.matching.tokens import COMMA, END
 # Below this a candidate can neither win nor cast doubt on another.
 _HOPELESS = -2.5
 _SETTLING = 2.0
-_MOST_NEAR_NAMES = 25
+_MOST_NEAR_NAMES = 15
+_COMMONEST_NEAR_TERM = 1000
 _LEAST_LIKENESS = 0.7
 _IDLE = ("province", "municipal", "people", "republic")
 
@@ -82,12 +83,14 @@ def near(span: Span, index: Index) -> Iterator[Candidate]:
     terms = set(text.terms[start:end])
     rarest = sorted((count, term) for term in terms if (count := index.count(term)))[:3]
     rows: set[int] = set()
-    for (_, one), (_, other) in combinations(rarest, 2):
-        both = index.names_with(one) & index.names_with(other)
-        if len(both) > _MOST_NEAR_NAMES and len(rarest) == 3:
-            both &= index.names_with(rarest[2][1]) & index.names_with(rarest[1][1])
+    for (count, one), (_, other) in combinations(rarest, 2):
+        if count > _COMMONEST_NEAR_TERM:
+            break
+        both = index.rows_with(other, among=index.rows_with(one))
+        if len(both) > _MOST_NEAR_NAMES and other != rarest[-1][1]:
+            both = index.rows_with(rarest[-1][1], among=both)
         if len(both) <= _MOST_NEAR_NAMES:
-            rows |= both
+            rows.update(both.tolist())
     if not rows:
         return
     weights = {term: _weight(term, index) for term in terms}

@@ -1,12 +1,12 @@
 """The registry, arranged so that a name is found by its terms in any order."""
 
-from bisect import bisect_left
 from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from crossduck.transforms.matching import words
 from crossduck.transforms.matching.countries import COUNTRIES
@@ -16,7 +16,9 @@ from crossduck.transforms.matching.tokens import DASH, phrases, tokenise
 # TOWNLESS and STATELESS lack the organisation's city or its country.
 LABEL, ALIAS, TRIMMED, TOWNLESS, STATELESS, ACRONYM = range(6)
 LONGEST_NAME = 20
-SIEVE = 2**24 - 1
+SIEVE = 2**23 - 1
+_BUCKETS = 2**19 - 1
+Rows = NDArray[np.uint32]
 _MOSTLY_AN_INITIAL = r"^(?:[A-Za-z][-. ]+)+\w+\.?(?: \(.*)?$|^\w+[- ][A-Z](?: \(.*)?$"
 COLUMNS = (
     *("ror_id", "name", "labels", "aliases", "acronyms", "types", "status"),
@@ -47,6 +49,8 @@ class Name(NamedTuple):
 
 
 class Index:
+    """Held in buffers and columns; a row becomes Python objects only when a string leads to it."""
+
     def __init__(self, organizations: pl.DataFrame) -> None:
         records = organizations.select(COLUMNS).sort("ror_id")
         records = records.with_columns(pl.col("city").str.strip_suffix(" D.C."))
@@ -54,27 +58,35 @@ class Index:
         self.place_terms = dict(zip(places, phrases(places), strict=True))
         self.cities = records.select("city", "country_code").drop_nulls().unique()
         self._ids = records["ror_id"]
-
-        tokens = _name_tokens(records)
-        names = _forms(tokens, records, self.place_terms).sort("key", "record", "form")
-        # Buffers, since Python's collector would walk lists of this length again and again.
-        keys = names["key"].to_numpy()
-        self._keys = keys.data
-        sieve = np.zeros(SIEVE + 1, np.uint8)
-        sieve[keys & SIEVE] = 1
-        # Set at key & SIEVE for every key, and for few other numbers.
-        self.sieve = sieve.data
-        countries = records["country_code"].gather(names["record"])
-        self._country_codes: list[str | None] = countries.unique().sort().to_list()
-        self._countries = (countries.fill_null("").rank("dense") - 1).to_numpy().data
-        self._packed_names = names.select(
-            _packed("record", "form", pl.col("terms").list.join(" "), "spelling", "is_divided")
-        ).to_series()
         lists = (pl.col(name).list.join(" ") for name in ("ancestor_ids", "successor_ids", "types"))
         self._packed_records = records.select(
             _packed("ror_id", "status", "country_code", "city", "region", *lists)
         ).to_series()
 
+        names = _forms(_name_tokens(records), records, self.place_terms)
+        names = names.sort(pl.col("key") & _BUCKETS)
+        self._packed_names = names.select(
+            _packed("record", "form", pl.col("terms").list.join(" "), "spelling", "is_divided")
+        ).to_series()
+        countries = records["country_code"].gather(names["record"])
+        self._country_codes: list[str | None] = countries.unique().sort().to_list()
+        self._countries = (countries.fill_null("").rank("dense") - 1).to_numpy().data
+        self._index_keys(names["key"].to_numpy())
+        self._index_terms(names)
+
+        self._name = cache(self._read_name)
+        self._organization = cache(self._read_organization)
+        self.find = cache(self._find)
+
+    def _index_keys(self, keys: NDArray[np.int64]) -> None:
+        self._keys = keys.data
+        self._bucket_starts = np.searchsorted(keys & _BUCKETS, np.arange(_BUCKETS + 2)).data
+        sieve = np.zeros(SIEVE + 1, np.uint8)
+        sieve[keys & SIEVE] = 1
+        # Set at key & SIEVE for every key, and for few other numbers.
+        self.sieve = sieve.data
+
+    def _index_terms(self, names: pl.DataFrame) -> None:
         uses = (
             names.select("form", term="terms")
             .with_row_index("name")
@@ -83,28 +95,20 @@ class Index:
             .group_by("term")
             .agg("name")
         )
-        self._uses = uses["name"]
-        terms = uses["term"].to_list()
-        self._term_rows = dict(zip(terms, range(uses.height), strict=True))
         self.vocabulary = uses.select("term", count=pl.col("name").list.len())
-        self._counts: dict[str, int] = dict(zip(terms, self.vocabulary["count"].to_list(), strict=True))
-
-        # Rows become Python objects only when a string leads to them.
-        self._name = cache(self._read_name)
-        self.names_with = cache(self._names_with)
-        self._organization = cache(self._read_organization)
+        terms, counts = uses["term"].to_list(), self.vocabulary["count"]
+        self._counts: dict[str, int] = dict(zip(terms, counts.to_list(), strict=True))
+        self._ends: dict[str, int] = dict(zip(terms, counts.cum_sum().to_list(), strict=True))
+        self._uses = uses["name"].explode().to_numpy()
 
     def count(self, term: str) -> int:
         """How many names have the term."""
         return self._counts.get(term, 0)
 
-    def find(self, ror_id: str) -> Organization | None:
-        row = self._ids.search_sorted(ror_id)
-        return self._organization(row) if row < len(self._ids) and self._ids[row] == ror_id else None
-
     def named(self, key: int, countries: set[str | None] | None) -> list[Name]:
-        first = bisect_left(self._keys, key)
-        return self.names(range(first, bisect_left(self._keys, key + 1, first)), countries)
+        bucket, keys = key & _BUCKETS, self._keys
+        rows = range(self._bucket_starts[bucket], self._bucket_starts[bucket + 1])
+        return self.names([row for row in rows if keys[row] == key], countries)
 
     def names(self, rows: Iterable[int], countries: set[str | None] | None) -> list[Name]:
         """The names in these rows that belong to one of the countries; None allows any."""
@@ -113,8 +117,19 @@ class Index:
             rows = [row for row in rows if codes[numbers[row]] in countries]
         return [self._name(row) for row in rows]
 
-    def _names_with(self, term: str) -> frozenset[int]:
-        return frozenset(self._uses[self._term_rows[term]].to_list())
+    def rows_with(self, term: str, among: Rows | None = None) -> Rows:
+        """The rows of the whole names that have the term."""
+        end = self._ends[term]
+        rows = self._uses[end - self._counts[term] : end]
+        if among is None:
+            return rows
+        found: Rows = among[rows.take(rows.searchsorted(among), mode="clip") == among]
+        return found
+
+    def _find(self, ror_id: str) -> Organization | None:
+        row = self._ids.search_sorted(ror_id)
+        is_there = row < len(self._ids) and self._ids[row] == ror_id
+        return self._organization(row) if is_there else None
 
     def _read_name(self, row: int) -> Name:
         record, form, terms, spelling, is_divided = self._packed_names[row].split("\0")

@@ -8,7 +8,7 @@ import polars as pl
 
 from crossduck.transforms.matching import candidates, words
 from crossduck.transforms.matching.candidates import Candidate
-from crossduck.transforms.matching.evidence import Span
+from crossduck.transforms.matching.evidence import Span, names_a_subject
 from crossduck.transforms.matching.index import Index, Organization
 from crossduck.transforms.matching.places import Gazetteer, Whereabouts
 from crossduck.transforms.matching.texts import Text, read_texts
@@ -88,7 +88,9 @@ class Matcher:
                 not words.BODIES.isdisjoint(terms) and terms[0] not in ("department", "division")
             )
             if is_a_name and 2 <= len(terms) <= 14 and not explained.issuperset(range(start, end)):
-                found += candidates.near(Span(text, where, start, end), self._index)
+                span = Span(text, where, start, end)
+                if not (settled and names_a_subject(tuple(terms), span, self._index)):
+                    found += candidates.near(span, self._index)
         spelt_out = [c for c in found if c.is_verbatim and c.points > -1]
         for candidate in found:
             organization = candidate.organization

@@ -15,6 +15,9 @@ from crossduck.transforms.matching.tokens import tokenise
 _LONGEST_TEXT = 4000
 _SHORTEST_SLIP = 6
 _JOINT = re.compile(r"(?<=[a-z]{3})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{3})")
+# States whose abbreviations would be taken for the small words in, la, de and on.
+_STATES = {"IN": "Indiana", "LA": "Louisiana", "DE": "Delaware", "ON": "Ontario"}
+_STATE = re.compile(r", ?(IN|LA|DE|ON)\b(?=,? +(?:\d{5}\b|[A-Z]\d[A-Z]|US|U\.S|United St|Canada))")
 _WORD = re.compile(r"[^\W\d]+")
 
 
@@ -48,6 +51,7 @@ def _tidied(text: str, index: Index) -> str:
         return word[0] if index.count(word[0].lower()) else _JOINT.sub(" ", word[0])
 
     text = html.unescape(text[:_LONGEST_TEXT])
+    text = _STATE.sub(lambda code: f", {_STATES[code[1]]}", text)
     return _WORD.sub(unglued, text) if _JOINT.search(text) else text
 
 

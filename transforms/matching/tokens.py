@@ -71,8 +71,6 @@ def tokenise(texts: pl.Series) -> pl.DataFrame:
     )
     written, word = pl.col("written"), pl.col("word")
     is_initial = word.str.contains(r"^[\p{Latin}\p{Cyrillic}]$")
-    # In capitals, IN and LA are states, and DOE is no small word.
-    is_code = written.str.contains(r"^(IN|LA|DE|ON)\.?$")
     vocabulary = (
         pieces.select(written.unique())
         .with_columns(word=written.str.to_lowercase().str.strip_suffix("."))
@@ -82,18 +80,11 @@ def tokenise(texts: pl.Series) -> pl.DataFrame:
                 word.replace_strict(_GAPS, default=None, return_dtype=pl.UInt8),
                 pl.when(is_initial).then(pl.lit(NOTHING, pl.UInt8)),
             ),
-            is_code=is_code,
         )
     )
     filler = pl.col("filler")
     tokens = pieces.join(vocabulary, on="written", how="left", maintain_order="left")
     row = pl.col("row")
-    after_comma = (filler.shift(1) == COMMA) & (written.shift(-1).str.contains(r"^[\d,;]"))
-    tokens = tokens.with_columns(
-        filler=pl.when(pl.col("is_code") & after_comma & (row.shift(1) == row) & (row.shift(-1) == row))
-        .then(None)
-        .otherwise(filler)
-    )
     # The strongest of the fillers since the last term, by a running maximum that each term resets.
     starts = filler.is_null().shift(1, fill_value=True) | (row != row.shift(1)).fill_null(True)
     floor = starts.cum_sum().cast(pl.Int64) * 8
