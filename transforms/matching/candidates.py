@@ -27,8 +27,11 @@ class Candidate:
     end: int
     organization: Organization
     points: float
-    is_near: bool = False
+    # Whether the string has the name's terms, in their order.
     is_verbatim: bool = False
+
+    def is_beside(self, other: "Candidate") -> bool:
+        return self.end <= other.start or other.end <= self.start
 
 
 def exact(text: Text, where: Whereabouts, index: Index) -> list[Candidate]:
@@ -110,10 +113,12 @@ def near(span: Span, index: Index) -> Iterator[Candidate]:
         if not words.BODIES.isdisjoint(extra | missing):
             points -= 1.0
         common = tuple(term for term in text.terms[start:end] if term in name.terms)
-        if evidence.is_generic(common, span, index) or evidence.names_a_subject(common, span, index):
+        if evidence.is_generic(common, span, index) or evidence.names_a_subject(
+            common, span, index
+        ):
             points -= 2.5
         points += evidence.place_points(evidence.agreement(span, organization))
-        yield Candidate(start, end, organization, points, is_near=True)
+        yield Candidate(start, end, organization, points)
 
 
 def _weight(term: str, index: Index) -> float:

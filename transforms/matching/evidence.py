@@ -177,7 +177,9 @@ def wording_points(span: Span, name: Name) -> float:
     return points
 
 
-def form_points(span: Span, name: Name, agrees: Agreement, generic: bool, is_subject: bool) -> float:
+def form_points(
+    span: Span, name: Name, agrees: Agreement, generic: bool, is_subject: bool
+) -> float:
     """For how much the name tells: a whole name more than a part of one, or an acronym."""
     text, _, start, end = span
     points = _FORM_POINTS[name.form]

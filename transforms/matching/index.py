@@ -203,7 +203,9 @@ def _forms(
     codes, names = zip(*COUNTRIES, *((c, n) for n, c in words.NATIONALITIES.items()), strict=True)
     lands = [(c, t) for c, terms in zip(codes, phrases(list(names)), strict=True) for t in terms]
     is_last = (pl.col("row") != pl.col("row").shift(-1)).fill_null(True)
-    is_own_acronym = among(tokens.filter(form == ACRONYM, is_last, pl.col("row").is_first_distinct()))
+    is_own_acronym = among(
+        tokens.filter(form == ACRONYM, is_last, pl.col("row").is_first_distinct())
+    )
     is_specific = ~term.is_in(words.COMMON)
     omissions = (
         (TRIMMED, is_own_acronym | (term.is_in(words.LEGAL_FORMS) & is_last)),
