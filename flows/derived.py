@@ -2,12 +2,13 @@
 
 from crossduck.core.home import Home
 from crossduck.core.settings import read_settings
+from crossduck.transforms.matching.matcher import Matcher
 from crossduck.warehouse.derived.refreshing import Transforms, refresh_derived, stale_tables
 from crossduck.warehouse.storage.access import reading
 from crossduck.warehouse.storage.writing import workspace, writing
 
 # By table, for each that is declared with needs_transform.
-TRANSFORMS: Transforms = {}
+TRANSFORMS: Transforms = {"ops.name_matches": Matcher}
 
 
 def bring_up_to_date(home: Home) -> dict[str, int]:

@@ -1,6 +1,6 @@
 """Every kind of input, declared once: how it is recognised, read, flattened and keyed."""
 
-from crossduck.staging.kinds import funder_registry, retraction_watch, works
+from crossduck.staging.kinds import corrections, funder_registry, retraction_watch, ror, works
 
 KINDS = {
     kind.name: kind
@@ -8,5 +8,7 @@ KINDS = {
         works.KIND,
         funder_registry.KIND,
         retraction_watch.KIND,
+        ror.KIND,
+        corrections.KIND,
     )
 }

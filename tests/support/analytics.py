@@ -7,13 +7,17 @@ import polars as pl
 import pyarrow as pa
 
 from crossduck.staging.decoding.decode import decode_works
+from crossduck.transforms.matching.matcher import Matcher
+from crossduck.transforms.registries.corrections import flatten_corrections
 from crossduck.transforms.registries.funder_registry import flatten_funders
 from crossduck.transforms.registries.retraction_watch import flatten_retractions
+from crossduck.transforms.registries.ror import flatten_ror
 from crossduck.transforms.works.flatten import flatten
+from crossduck.warehouse.derived.refreshing import refresh_derived
 from crossduck.warehouse.storage.schema import create_tables, create_views
 
 
-def warehouse_of(*works, retraction_rows=(), funders=(), db=None):
+def warehouse_of(*works, retraction_rows=(), funders=(), ror=(), corrections=None, db=None):
     decoded, odd_values, _ = decode_works(
         pa.array([json.dumps(w).encode() for w in works], pa.binary())
     )
@@ -22,6 +26,9 @@ def warehouse_of(*works, retraction_rows=(), funders=(), db=None):
     frames, _ = flatten(records)
     frames["retraction_watch"] = flatten_retractions(list(retraction_rows))
     frames["funders"] = flatten_funders(list(funders))
+    frames["ror_records"] = flatten_ror(list(ror), [""] * len(ror))
+    answers = [{"text": text, "ror_ids": ids} for text, ids in (corrections or {}).items()]
+    frames["corrections"] = flatten_corrections(answers)
     db = db or duckdb.connect()
     create_tables(db)
     create_views(db)
@@ -30,6 +37,7 @@ def warehouse_of(*works, retraction_rows=(), funders=(), db=None):
             db.register("frame", frame.to_arrow())
             db.execute(f"INSERT INTO {name} BY NAME FROM frame")
             db.unregister("frame")
+    refresh_derived(db, {"ops.name_matches": Matcher})
     return db
 
 

@@ -82,7 +82,7 @@ def _weighed(span: Span, key: int, index: Index) -> Iterator[Candidate]:
 
 def near(span: Span, index: Index) -> Iterator[Candidate]:
     """Names that differ from a whole part of the string by a word or so."""
-    text, where, start, end = span
+    text, _, start, end = span
     terms = set(text.terms[start:end])
     rarest = sorted((count, term) for term in terms if (count := index.count(term)))[:3]
     rows: set[int] = set()

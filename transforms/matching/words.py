@@ -12,7 +12,7 @@ zum para pour per la le les el los las the in at through from by under en im na 
 """)
 AND = _words("and et und y e i och og ve a an on to amp и")
 
-# Each line starts with a term, and goes on with its languages, abbreviations and common slips. A word that ends in *
+# Each line is a term, then its languages, abbreviations and common slips. A word that ends in *
 # stands for every word that begins so.
 _SAME = """
 university univ uni universite universita universitat universitaet universitet universitetet
@@ -135,14 +135,14 @@ SAME_BY_START = {word[:-1]: line[0] for line in _LINES for word in line if word.
 # What a country's institutions are called after it: the Spanish Ministry of Science.
 NATIONALITIES = dict(
     pair.split(":")
-    for pair in """
+    for pair in _words("""
 american:US argentine:AR australian:AU austrian:AT belgian:BE brazilian:BR british:GB bulgarian:BG
 canadian:CA chilean:CL chinese:CN colombian:CO croatian:HR czech:CZ danish:DK dutch:NL egyptian:EG
-estonian:EE finnish:FI french:FR german:DE greek:GR hungarian:HU indian:IN indonesian:ID iranian:IR
-irish:IE israeli:IL italian:IT japanese:JP korean:KR malaysian:MY mexican:MX norwegian:NO polish:PL
-portuguese:PT romanian:RO russian:RU serbian:RS slovak:SK slovenian:SI spanish:ES swedish:SE
-swiss:CH taiwanese:TW thai:TH turkish:TR ukrainian:UA
-""".split()
+estonian:EE finnish:FI french:FR german:DE greek:GR hungarian:HU indian:IN indonesian:ID
+iranian:IR irish:IE israeli:IL italian:IT japanese:JP korean:KR malaysian:MY mexican:MX
+norwegian:NO polish:PL portuguese:PT romanian:RO russian:RU serbian:RS slovak:SK slovenian:SI
+spanish:ES swedish:SE swiss:CH taiwanese:TW thai:TH turkish:TR ukrainian:UA
+""")
 )
 
 LEGAL_FORMS = _words("""
@@ -173,6 +173,7 @@ state children women health public central regional clinical surgery neurology p
 cardiology oncology psychology psychiatry pediatrics dermatology urology anatomy physiology
 pharmacology immunology microbiology biochemistry genetics nursing dentistry law business
 history philosophy geography geology botany zoology astronomy statistics architecture
-orcid email box independent researcher professor student consultant editor author director private practice
+orcid email box independent researcher professor student consultant editor author director private
+practice
 """)
 )

@@ -8,7 +8,7 @@ from crossduck.warehouse.tables.ror import ORGANIZATION_COLUMNS, ROR_RECORDS
 
 ORGANIZATIONS = Table(
     "organizations",
-    "Research organisations and funders: one row for each ROR record, filled by loading ROR's dump.",
+    "Organisations and funders: one row for each ROR record, filled by loading ROR's dump.",
     key=("ror_id",),
     parent=None,
     columns=(

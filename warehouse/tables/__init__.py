@@ -5,6 +5,7 @@ from crossduck.warehouse.tables.declaration import Column, Table
 from crossduck.warehouse.tables.funder_registry import FUNDER_REGISTRY
 from crossduck.warehouse.tables.harvest import FEED_WORKS, HARVEST_OPS_TABLES
 from crossduck.warehouse.tables.retraction_watch import RETRACTION_WATCH
+from crossduck.warehouse.tables.ror import CORRECTIONS, ROR_RECORDS
 from crossduck.warehouse.tables.works import WORKS
 
 __all__ = [
@@ -56,6 +57,8 @@ REGISTRY_TABLES = {
     for table in (
         FUNDER_REGISTRY,
         RETRACTION_WATCH,
+        ROR_RECORDS,
+        CORRECTIONS,
     )
 }
 DATA_TABLES = (*WORK_TABLES, FEED_WORKS, *REGISTRY_TABLES.values())

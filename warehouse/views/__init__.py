@@ -5,6 +5,7 @@ from functools import cache
 
 from crossduck.warehouse.tables import Table
 from crossduck.warehouse.views import identities, mending, overviews, per_work
+from crossduck.warehouse.views.affiliations import AFFILIATIONS
 from crossduck.warehouse.views.awards import award_fragments
 from crossduck.warehouse.views.search import SEARCH, SEARCH_PARAMETERS, search_fragments
 
@@ -12,6 +13,7 @@ from crossduck.warehouse.views.search import SEARCH, SEARCH_PARAMETERS, search_f
 # key column is the DOI of the work that the row belongs to.
 VIEWS: tuple[Table, ...] = (
     mending.MENDED_DOIS,
+    AFFILIATIONS,
     per_work.CITATIONS,
     per_work.FUNDING,
     per_work.PUBLICATION_HISTORY,
