@@ -6,7 +6,7 @@ import io
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice, zip_longest
 from typing import IO, NamedTuple
@@ -47,6 +47,7 @@ HEADERS = (
     "Notes",
 )
 _REQUIRED = ("Record ID", "OriginalPaperDOI", "RetractionNature")
+_DATES = ("RetractionDate", "OriginalPaperDate")
 _DISTINCTIVE = {name for name in HEADERS if name.startswith(("Retraction", "OriginalPaper"))}
 _CANONICAL = {name.replace(" ", "").lower(): name for name in HEADERS}
 _LINES_ABOVE_HEADER = 20
@@ -69,18 +70,35 @@ def find_header(head: bytes) -> Header | None:
 
 
 def retraction_records(
-    stream: Stream, header: Header, member: str, limits: Limits
+    stream: Stream,
+    header: Header,
+    member: str,
+    limits: Limits,
+    about_dates: Callable[[set[str]], dict[str, str]],
 ) -> Iterator[Record]:
-    """Rows are numbered by the line they start on."""
-    # The encoding shows only in the whole file.
+    """Rows are numbered by the line they start on.
+
+    Each record also gets the fields that `about_dates` makes of all the dates in the file.
+    """
+    # The encoding, and the order of day and month, show only in the whole file.
     with tempfile.SpooledTemporaryFile(1 << 24) as copy:
         shutil.copyfileobj(stream, copy)
         copy.seek(0)
         lines = iter(partial(copy.readline, 1 << 20), b"")
         encoding = WINDOWS if is_mostly_windows(lines) else "utf-8-sig"
-        copy.seek(0)
         with io.TextIOWrapper(copy, encoding, "surrogateescape", newline="") as text:
-            yield from _records(_rows(text, header, limits), member)
+
+            def entries() -> Iterator[tuple[int, dict[str, str] | Record]]:
+                text.seek(0)
+                return _entries(_rows(text, header, limits), member)
+
+            rows = (row for _, row in entries() if isinstance(row, dict))
+            added = about_dates({row.get(name, "") for row in rows for name in _DATES})
+            for line, row in entries():
+                if isinstance(row, dict):
+                    yield Record("retraction", msgspec.json.encode(row | added), member, line)
+                else:
+                    yield row
 
 
 class _Row(NamedTuple):
@@ -89,7 +107,8 @@ class _Row(NamedTuple):
     text: str
 
 
-def _records(rows: Iterator[_Row], member: str) -> Iterator[Record]:
+def _entries(rows: Iterator[_Row], member: str) -> Iterator[tuple[int, dict[str, str] | Record]]:
+    """Each row's line, with its cells by name or with the record that says why it has none."""
     names = [_column_name(cell) for cell in next(rows).cells]
     _check_columns(names)
     # Spreadsheets may leave out empty cells at the end of a row.
@@ -107,10 +126,10 @@ def _records(rows: Iterator[_Row], member: str) -> Iterator[Record]:
             reason = "the row holds bytes that are no text in the encoding of its file"
         else:
             row = {name: cell for name, cell in zip_longest(names, cells, fillvalue="") if name}
-            yield Record("retraction", msgspec.json.encode(row), member, line)
+            yield line, row
             continue
         found = text.rstrip("\r\n").encode(errors="surrogateescape")
-        yield Record("unreadable", found, member, line, reason)
+        yield line, Record("unreadable", found, member, line, reason)
 
 
 def _rows(text: IO[str], header: Header, limits: Limits) -> Iterator[_Row]:

@@ -2,12 +2,17 @@
 
 import csv
 import io
+from datetime import date
 
 import pytest
 
 from crossduck.core.settings import Limits
+from crossduck.flows.compact import compact
 from crossduck.staging.files.reader import read_records
 from crossduck.staging.files.retraction_csv import HEADERS
+from crossduck.transforms.registries.retraction_watch import flatten_retractions
+from tests.support.analytics import watch_row
+from tests.support.common import query, run_cli
 from tests.support.reader import damage, read, values
 
 BLANK = dict.fromkeys(HEADERS, "")
@@ -80,3 +85,42 @@ def test_the_real_file_equals_a_plain_reading(real_data):
     with path.open(encoding="utf-8", newline="") as file:
         expected = [{name: row[name] for name in HEADERS} for row in csv.DictReader(file)]
     assert values(list(read_records(path, path.name, Limits())), "retraction") == expected
+
+
+@pytest.mark.parametrize(
+    ("days", "first"),
+    [
+        (["3/4/2020 0:00", "25/3/2020 0:00"], date(2020, 4, 3)),
+        (["03.04.2020", "25.03.2020"], date(2020, 4, 3)),
+        (["03/04/2020", "03/25/2020"], date(2020, 3, 4)),
+        (["3/4/2020 0:00", "3/25/2020 0:00"], date(2020, 3, 4)),
+        (["3/4/2020", "25/3/2020", "3/25/2020"], None),
+    ],
+)
+def test_the_whole_file_decides_day_and_month_whatever_shares_a_shard(tmp_path, days, first):
+    rows = [f"{number},10.5555/a,Retraction,{day}\n" for number, day in enumerate(days, 1)]
+    text = "Record ID,OriginalPaperDOI,RetractionNature,RetractionDate\n" + "".join(rows)
+    record = values(read(tmp_path, text.encode(), "rw.csv"), "retraction")[0]
+    assert flatten_retractions([record])["event_date"].to_list() == [first]
+    published = watch_row(9, "10.5555/b", day="1/2/2020 0:00")
+    together = flatten_retractions([record, published])
+    assert together["event_date"].to_list() == [first, date(2020, 1, 2)]
+
+
+def test_day_first_dates_outlast_small_shards_compact_and_rebuild(
+    load, home, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("CROSSDUCK_LOAD_SHARD_MEGABYTES", "0.002")
+    header = "Record ID,OriginalPaperDOI,RetractionNature,RetractionDate\n"
+    rows = [f"{number},10.5555/a,Retraction,3/4/2020\n" for number in range(1, 30)]
+    (tmp_path / "1.csv").write_text(header + "".join(rows) + "30,10.5555/a,Retraction,25/4/2020\n")
+    # It replaces the only row that showed the order.
+    (tmp_path / "2.csv").write_text(header + "30,10.5555/a,Retraction,4/26/2020\n")
+    load(tmp_path / "1.csv")
+    load(tmp_path / "2.csv")
+    dates = "SELECT event_date, count(*) FROM retraction_watch GROUP BY ALL ORDER BY ALL"
+    expected = [(date(2020, 4, 3), 29), (date(2020, 4, 26), 1)]
+    assert query(home, dates) == expected
+    compact(home)
+    assert run_cli(home, "rebuild").returncode == 0
+    assert query(home, dates) == expected

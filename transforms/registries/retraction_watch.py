@@ -1,6 +1,7 @@
 """Rows of the Retraction Watch CSV."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import polars as pl
@@ -26,11 +27,14 @@ _LISTS = {
     "urls": "urls",
 }
 _OTHERS = {"record_id": "recordid", "nature": "retractionnature", "is_paywalled": "paywalled"}
-_HEADERS = _DOIS | _DATES | _PUBMED_IDS | _TEXTS | _LISTS | _OTHERS
+_OF_THE_FILE = {"order": "crossduckdateorder"}
+_HEADERS = _DOIS | _DATES | _PUBMED_IDS | _TEXTS | _LISTS | _OTHERS | _OF_THE_FILE
+# The key under which a record carries the date_order() of its file.
+DATE_ORDER = "crossduck:date-order"
 
 
 def flatten_retractions(records: list[dict[str, Any]]) -> pl.DataFrame:
-    """One row for each record, in order. The records together decide the order of day and month."""
+    """One row for each record, in order. Those without DATE_ORDER count as one file."""
     cells = _cells(records)
     nature = update_type(pl.col("nature"))
     typed = cells.with_columns(
@@ -90,12 +94,18 @@ def _with_century(cell: pl.Expr) -> pl.Expr:
     )
 
 
-def _dates_with_raw(cells: pl.DataFrame) -> list[pl.Series]:
-    """The file is published month first, but a spreadsheet saves it in its owner's order.
+def date_order(dates: Iterable[str]) -> str | None:
+    """day, month or unknown, from all the dates of one file. None when they are as published.
 
-    A file that shows both orders was half converted, and its swappable dates cannot be trusted.
+    The file is published month first, but a spreadsheet saves it in its owner's order. A file that
+    shows both orders was half converted, and its swappable dates cannot be trusted.
     """
-    readings = {
+    cells = pl.DataFrame({"date": list(dates)}, schema={"date": pl.String})
+    return _order_shown(_readings(cells.select(date=text(pl.col("date"))), ["date"])["date"])
+
+
+def _readings(cells: pl.DataFrame, names: Iterable[str]) -> dict[str, pl.DataFrame]:
+    return {
         name: read_dates(
             cells.select(
                 raw=name,
@@ -103,9 +113,11 @@ def _dates_with_raw(cells: pl.DataFrame) -> list[pl.Series]:
             ),
             "written",
         )
-        for name in _DATES
+        for name in names
     }
-    every = pl.concat(readings.values())
+
+
+def _order_shown(every: pl.DataFrame) -> str | None:
     day_first, month_first = pl.col("day_first"), pl.col("month_first")
     shows_day_first, shows_month_first, is_resaved = every.select(
         day=(day_first.is_not_null() & month_first.is_null()).any(),
@@ -115,13 +127,26 @@ def _dates_with_raw(cells: pl.DataFrame) -> list[pl.Series]:
             day_first.ne_missing(month_first) & pl.col("written").str.contains(r"[.-]|\b0")
         ).any(),
     ).row(0)
-    if shows_day_first and not shows_month_first:
-        date = day_first
-    elif not shows_day_first and (shows_month_first or not is_resaved):
-        date = month_first
-    else:
-        is_certain = (day_first == month_first).fill_null(True)
-        date = pl.when(is_certain).then(pl.coalesce(day_first, month_first))
+    if shows_day_first:
+        return "unknown" if shows_month_first else "day"
+    if is_resaved:
+        return "month" if shows_month_first else "unknown"
+    return None
+
+
+def _dates_with_raw(cells: pl.DataFrame) -> list[pl.Series]:
+    readings = _readings(cells, _DATES)
+    unmarked = pl.concat(frame.filter(cells["order"].is_null()) for frame in readings.values())
+    order = cells["order"].fill_null(_order_shown(unmarked) or "month")
+    day_first, month_first = pl.col("day_first"), pl.col("month_first")
+    date: pl.Expr = (
+        pl.when(order == "day")
+        .then(day_first)
+        .when(order == "month")
+        .then(month_first)
+        .when((day_first == month_first).fill_null(True))
+        .then(pl.coalesce(day_first, month_first))
+    )
     date = pl.when(pl.col("precision") == "day").then(date)
     return [
         column
