@@ -1,7 +1,12 @@
 """File writes that a crash leaves whole or absent."""
 
 import os
+import time
+import uuid
+from contextlib import suppress
 from pathlib import Path
+
+_ABANDONED_SECONDS = 3600
 
 
 def flush_to_disk(path: Path) -> None:
@@ -14,9 +19,13 @@ def flush_to_disk(path: Path) -> None:
 
 
 def write_atomically(path: Path, data: bytes) -> None:
-    """The draft's name is fixed, so that the next write clears what a crash left."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.draft")
+    for left in path.parent.glob(".crossduck-*.draft"):
+        # A young one may be another process's. An old one is what a crash left.
+        with suppress(OSError):
+            if left.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
+                left.unlink()
+    draft = path.with_name(f".crossduck-{uuid.uuid4().hex}.draft")
     try:
         draft.write_bytes(data)
         flush_to_disk(draft)
