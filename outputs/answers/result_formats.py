@@ -14,6 +14,7 @@ import duckdb
 from rich.cells import cell_len, chop_cells
 
 from crossduck.core.messages import printable
+from crossduck.core.text import for_spreadsheet
 from crossduck.warehouse.user_query import UserQuery, distinct_names
 
 Row = Sequence[str | None]
@@ -24,7 +25,6 @@ _NESTED_TYPE = re.compile(r"(STRUCT|MAP|TUPLE).*|.*\]", re.DOTALL)
 _STRING_OR_NON_FINITE = re.compile(r'("[^"\\]*(?:\\.[^"\\]*)*")|-?(?:nan|inf(?:inity)?)', re.I)
 _NOT_PLAIN_ASCII = re.compile("[^\x20-\x7e]")
 _NEEDS_QUOTES = re.compile('[",;\t\r\n]')
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 # A longer value sticks out of its column, rather than padding every other row to its length.
 _WIDEST_PADDING = 120
 _NARROWEST_WRAP = 20
@@ -139,8 +139,8 @@ def _escape_unsafe(text: str) -> str:
 def _csv_field(value: str | None, guarded: bool) -> str:
     if value is None:
         return ""
-    if guarded and value.startswith(_FORMULA_STARTS):
-        value = "'" + value
+    if guarded:
+        value = for_spreadsheet(value)
     if not value or _NEEDS_QUOTES.search(value):
         return '"' + value.replace('"', '""') + '"'
     return value

@@ -78,7 +78,7 @@ def test_every_row_of_many_batches_comes_in_order():
     assert [int(n) for n in printed(text, "table", width=None).split()[2:]] == expected
 
 
-@pytest.mark.parametrize("start", ["=", "+", "-", "@", "\t", "\r"])
+@pytest.mark.parametrize("start", ["=", "+", "-", "@", "＝", "＋", " =", "\t", "\r"])
 def test_csv_keeps_formulas_as_text_and_numbers_as_numbers(start):
     text = f'SELECT \'{start}1,"2"\' AS "=name", -5 n, -1.5 d'
     assert as_csv(text) == [["'=name", "n", "d"], [f'\'{start}1,"2"', "-5", "-1.5"]]
