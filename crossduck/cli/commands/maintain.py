@@ -24,7 +24,12 @@ def remove(
     def confirm(works: int, examples: list[str]) -> None:
         listed = "".join(f"\n  {example}" for example in examples)
         more = "\n  ..." if works > len(examples) else ""
-        _ask(f"This removes {plural(works, 'work')} and their child rows:{listed}{more}", yes)
+        _ask(
+            f"This removes {plural(works, 'work')} and their child rows:{listed}{more}\n"
+            "The removal names these works, not the condition. They stay removed if an undo "
+            "makes them stop matching, and works that match later are not removed.",
+            yes,
+        )
 
     done = remove_works(Home.locate(home), where, confirm)
     if done is None:
