@@ -1,10 +1,17 @@
 """Where things live inside a home folder."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from crossduck.core.errors import UsageError
+
 DEFAULT_HOME = "crossduck-data"
+_UNUSABLE_NAMES = {
+    "[\udc80-\udcff]": "is not UTF-8",
+    r"^(?=.*\\)(?=.*[*?\[])": "has both a backslash and one of * ? [",
+}
 
 
 @dataclass(frozen=True)
@@ -14,11 +21,18 @@ class Home:
     @classmethod
     def locate(cls, given: str | os.PathLike[str] | None = None) -> "Home":
         chosen = given or os.environ.get("CROSSDUCK_HOME") or DEFAULT_HOME
-        return cls(Path(chosen).expanduser().resolve())
+        root = os.path.realpath(os.path.expanduser(chosen))
+        for pattern, what in _UNUSABLE_NAMES.items():
+            if re.search(pattern, root, re.DOTALL):
+                raise UsageError(
+                    f"DuckDB cannot work in {root}, whose path {what}. Choose another --home."
+                )
+        return cls(Path(root))
 
     @property
     def database(self) -> Path:
-        return self.root / "crossref.duckdb"
+        """The file itself. Where its name is a link, DuckDB keeps its log beside the target."""
+        return Path(os.path.realpath(self.root / "crossref.duckdb"))
 
     @property
     def raw(self) -> Path:

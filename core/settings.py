@@ -10,6 +10,7 @@ from msgspec import Meta
 
 from crossduck.core.errors import UsageError
 from crossduck.core.home import Home
+from crossduck.core.memory import allowed_megabytes, settings_within
 from crossduck.core.text import as_text
 
 Count = Annotated[int, Meta(ge=0)]
@@ -94,6 +95,7 @@ def read_settings(home: Home) -> Settings:
                 msgspec.convert(values, Settings, strict=False)
             except msgspec.ValidationError as error:
                 raise UsageError(f"{variable}: {error}. Correct or unset it.") from None
+    values["load"] = settings_within(allowed_megabytes()) | values.get("load", {})
     return msgspec.convert(values, Settings, strict=False)
 
 

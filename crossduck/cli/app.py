@@ -3,7 +3,6 @@
 import os
 import signal
 import sys
-import threading
 from contextlib import suppress
 from typing import Annotated, NoReturn
 
@@ -24,8 +23,8 @@ from crossduck.cli.commands import (
 )
 from crossduck.cli.commands.options import HomeOption
 from crossduck.core.errors import CrossduckError, explain_storage_failure
+from crossduck.core.memory import explain_lack_of_memory
 
-_INTERRUPTED = 130
 # Arrow and polars hand memory back within a second, and the next shard faults it all in again.
 _ALLOCATORS = {
     "MIMALLOC_PURGE_DELAY": "5000",
@@ -83,7 +82,7 @@ app.command()(maintain.compact)
 def main() -> None:
     os.environ.update(_ALLOCATORS | os.environ)
     terminal.route_messages()
-    interrupted = _watch_for_ctrl_c()
+    received = _watch_for_signals()
     code = 0
     try:
         app(prog_name="crossduck")
@@ -91,29 +90,36 @@ def main() -> None:
         code = int(ending.code or 0)
     except BaseException as error:
         # Libraries dress an interrupt up as errors of their own.
-        if not interrupted.is_set():
-            failure = error if isinstance(error, CrossduckError) else explain_storage_failure(error)
+        if not received:
+            failure = _explained(error)
             if failure is None:
                 raise
             terminal.message(f"Error: {failure}")
             _leave(failure.exit_code)
-        code = _INTERRUPTED
-    if code and interrupted.is_set():
+        code = 1
+    if code and received:
         terminal.message("Interrupted.")
-        code = _INTERRUPTED
+        code = 128 + received[0]
     _leave(code)
 
 
-def _watch_for_ctrl_c() -> threading.Event:
-    interrupted = threading.Event()
+def _explained(error: BaseException) -> CrossduckError | None:
+    if isinstance(error, CrossduckError):
+        return error
+    return explain_lack_of_memory(error) or explain_storage_failure(error)
 
-    def interrupt(*_: object) -> None:
-        interrupted.set()
+
+def _watch_for_signals() -> list[int]:
+    received: list[int] = []
+
+    def interrupt(number: int, _frame: object) -> None:
+        received.append(number)
         raise KeyboardInterrupt
 
-    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-        signal.signal(signal.SIGINT, interrupt)
-    return interrupted
+    for number in (signal.SIGINT, signal.SIGTERM):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, interrupt)
+    return received
 
 
 def _leave(code: int) -> NoReturn:

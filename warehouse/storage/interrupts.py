@@ -1,10 +1,11 @@
-"""Ctrl-C for long queries."""
+"""Ctrl-C and SIGTERM for long queries."""
 
 import os
+import queue
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import duckdb
 
@@ -22,12 +23,12 @@ def interruptible(db: duckdb.DuckDBPyConnection) -> Iterator[None]:
     reader, writer = os.pipe()
     os.set_blocking(writer, False)
 
-    interrupted = threading.Event()
+    received: queue.SimpleQueue[int] = queue.SimpleQueue()
 
     def watch() -> None:
         while numbers := os.read(reader, 64):
-            if signal.SIGINT in numbers:
-                interrupted.set()
+            for number in {signal.SIGINT, signal.SIGTERM}.intersection(numbers):
+                received.put(number)
                 db.interrupt()
 
     watcher = threading.Thread(target=watch, daemon=True)
@@ -38,9 +39,9 @@ def interruptible(db: duckdb.DuckDBPyConnection) -> Iterator[None]:
             signal.set_wakeup_fd(previous)
         yield
     except (duckdb.InterruptException, RuntimeError):
-        # How DuckDB passes on a Ctrl-C. The watcher may be a moment behind.
-        if interrupted.wait(0.2):
-            raise KeyboardInterrupt from None
+        # DuckDB puts these in place of what the signal's handler raised, so it is asked again.
+        with suppress(queue.Empty):
+            signal.raise_signal(received.get(timeout=0.2))
         raise
     finally:
         signal.set_wakeup_fd(previous)

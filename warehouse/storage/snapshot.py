@@ -16,6 +16,7 @@ from crossduck.warehouse.user_query import one_line_errors
 
 # Each thread needs buffers of its own, which cannot spill.
 _MEGABYTES_PER_THREAD = 256
+_MEMORY_LIMIT = "SELECT current_setting('memory_limit')"
 
 
 @contextmanager
@@ -25,21 +26,25 @@ def snapshot(
     """`capped` holds DuckDB to load.database_megabytes, and `spill` is where the rest goes."""
     with reading(home) as db, one_line_errors(), interruptible(db):
         db.execute("SET SESSION TimeZone = 'UTC'; SET enable_progress_bar = false")
-        # These settings are shared with the process's other connections, as from connect().
-        # Their spill folder may be in use, and a limit is lifted again afterwards.
-        if spill and single_value(db, "FROM duckdb_connection_count()") == 1:
+        # These settings are shared with the connections that the program has from connect(), so
+        # they are that program's to choose while it has one.
+        is_alone = single_value(db, "FROM duckdb_connection_count()") == 1
+        if is_alone and spill:
             db.execute(f"SET temp_directory = {literal(spill)}")
-        if not capped:
+        if not (is_alone and capped):
             yield db
             return
         megabytes = read_settings(home).load.database_megabytes
         threads = single_value(db, "SELECT current_setting('threads')")
         db.execute(f"SET memory_limit = '{megabytes}MiB'")
         db.execute(f"SET threads = {min(threads, megabytes // _MEGABYTES_PER_THREAD)}")
+        cap = single_value(db, _MEMORY_LIMIT)
         try:
             yield db
         finally:
-            db.execute(f"RESET memory_limit; SET threads = {threads}")
+            # Another thread may have connected since, and set a limit of its own.
+            if single_value(db, _MEMORY_LIMIT) == cap:
+                db.execute(f"RESET memory_limit; SET threads = {threads}")
 
 
 def latest_load_id(db: duckdb.DuckDBPyConnection) -> int:

@@ -15,6 +15,7 @@ import duckdb
 from crossduck.core.durable import flush_to_disk
 from crossduck.core.errors import CrossduckError, disk_full, is_nearly_full
 from crossduck.core.home import Home
+from crossduck.core.memory import explain_lack_of_memory
 from crossduck.core.messages import log
 from crossduck.core.settings import Settings
 from crossduck.warehouse.sqltext import literal
@@ -53,10 +54,11 @@ def workspace(home: Home, settings: Settings) -> Iterator[duckdb.DuckDBPyConnect
         db.execute("SET enable_progress_bar = false; SET python_enable_replacements = false")
         try:
             yield db
-        except duckdb.OutOfMemoryException:
+        except duckdb.OutOfMemoryException as error:
             if is_nearly_full(home.root):
                 raise disk_full(f"no room for temporary files in {home.root}") from None
-            raise CrossduckError(
+            # Under a low ulimit, the system may have refused before DuckDB's own limit did.
+            raise explain_lack_of_memory(error) or CrossduckError(
                 f"The merge needs more than {megabytes} MB. No table changed. Raise "
                 "load.database_megabytes in the settings, see that the disk has room, and run "
                 "again."
@@ -81,9 +83,17 @@ def create_database(db: duckdb.DuckDBPyConnection, path: Path) -> None:
 def install_database(home: Home, finished: Path) -> None:
     """Give a closed, checkpointed file the warehouse's name, which nothing has at present."""
     _wal(home.database).unlink(missing_ok=True)
-    flush_to_disk(finished)
-    finished.rename(home.database)
-    flush_to_disk(home.root)
+    try:
+        # Only a rename is all or nothing, and a link may lead to another disk.
+        shutil.move(finished, _draft(home))
+    except FileNotFoundError:
+        raise CrossduckError(
+            f"The warehouse is a link to {home.database}, whose folder is missing. Mount its disk "
+            "or make the folder, and run again."
+        ) from None
+    flush_to_disk(_draft(home))
+    _draft(home).rename(home.database)
+    flush_to_disk(home.database.parent)
 
 
 @contextmanager
@@ -95,6 +105,7 @@ def writing(db: duckdb.DuckDBPyConnection, home: Home, settings: Settings) -> It
     """
     with file_holders.MERGE_LOCKS[home.database]:
         _finish_swap(home)
+        _discard_draft(home)
         if not home.database.exists():
             draft = home.scratch / f"{uuid.uuid4().hex}.duckdb"
             create_database(db, draft)
@@ -160,7 +171,7 @@ def _writable(db: duckdb.DuckDBPyConnection, home: Home, timeout: float) -> Iter
 @contextmanager
 def _locked_copy(home: Home) -> Iterator[Path | None]:
     """None when a writer has the file. Otherwise none can get it until the block ends."""
-    copy = home.scratch / f"{uuid.uuid4().hex}.duckdb"
+    copy = _draft(home)
     script = Path(__file__).with_name("locked_copy.py")
     command = [sys.executable, "-I", "-S", str(script), str(home.database), str(copy)]
     with subprocess.Popen(
@@ -179,6 +190,7 @@ def _locked_copy(home: Home) -> Iterator[Path | None]:
             yield copy if answer == "copied" else None
         finally:
             helper.kill()
+            _discard_draft(home)
 
 
 def _swap(home: Home, copy: Path) -> None:
@@ -196,8 +208,8 @@ def _swap(home: Home, copy: Path) -> None:
         # The old log must go before the new file comes. _finish_swap covers a crash in between.
         copy = copy.replace(_successor(home))
         _wal(home.database).unlink()
-    copy.replace(home.database.resolve())
-    flush_to_disk(home.root)
+    copy.replace(home.database)
+    flush_to_disk(home.database.parent)
 
 
 def _finish_swap(home: Home) -> None:
@@ -214,7 +226,23 @@ def _finish_swap(home: Home) -> None:
 
 
 def _successor(home: Home) -> Path:
-    return home.scratch.with_name("successor.duckdb")
+    return _on_its_disk(home, home.scratch.with_name("successor.duckdb"))
+
+
+def _draft(home: Home) -> Path:
+    return _on_its_disk(home, home.scratch / "draft.duckdb")
+
+
+def _discard_draft(home: Home) -> None:
+    for path in (_draft(home), _wal(_draft(home))):
+        path.unlink(missing_ok=True)
+
+
+def _on_its_disk(home: Home, usual: Path) -> Path:
+    """A place from which a file can be renamed to the database, even if that is behind a link."""
+    database = home.database
+    is_at_home = database.parent == home.root
+    return usual if is_at_home else database.with_name(f".{database.name}.{usual.name}")
 
 
 def _wal(database: Path) -> Path:

@@ -1,0 +1,55 @@
+"""Little memory: lower defaults, and one line when even those do not fit."""
+
+import json
+import os
+import resource
+import subprocess
+import sys
+
+import pytest
+
+from crossduck.core.memory import explain_lack_of_memory, settings_within
+from tests.support.common import EXAMPLES, run_cli
+
+PRINT_SETTINGS = """
+import msgspec, sys
+from crossduck.core.settings import Home, read_settings
+print(msgspec.json.encode(read_settings(Home.locate(sys.argv[1])).load).decode())
+"""
+
+
+def ulimit(megabytes):
+    return lambda: resource.setrlimit(resource.RLIMIT_DATA, (megabytes << 20,) * 2)
+
+
+def test_the_defaults_shrink_below_3600_megabytes_and_stay_valid():
+    assert settings_within(3600) == {}
+    assert settings_within(3599)["database_megabytes"] == 1023
+    assert settings_within(100) == {"workers": 1, "shard_megabytes": 8, "database_megabytes": 256}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("limit", ["ulimit", "job"])
+def test_a_limit_lowers_the_defaults_but_not_what_the_user_has_set(home, limit):
+    variables = {"CROSSDUCK_LOAD_WORKERS": "3"}
+    if limit == "job":
+        variables["SLURM_MEM_PER_NODE"] = "1500"
+    done = subprocess.run(
+        [sys.executable, "-c", PRINT_SETTINGS, home.root],
+        env=os.environ | variables,
+        preexec_fn=ulimit(1500) if limit == "ulimit" else None,
+        capture_output=True,
+    )
+    load = json.loads(done.stdout)
+    assert (load["workers"], load["shard_megabytes"], load["database_megabytes"]) == (3, 8, 256)
+
+
+def test_without_a_ulimit_only_a_memory_error_is_blamed_on_memory():
+    assert explain_lack_of_memory(KeyError("doi")) is None
+    assert "load.workers" in str(explain_lack_of_memory(MemoryError()))
+
+
+def test_a_load_that_cannot_fit_gives_one_line(prefect_server, home):
+    done = run_cli(home, "load", EXAMPLES, preexec_fn=ulimit(400))
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1), done.stderr
+    assert "ut of memory" in done.stderr and "load.shard_megabytes" in done.stderr
