@@ -43,6 +43,15 @@ def settings_within(megabytes: int) -> dict[str, int]:
     }
 
 
+def require_memory_to_load() -> None:
+    """With less, a library may wait for ever for a thread that could not start."""
+    if (process_limit_megabytes() or _BASE_MEGABYTES) < _BASE_MEGABYTES:
+        raise CrossduckError(
+            f"ulimit allows {process_limit_megabytes():,} MB of memory, and a load needs at least "
+            f"{_BASE_MEGABYTES} MB, whatever its settings. Raise `ulimit -d` and `ulimit -v`."
+        )
+
+
 def explain_lack_of_memory(error: BaseException) -> CrossduckError | None:
     """Under a ulimit, whatever asked last fails in its own way: a thread, an import, a panic."""
     limit = process_limit_megabytes()

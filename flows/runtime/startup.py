@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from crossduck.core.home import Home
+from crossduck.core.memory import require_memory_to_load
 from crossduck.core.settings import read_settings
 from crossduck.flows.runtime.session import prefect_runtime
 
@@ -14,6 +15,7 @@ def ready_to_load(home: Home, *, rebuilding: bool = False) -> Iterator[None]:
     """Refuse what can be refused at once; do the slow imports while Prefect's server starts."""
     from crossduck.warehouse.history.recording import require_usable_home
 
+    require_memory_to_load()
     read_settings(home)
     require_usable_home(home, rebuilding=rebuilding)
     with prefect_runtime(home, _warm_up):

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from crossduck.core.memory import explain_lack_of_memory, settings_within
+from crossduck.core.memory import explain_lack_of_memory, require_memory_to_load, settings_within
 from tests.support.common import EXAMPLES, run_cli
 
 PRINT_SETTINGS = """
@@ -49,7 +49,17 @@ def test_without_a_ulimit_only_a_memory_error_is_blamed_on_memory():
     assert "load.workers" in str(explain_lack_of_memory(MemoryError()))
 
 
-def test_a_load_that_cannot_fit_gives_one_line(prefect_server, home):
-    done = run_cli(home, "load", EXAMPLES, preexec_fn=ulimit(400))
-    assert (done.returncode, done.stderr.count("\n")) == (1, 1), done.stderr
-    assert "ut of memory" in done.stderr and "load.shard_megabytes" in done.stderr
+@pytest.mark.slow
+def test_a_load_under_900_megabytes_is_refused_at_once(home):
+    done = run_cli(home, "load", EXAMPLES, preexec_fn=ulimit(899))
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "at least 900 MB" in done.stderr and not home.root.exists()
+
+
+@pytest.mark.parametrize("error", [RuntimeError("can't start new thread"), ImportError("no map")])
+def test_under_a_low_ulimit_other_failures_name_memory_too(monkeypatch, error):
+    monkeypatch.setattr(resource, "getrlimit", lambda _: (900 << 20, 900 << 20))
+    require_memory_to_load()
+    message = str(explain_lack_of_memory(error))
+    assert "900 MB" in message and "load.shard_megabytes" in message and str(error) in message
+    assert explain_lack_of_memory(PermissionError(13, "Permission denied")) is None
