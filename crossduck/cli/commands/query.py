@@ -13,6 +13,7 @@ from crossduck.cli.commands.options import HomeOption
 from crossduck.core.errors import CrossduckError, UsageError
 from crossduck.core.home import Home
 from crossduck.core.messages import printable
+from crossduck.core.text import as_text
 
 
 class Format(StrEnum):
@@ -46,7 +47,7 @@ def sql(
     if exact and output != Format.CSV:
         raise UsageError("--exact applies only to CSV. Add --format csv, or leave it out.")
     if query == "-":
-        query = sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape")
+        query = as_text(sys.stdin.buffer.read())
     is_terminal = sys.stdout.isatty()
     with snapshot(Home.locate(home)) as db:
         checked = checked_query(db, query)
