@@ -123,6 +123,32 @@ def test_ctrl_c_stops_quietly(prefect_server, home, tmp_path, monkeypatch):
     assert not home.database.exists()
 
 
+# Runs the command line, and sends it SIGTERM during a query of the merge that has no end.
+TERMINATED_IN_THE_MERGE = """
+import os, signal, threading
+from crossduck.warehouse.history import recording
+def endless(db, entries):
+    threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGTERM]).start()
+    db.execute("SELECT sum(hash(md5(range::VARCHAR))) FROM range(1_000_000_000_000)")
+recording.insert_entries = endless
+from crossduck.cli import main
+main()
+"""
+
+
+@pytest.mark.parametrize("name", ["load", "remove"])
+def test_sigterm_in_a_merge_stops_as_ctrl_c_does(load, home, tmp_path, name):
+    load(*FIRST)
+    before = data_tables(home)
+    second = write_lines(tmp_path / "second.jsonl", SECOND)
+    arguments = {"load": [second], "remove": ["--where", "true", "--yes"]}[name]
+    command = [sys.executable, "-c", TERMINATED_IN_THE_MERGE, "--home", home.root, name, *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert (done.returncode, done.stderr.splitlines()[-1]) == (143, "Interrupted."), done.stderr
+    assert "Traceback" not in done.stderr
+    assert data_tables(home) == before
+
+
 def test_a_full_disk_gives_one_line_and_a_usable_warehouse(load, home, tmp_path):
     import random
     import resource

@@ -220,6 +220,7 @@ def test_remove_and_undo_show_the_plan_and_ask(load, home):
     refused = run_cli(home, "remove", "--where", f"doi = '{A}'", input="n\n")
     assert (refused.returncode, len(titles(home))) == (1, 2)
     assert "removes 1 work" in refused.stderr and A in refused.stderr
+    assert "names these works, not the condition" in refused.stderr
     unanswered = run_cli(home, "undo", "1")
     assert unanswered.returncode == 1 and "--yes" in unanswered.stderr
     assert "2 new" in unanswered.stderr
