@@ -9,8 +9,9 @@ import pytest
 
 from crossduck.warehouse.storage.access import reading
 from crossduck.warehouse.views import VIEWS
-from tests.support.analytics import cites, dated, on, rows, update, warehouse_of
+from tests.support.analytics import cites, dated, licence, on, rows, update, warehouse_of
 from tests.support.common import work
+from tests.support.ror import author, organization
 
 COOKBOOK = Path(__file__).parents[2] / "docs" / "cookbook.md"
 QUERIES = dict(enumerate(re.findall(r"```sql\n(.*?)```", COOKBOOK.read_text("utf-8"), re.S), 1))
@@ -37,11 +38,6 @@ def article(doi, published, cited, issns=None, **fields):
     return work(doi, **(known | (ours if issns else theirs) | fields))
 
 
-def licence(url, version, day="2022-01-01", delay=0):
-    start = {"date-time": f"{day}T00:00:00Z"}
-    return {"URL": url, "content-version": version, "start": start, "delay-in-days": delay}
-
-
 def related(doi):
     return [{"id": doi, "id-type": "doi"}]
 
@@ -55,7 +51,7 @@ LITERATURE = [
         title=["Deep Learning"],
         author=[CARBERRY | {"affiliation": [{"name": "Caltech, Pasadena"}]}, {"family": "Roe"}],
         reference=cites(CLASSIC, RETRACTED, *(f"10.5555/old{n}" for n in range(15))),
-        funder=[{"DOI": AGENCY, "name": "NSFC", "award": ["61673265"]}],
+        funder=[{"DOI": AGENCY, "name": "NSFC", "award": ["NSFC-61673265"]}],
         license=[licence(CC + "by/4.0/", "vor")],
         assertion=dated(received="2022-01-01", accepted="2022-01-31"),
         relation={"has-preprint": related(P)},
@@ -95,6 +91,7 @@ LITERATURE = [
             {"family": "Roe", "affiliation": [{"id": [{"id": "05dxps055", "id-type": "ROR"}]}]}
         ],
         editor=[CARBERRY],
+        funder=[{"DOI": "10.13039/100000001", "name": "Another", "award": ["61673265"]}],
         reference=[*cites(A, B, E, "10.5061/dryad.1"), {"unstructured": "arXiv:1706.03762"}],
         link=[{"URL": "https://example.org/d", "intended-application": "similarity-checking"}],
     ),
@@ -104,7 +101,7 @@ LITERATURE = [
         on(2022, 6, 15),
         0,
         update_to=update(RETRACTED, "retraction", "2022-06-15"),
-        reference=cites(RETRACTED),
+        reference=cites(RETRACTED, P + "."),
     ),
     article(
         P,
@@ -121,7 +118,7 @@ NOTICE_DAY = date(2022, 6, 15)
 ANSWERS = {
     1: [(B, 2023, B, "text"), (A, 2022, "Deep Learning", "publisher")],
     2: [(2, 2.0, 2)],
-    3: [(2022, 4, 2.0, 1, 9.0, 2), (2023, 1, 1.0, 1, 3.0, 1), (2024, 2, 1.0, 2, 4.5, 2)],
+    3: [(2022, 4, 2.0, 1, 9.5, 2), (2023, 1, 1.0, 1, 3.0, 1), (2024, 2, 1.0, 2, 4.5, 2)],
     4: [
         ("cited together", B, 2),
         ("shares references", B, 2),
@@ -139,16 +136,16 @@ ANSWERS = {
         ("shares references", N, 1),
     ],
     5: [(A, "Deep Learning", ["NSFC"]), (B, B, ["nsfc"])],
-    6: [(A, 2022, "Deep Learning"), (D, 2024, D)],
-    7: [(A, "Deep Learning", 9, 2), (B, B, 2, 2), (C, C, 1, 2)],
-    8: [(A, "id"), (B, "name"), (C, "id")],
-    9: [(A, "journal-article", "Deep Learning")],
-    10: [(297, "Ours", 3, 3, 1.0), (1, "Theirs", 4, 0, 0.0)],
-    11: [(3, 1, 0.333)],
-    12: [(B, date(2024, 2, 29), 365, CC + "by/4.0/")],
+    6: [(A, 2022, "Deep Learning", ["name"], 0.29), (D, 2024, D, ["deposited"], 0.29)],
+    7: [("Carberry", *row) for row in [(A, "Deep Learning", 9, 2), (B, B, 2, 2), (C, C, 1, 2)]],
+    8: [(A, ["deposited"]), (B, ["matched"]), (C, ["deposited"])],
+    9: [(A, "journal-article", "Deep Learning"), (C, "journal-article", C)],
+    10: [(297, "Ours", 3, 3, 1.0), (1, "Theirs", 4, 1, 0.25)],
+    11: [(3, 2, 0.667, 1, 0.333)],
+    12: [(B, date(2024, 2, 29), 365, "cc-by")],
     13: [
         ("ours", 2, 1, 0.5, 1, 0, 0, 0.5, 0.5, 0.5, 0.5, 0.5, 0),
-        ("others", 1, 1, 0, 1, 1, 1, 0, 0, 0, 0, 0, 1),
+        ("others", 1, 1, 0, 1, 1, 1, 1, 1, 0, 0, 0, 1),
     ],
     14: [("Ours", C, 4, "see above", "publisher")],
     15: [("retracted", NOTICE_DAY, N, ["publisher"])],
@@ -179,10 +176,33 @@ def test_answer(db, number):
     assert rows(db, QUERIES[number]) == ANSWERS[number]
 
 
+def test_ror_brings_in_the_works_of_sub_units():
+    def under(parent, number, name, **fields):
+        tie = {"relationships": [{"type": "parent", "id": parent}]}
+        return organization(number, name, **fields) | tie
+
+    caltech, agency = "https://ror.org/05dxps055", "https://ror.org/01h0zpd94"
+    db = warehouse_of(
+        work(B, author=author("Palomar Tide Observatory, UK")),
+        work(C, funder=[{"name": "Yangtze Science Fund", "award": ["No. 61673265, 61673266"]}]),
+        work(D, author=author("Caltech Street School")),
+        ror=[
+            organization(1, "California Institute of Technology") | {"id": caltech},
+            organization(2, "NSFC", funder_ids=["501100001809"]) | {"id": agency},
+            under(caltech, 3, "Palomar Tide Observatory"),
+            under(agency, 4, "Yangtze Science Fund", types=["funder"]),
+        ],
+        corrections={"Caltech Street School": []},
+    )
+    assert [(row[0], *row[3:]) for row in rows(db, QUERIES[6])] == [(B, ["matched"], 0.67)]
+    assert rows(db, QUERIES[8]) == [(C, ["matched"])]
+    assert [row[0] for row in rows(db, QUERIES[9])] == [C]
+
+
 def test_journal_metrics(db):
     assert rows(db, "FROM journal_metrics ORDER BY journal") == [
         ("2524-4922", "Fast", 3, 2022, 2024, 4.0, 3, 4 / 24, 4, 24, 4, 40.0, 2),
-        ("Slow", "Slow", 2, 2022, 2024, 25.0, 2, 0.0, 0, 6, 2, None, 0),
+        ("Slow", "Slow", 2, 2022, 2024, 25.0, 2, 0.0, 0, 7, 2, None, 0),
     ]
 
 

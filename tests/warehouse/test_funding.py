@@ -3,6 +3,7 @@ import pytest
 from crossduck.warehouse.storage.access import reading
 from tests.support.analytics import rows, warehouse_of
 from tests.support.common import work
+from tests.support.ror import organization, ror
 
 ONE, TWO, THREE = (f"10.13039/10000000{number}" for number in (1, 2, 3))
 ROR, OTHER_ROR = "https://ror.org/05dxps055", "https://ror.org/021nxhr62"
@@ -68,13 +69,17 @@ def db():
     project = {"funding": [{"type": "grant", "funder": {"DOI": TWO, "name": "SF"}}]}
     return warehouse_of(
         *(work(f"10.5555/{name}", funder=funders) for name, (funders, _) in CASES.items()),
+        *(
+            work(f"10.5555/again{n}", funder=[CASES["known"][0][0], *CASES["ror"][0]])
+            for n in (1, 2)
+        ),
         work("10.5555/grant", type="grant", award="G-9", project=[project, project]),
         funders=[{"id": "100000003", "name": "Third Fund", "alt-names": ["TFA"]}],
     )
 
 
-def funding(db, name):
-    return rows(db, f"SELECT * EXCLUDE doi FROM funding WHERE doi = '10.5555/{name}' ORDER BY ALL")
+def funding(db, name, columns="funder_doi, funder_name, award, ror_id, is_inferred"):
+    return rows(db, f"SELECT {columns} FROM funding WHERE doi = '10.5555/{name}' ORDER BY ALL")
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -86,6 +91,91 @@ def test_a_grant_has_its_funder_and_own_award_once(db):
     assert funding(db, "grant") == [(TWO, "SF", "G-9", None, False)]
 
 
+def named(name, *ids):
+    """A work for each id that is deposited with the name, and one with the name alone."""
+    others = [
+        work(f"10.5555/{n}", funder=[{"name": name, "DOI": doi}]) for n, doi in enumerate(ids)
+    ]
+    return [*others, work("10.5555/bare", funder=[{"name": name}])]
+
+
+IDENTITY = "funder_doi, ror_id, source, is_inferred"
+
+
+@pytest.mark.parametrize(
+    ("ids", "winner"),
+    [
+        ([ONE], None),
+        ([ONE] * 2, None),
+        ([ONE] * 3, ONE),
+        ([ONE] * 3 + [TWO], ONE),
+        ([ONE] * 5 + [TWO, THREE], None),
+    ],
+)
+def test_other_works_decide_only_by_a_clear_majority_of_several(ids, winner):
+    db = warehouse_of(*named("NSF", *ids))
+    assert funding(db, "bare", IDENTITY) == [(winner, None, winner and "majority", bool(winner))]
+
+
+def test_one_work_is_one_vote_however_many_awards_it_lists():
+    listed = [{"name": "Hunan Fund", "DOI": ONE, "award": [f"A{n}", f"B{n}"]} for n in range(3)]
+    db = warehouse_of(work("10.5555/a", funder=listed), *named("Hunan Fund"))
+    assert funding(db, "bare", IDENTITY) == [(None, None, None, False)]
+
+
+@pytest.mark.parametrize(
+    ("ror_name", "in_registry", "correction", "expected"),
+    [
+        ("Rock Trust", False, None, (ONE, None, "majority", True)),
+        ("Marsh Research Fund", False, None, (TWO, ror(1), "matched", True)),
+        ("Rock Trust", True, None, (THREE, None, "matched", True)),
+        ("Marsh Research Fund", True, None, (THREE, None, "matched", True)),
+        ("Rock Trust", True, ror(1), (TWO, ror(1), "corrected", True)),
+        ("Marsh Research Fund", True, "none", (None, None, "corrected", False)),
+    ],
+)
+def test_deposit_beats_correction_beats_registries_beat_majority(
+    ror_name, in_registry, correction, expected
+):
+    name = "Marsh Research Fund"
+    db = warehouse_of(
+        *named(name, ONE, ONE, ONE),
+        funders=[{"id": "100000003", "name": name}] if in_registry else [],
+        ror=[organization(1, ror_name, types=["funder"], funder_ids=["100000002"])],
+        corrections=correction and {name: [] if correction == "none" else [correction]},
+    )
+    assert funding(db, "bare", IDENTITY) == [expected]
+    assert funding(db, "0", IDENTITY) == [(ONE, None, "deposited", False)]
+
+
+def test_ror_and_funder_registry_ids_fill_each_other():
+    db = warehouse_of(
+        work("10.5555/doi", funder=[{"DOI": TWO}]),
+        work("10.5555/ror", funder=[{"id": ROR_IDS}]),
+        work("10.5555/both", funder=[{"DOI": ONE, "name": "RT"}, {"id": ROR_IDS}]),
+        ror=[
+            organization(1, "Rock", funder_ids=["100000001", "100000002"]) | {"id": ROR},
+            organization(2, "Duplicate", funder_ids=["100000002"], status="withdrawn"),
+        ],
+    )
+    assert [funding(db, name) for name in ("doi", "ror", "both")] == [
+        [(TWO, "Rock", None, ROR, False)],
+        [(ONE, "Rock", None, ROR, False)],
+        [(ONE, "RT", None, ROR, False)],
+    ]
+
+
 def test_examples(examples_home):
     with reading(examples_home) as db:
         assert rows(db, "SELECT count(*) FROM funding") == [(16,)]
+
+
+@pytest.mark.real_data
+def test_real_funders_and_awards(real_home):
+    with reading(real_home) as db:
+        nsf = "SELECT DISTINCT funder_doi FROM funding WHERE funder_name = 'NSF' AND is_inferred"
+        assert rows(db, nsf) == [("10.13039/100000001",)]
+        hunan = "SELECT DISTINCT funder_doi FROM funding WHERE doi = '10.1145/3641343.3641354'"
+        assert rows(db, hunan) == [(None,)]
+        award = "SELECT count(DISTINCT doi) FROM funding WHERE award_key = '1033451'"
+        assert rows(db, award) == [(8,)]

@@ -1,13 +1,51 @@
 """The views that give funders, awards, journals, licences and researchers one identity each."""
 
 from crossduck.warehouse.tables.declaration import (
+    BIGINT,
     BOOLEAN,
     DATE,
     DOI,
     INTEGER,
     TEXT,
+    TEXTS,
     Column,
     Table,
+)
+
+FUNDING = Table(
+    "funding",
+    "One row for each work, funder and award, grants included. A funder that has no award on "
+    "the work gets one row without. Count works with count(DISTINCT doi). Award numbers are "
+    "unique only within a funder. Inferred ids can change as the warehouse grows.",
+    key=("doi", "funder_doi", "ror_id", "funder_name", "award"),
+    columns=(
+        DOI,
+        Column("funder_doi", TEXT, "Funder Registry DOI, deposited or inferred; joins to funders."),
+        Column("funder_name", TEXT, "The first name that the work gives it, else the registry's."),
+        Column(
+            "award",
+            TEXT,
+            "One award number as written, with plain hyphens; null for none, or a placeholder "
+            "such as N/A.",
+        ),
+        Column("ror_id", TEXT, "The funder's ROR id; joins to organizations."),
+        Column(
+            "is_inferred",
+            BOOLEAN,
+            "The work gives only a name. source says where the id comes from.",
+        ),
+        Column(
+            "award_key",
+            TEXT,
+            "The same for every spelling of one funder's award: 1033451 for NSF CBET-1033451.",
+        ),
+        Column(
+            "source",
+            TEXT,
+            "Who identified the funder: the first that applies of deposited, corrected (your "
+            "corrections), matched (a registry) and majority (other works). Null when none did.",
+        ),
+    ),
 )
 
 JOURNAL_ID = Column(
@@ -59,5 +97,21 @@ OPEN_ACCESS = Table(
             DATE,
             "When that starts, or the publisher's latest terms do: the end of the embargo.",
         ),
+    ),
+)
+
+RESEARCHERS = Table(
+    "researchers",
+    "One row for each ORCID iD of an author, editor or other contributor. It cannot see people "
+    "without an iD, nor the works on which a person's iD was not deposited.",
+    key=("orcid",),
+    parent=None,
+    columns=(
+        Column("orcid", TEXT, "The ORCID iD; joins to work_contributors."),
+        Column("name", TEXT, "The name given most often; of two, the more recent."),
+        Column("works", BIGINT, "How many loaded works carry the iD."),
+        Column("first_year", INTEGER, "The year of the earliest."),
+        Column("last_year", INTEGER, "The year of the latest."),
+        Column("ror_ids", TEXTS, "Their organisations in affiliations, matched ones included."),
     ),
 )

@@ -34,30 +34,6 @@ CITATIONS = Table(
     ),
 )
 
-FUNDING = Table(
-    "funding",
-    "One row for each work, funder and award, grants included. A funder that has no award on "
-    "the work gets one row without. Count works with count(DISTINCT doi). Award numbers are "
-    "unique only within a funder. Inferred ids can change as the warehouse grows.",
-    key=("doi", "funder_doi", "ror_id", "funder_name", "award"),
-    columns=(
-        DOI,
-        Column("funder_doi", TEXT, "Funder Registry DOI, deposited or inferred; joins to funders."),
-        Column("funder_name", TEXT, "The first name that the work gives it, else the registry's."),
-        Column(
-            "award",
-            TEXT,
-            "The award number, with plain hyphens; null for none, or a placeholder such as N/A.",
-        ),
-        Column("ror_id", TEXT, "The funder's ROR id."),
-        Column(
-            "is_inferred",
-            BOOLEAN,
-            "The work gives only a name. The id is that of the one funder that bears the name "
-            "in the funders table or on other works.",
-        ),
-    ),
-)
 
 PUBLICATION_HISTORY = Table(
     "publication_history",

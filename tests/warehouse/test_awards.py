@@ -1,0 +1,137 @@
+import pytest
+
+from tests.support.analytics import rows, warehouse_of
+from tests.support.common import work
+
+NSF = {"DOI": "10.13039/100000001"}
+NIH = {"name": "National Institutes of Health"}
+OTHER = {"name": "Marsh Research Fund"}
+# A funder, and the spellings of each key.
+KEYS = [
+    (
+        NSF,
+        {
+            "1033451": "1033451|CBET-1033451|#CBET 1033451|NSF CAREER Grant No. CBET\u201310-33451"
+            "|cbet1033451 (MRSEC)|1,033,451|Award #1033451.",
+            "1033452": "CBET-1033452",
+            "DESC1033451": "DE-SC1033451",
+            "BK1033451": "BK1033451",
+        },
+    ),
+    ({"name": "Division of Chemistry"}, {"0821254": "CHE-0821254|0821254"}),
+    (
+        NIH,
+        {
+            "R01GM012345": "R01GM012345|5R01GM012345-03|1 R01 GM12345-01A1|NIH RO1-GM-12345"
+            "|3R01GM012345-04S1|GM12345|NIGMS GM-012345-02",
+            "R01CA012345": "R01 CA012345",
+            "UL1TR001082": "2UL1 TR001082-04|NIH UL1TR001082",
+            "T32HL007507": "T32HL007507",
+            "F32HL007507": "F32HL007507",
+            "HL007507": "HL007507|HL-07507",
+        },
+    ),
+    (
+        {"name": "U.S. Department of Energy"},
+        {
+            "DEAC02-05CH11231": "DE-AC02-05CH11231|DOE DEAC0205CH11231|AC02-05-CH11231",
+            "DESC0011461": "DE-SC-0011461|SC0011461",
+            "DEAR0011461": "DE-AR0011461",
+        },
+    ),
+    ({"name": "ONR"}, {"N000140910352": "N00014-09-1-0352|ONR N000140910352"}),
+    ({"name": "NSFC"}, {"61202369": "NSFC-61202369|No.61202369", "U1804263": "U1804263"}),
+    ({"name": "JSPS"}, {"15H05477": "JP15H05477|KAKENHI (15H05477)"}),
+    (
+        {"name": "European Research Council"},
+        {
+            "310886": "ERC-2012-StG-310886-HISTFUNC|grant agreement no. 310886",
+            "101004825": "H2020 101004825",
+            "FEDER310886": "FEDER-310886",
+        },
+    ),
+    ({"name": "Wellcome"}, {"102845": "WT102845/Z/13/Z|102845", "102845A13Z": "102845/A/13/Z"}),
+    (
+        {"name": "EPSRC"},
+        {"EPI021795": "EP/I021795|EPSRC EP/I021795/1", "EPI021795-2": "EP/I021795/2"},
+    ),
+    ({"name": "DFG"}, {"HA63-12-1": "DFG HA 63/12-1|Ha63/12-1", "HA631-2-1": "HA 631/2-1"}),
+    ({"name": "NRF"}, {"2017R1C1B1003665": "NRF-2017R1C1B1003665|2017R1C1B1003665"}),
+    ({"name": "ANR"}, {"ANR17CE09-0021": "ANR-17-CE09-0021|17-CE09-0021"}),
+    ({"name": "CNPq"}, {"305200-2018-6": "CNPq 305200/2018-6|305200/2018-6"}),
+    ({"name": "FAPESP"}, {"16-50307-3": "Process 2016/50307-3|#16/50307-3"}),
+    (
+        OTHER,
+        {
+            "AB1234567": "AB-1234567|ab 1234567|Grant No. AB1234567|#AB_1234567",
+            "ABC1234567": "ABC-1234567",
+            "1234567": "1234567|No 1234567",
+            "CA12345-01": "CA12345-01",
+            "CA12345-02": "CA12345-02",
+            "NO428-14": "NO 428/14",
+            "甲7": "甲-7",
+        },
+    ),
+]
+FIELDS = {
+    "70011234, 70015678 and 70019012": ["70011234", "70015678", "70019012"],
+    "AB-1;AB-2": ["AB-1", "AB-2"],
+    "18K05657, 15H05779, and 20H00421": ["15H05779", "18K05657", "20H00421"],
+    "51501005\uff0c51625101、11674008": ["11674008", "51501005", "51625101"],
+    "X-1333454\xa0AND\xa01563379 & Y123": ["1563379", "X-1333454", "Y123"],
+    "1427389 / 2052443/2139882": ["1427389", "2052443", "2139882"],
+    "R01GM123456 P50 AA011999": ["P50 AA011999", "R01GM123456"],
+    "0833612, 0833612,": ["0833612"],
+    "2013/17062-9; 2016/10306-8": ["2013/17062-9", "2016/10306-8"],
+    "Ho 443/19-1,2,3 and Ro 2431/3-1": ["Ho 443/19-1,2,3", "Ro 2431/3-1"],
+    **{
+        whole: [whole]
+        for whole in (
+            "MRF 12,5/B",
+            "1,519,686",
+            "130,000 CAD",
+            "AB-123, 2019",
+            "Grant 12345, Phase 2",
+            "401317/2016-1",
+            "S&AS-1723869",
+            "Drug Safety and Effectiveness",
+        )
+    },
+}
+SPELLINGS = [
+    (funder, spelling, key)
+    for funder, keys in KEYS
+    for key, spellings in keys.items()
+    for spelling in spellings.split("|")
+]
+
+
+def funded(name, funder, *awards):
+    return work(f"10.5555/{name}", funder=[funder | {"award": list(awards)}])
+
+
+def test_spellings_of_one_award_share_a_key_and_other_awards_do_not():
+    db = warehouse_of(*(funded(f"{n:03}", *case[:2]) for n, case in enumerate(SPELLINGS)))
+    keys = [key for (key,) in rows(db, "SELECT award_key FROM funding ORDER BY doi")]
+    assert list(zip((case[1] for case in SPELLINGS), keys, strict=True)) == [
+        case[1:] for case in SPELLINGS
+    ]
+
+
+@pytest.fixture(scope="module")
+def fields():
+    db = warehouse_of(*(funded(number, OTHER, field) for number, field in enumerate(FIELDS)))
+    query = """
+        SELECT deposited.award, list(funding.award ORDER BY funding.award)
+        FROM funding JOIN work_awards AS deposited USING (doi) GROUP BY 1"""
+    return dict(rows(db, query))
+
+
+@pytest.mark.parametrize("field", FIELDS)
+def test_a_field_gives_a_row_for_each_complete_number(fields, field):
+    assert fields[field] == FIELDS[field]
+
+
+def test_a_work_that_spells_an_award_twice_has_it_once():
+    db = warehouse_of(funded("a", NSF, "CBET-1033451 and CBET-0829026", "1033451"))
+    assert rows(db, "SELECT award_key FROM funding ORDER BY 1") == [("0829026",), ("1033451",)]
