@@ -13,18 +13,20 @@ import vl_convert
 from crossduck.core.durable import write_atomically
 from crossduck.core.errors import CrossduckError
 from crossduck.core.home import Home
-from crossduck.outputs.report import load_panels, quality_panels, work_panels
+from crossduck.outputs.report import load_panels, quality_panels, who_panels, work_panels
 from crossduck.outputs.report.panel import Panel
+from crossduck.outputs.report.selection import select_works
+from crossduck.warehouse.queries import count
 from crossduck.warehouse.storage.snapshot import latest_load_id, snapshot
 
 _SIGNATURE = '<meta name="generator" content="crossduck report">'
 
 
-def write_report(home: Home, file: Path | None = None) -> Path:
+def write_report(home: Home, file: Path | None = None, where: str | None = None) -> Path:
     target = (file or home.reports / "overview.html").expanduser().resolve()
     try:
         _refuse_other_files(target)
-        write_atomically(target, _page(home).encode())
+        write_atomically(target, _page(home, where).encode())
     except OSError as error:
         raise CrossduckError(
             f"Cannot write {target}: {error.strerror}. Name another file."
@@ -44,15 +46,25 @@ def _refuse_other_files(target: Path) -> None:
         raise CrossduckError(f"{target} is not an earlier report. Delete it, or name another file.")
 
 
+def summarise(db: duckdb.DuckDBPyConnection, where: str | None = None) -> None:
+    """Make the temporary tables that the panels read."""
+    select_works(db, where)
+    work_panels.summarise(db)
+    who_panels.summarise(db)
+
+
 def _sections(db: duckdb.DuckDBPyConnection) -> dict[str, list[Panel]]:
     return {
         "Works": [
             work_panels.works_by_year(db),
             work_panels.top_journals(db),
-            work_panels.top_funders(db),
+            who_panels.top_funders(db),
+            who_panels.top_institutions(db),
+            who_panels.top_countries(db),
             work_panels.most_cited(db),
             work_panels.most_cited_here(db),
         ],
+        "Licences": [who_panels.open_licences(db)],
         "Review times": quality_panels.review_times(db),
         "Metadata coverage": quality_panels.coverage(db),
         "Retractions": [
@@ -60,14 +72,24 @@ def _sections(db: duckdb.DuckDBPyConnection) -> dict[str, list[Panel]]:
             quality_panels.citing_retracted(db),
             *quality_panels.latest_retractions(db),
         ],
-        "Loads and checks": [load_panels.load_history(db), load_panels.check_history(db)],
+        "Loads and checks of the whole warehouse": [
+            load_panels.load_history(db),
+            load_panels.check_history(db),
+        ],
     }
 
 
-def _page(home: Home) -> str:
+def _page(home: Home, where: str | None) -> str:
     with snapshot(home, capped=True) as db:
-        work_panels.summarise(db)
+        summarise(db, where)
+        if where is not None and not count(db, "SELECT count(*) FROM report_works"):
+            raise CrossduckError(
+                "No work matches --where, so no report was written. Try the condition with "
+                'crossduck sql "SELECT count(*) FROM works WHERE ...".'
+            )
         content = {
+            "where": where,
+            "all_works": count(db, "SELECT count(*) FROM works"),
             "load_id": latest_load_id(db),
             "figures": work_panels.headline_figures(db),
             "sections": _sections(db),

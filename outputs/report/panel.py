@@ -7,6 +7,8 @@ from typing import Any
 from crossduck.outputs.report.charts import Rows, Spec, ranked_bars
 
 NO_WORKS = "No work is loaded."
+# How many rows a ranking shows.
+TOP = 10
 
 
 @dataclass(frozen=True)

@@ -24,8 +24,8 @@ def review_times(db: duckdb.DuckDBPyConnection) -> list[Panel]:
     """A preprint's acceptance is its screening, mostly on the day that it is posted."""
     db.execute("""
         CREATE TEMP TABLE report_days AS
-        SELECT days_to_accept, days_to_publish FROM publication_history
-        WHERE doi NOT IN (SELECT doi FROM works WHERE type = 'posted-content')""")
+        SELECT days_to_accept, days_to_publish FROM report_publication_history
+        WHERE doi NOT IN (SELECT doi FROM report_works WHERE type = 'posted-content')""")
     return [
         _days(db, "From received to accepted", "days_to_accept", 30),
         _days(db, "From accepted to published", "days_to_publish", 10),
@@ -46,7 +46,7 @@ def _days(db: duckdb.DuckDBPyConnection, title: str, column: str, width: int) ->
     )
     spans = [f"{n * width}–{(n + 1) * width - 1}" for n in range(_BINS)] + [f"{_BINS * width}+"]
     rows = [(span, counts.get(n, 0)) for n, span in enumerate(spans[: max(counts) + 1])]
-    total = single_value(db, "SELECT count(*) FROM works")
+    total = single_value(db, "SELECT count(*) FROM report_works")
     note = (
         f"Median {median:g} days, over the {works:,} of {counted(total, 'work')} "
         f"({share(works, total)}) with both dates to the day, leaving out preprints. "
@@ -65,7 +65,7 @@ def coverage(db: duckdb.DuckDBPyConnection) -> list[Panel]:
         for row in records(
             db,
             f"""SELECT coalesce(published_year >= {year}, false) AS is_current,
-            sum(works) AS works, {sums} FROM metadata_coverage GROUP BY 1""",
+            sum(works) AS works, {sums} FROM report_metadata_coverage GROUP BY 1""",
         )
     }
     return [
@@ -91,7 +91,7 @@ def _coverage(title: str, counts: dict[str, int] | None) -> Panel:
 
 
 def notices(db: duckdb.DuckDBPyConnection) -> Panel:
-    total = single_value(db, "SELECT count(*) FROM works")
+    total = single_value(db, "SELECT count(*) FROM report_works")
     elsewhere = single_value(db, "SELECT count(*) FROM report_notices WHERE NOT is_loaded")
     statuses = db.execute("""
         SELECT status, count(*) FROM report_notices WHERE is_loaded
@@ -113,7 +113,7 @@ def citing_retracted(db: duckdb.DuckDBPyConnection) -> Panel:
                 WHEN bool_or(cited_after_retraction IS NULL) THEN 'Unknown order'
                 ELSE 'Published before the notice'
             END AS timing
-            FROM cites_retracted GROUP BY citing_doi
+            FROM report_cites_retracted GROUP BY citing_doi
         ) GROUP BY timing ORDER BY timing""").fetchall()
     total = sum(count for _, count in timings)
     rows = [{"label": label, "detail": share(n, total), "value": n} for label, n in timings]

@@ -1,12 +1,12 @@
-"""The report's panels on works, journals, funders and citations."""
+"""The report's panels on works, journals and citations."""
 
 import duckdb
 
 from crossduck.outputs.report.charts import yearly_columns
-from crossduck.outputs.report.panel import NO_WORKS, Figure, Panel, counted, ranking, share
+from crossduck.outputs.report.panel import NO_WORKS, TOP, Figure, Panel, counted, ranking, share
+from crossduck.outputs.report.who_panels import funder_figure
 from crossduck.warehouse.queries import records, single_value
 
-_TOP = 10
 _COLOURED_TYPES = 6
 _OTHER_TYPES = "other types"
 _YEARS_AHEAD = 2
@@ -21,42 +21,36 @@ def summarise(db: duckdb.DuckDBPyConnection) -> None:
         CREATE TEMP TABLE report_journals AS
         SELECT journal_id, coalesce(mode(journal ORDER BY journal), journal_id) AS name,
             count(*) AS articles
-        FROM journal_articles GROUP BY journal_id;
-
-        CREATE TEMP TABLE report_funders AS
-        SELECT coalesce(funder_doi, ror_id) AS id, doi, min(funder_name) AS name
-        FROM funding
-        GROUP BY id, doi, CASE WHEN coalesce(funder_doi, ror_id) IS NULL THEN funder_name END;
+        FROM report_journal_articles GROUP BY journal_id;
 
         CREATE TEMP TABLE report_notices AS
-        SELECT doi, status, event_date, title, works.doi IS NOT NULL AS is_loaded
-        FROM retractions LEFT JOIN works USING (doi)""")
+        SELECT doi, r.status, event_date, title, works.doi IS NOT NULL AS is_loaded
+        FROM report_retractions AS r LEFT JOIN works USING (doi)""")
 
 
 def headline_figures(db: duckdb.DuckDBPyConnection) -> list[Figure]:
     queries = (
-        "SELECT count(*), count(DISTINCT type) FROM works",
-        "SELECT count(*), count(cited_doi) FROM work_references",
+        "SELECT count(*), count(DISTINCT type) FROM report_works",
+        "SELECT count(*), count(cited_doi) FROM report_work_references",
         "SELECT count(*), coalesce(sum(articles), 0) FROM report_journals",
-        "SELECT count(DISTINCT id), count(DISTINCT doi) FILTER (id NOT NULL) FROM report_funders",
         """SELECT count(*) FILTER (status = 'retracted'), count(*) FILTER (status = 'withdrawn')
         FROM report_notices WHERE is_loaded""",
     )
-    (works, types), (listed, linked), (journals, articles), (funders, funded), notices = (
+    (works, types), (listed, linked), (journals, articles), notices = (
         db.execute(query).fetchall()[0] for query in queries
     )
     return [
         Figure("Works", works, f"of {counted(types, 'type')}"),
         Figure("References", listed, f"{share(linked, listed)} with a DOI"),
         Figure("Journals", journals, f"with {counted(articles, 'article')}"),
-        Figure("Funders with an id", funders, f"on {counted(funded, 'work')}"),
+        funder_figure(db),
         Figure("Known retractions", notices[0], f"and {notices[1]:,} withdrawn"),
     ]
 
 
 def works_by_year(db: duckdb.DuckDBPyConnection) -> Panel:
     commonest = db.execute(f"""
-        SELECT type FROM works WHERE type IS NOT NULL
+        SELECT type FROM report_works WHERE type IS NOT NULL
         GROUP BY type ORDER BY count(*) DESC, type LIMIT {_COLOURED_TYPES}""").fetchall()
     types = [name for (name,) in commonest]
     rows = records(
@@ -64,13 +58,13 @@ def works_by_year(db: duckdb.DuckDBPyConnection) -> Panel:
         """
         SELECT published_year AS "year", count(*) AS works,
             CASE WHEN list_contains(?::VARCHAR[], type) THEN type ELSE ? END AS "group"
-        FROM works WHERE published_year IS NOT NULL GROUP BY ALL ORDER BY ALL""",
+        FROM report_works WHERE published_year IS NOT NULL GROUP BY ALL ORDER BY ALL""",
         types,
         _OTHER_TYPES,
     )
     years = _year_span(db)
     shown = [row for row in rows if row["year"] in years]
-    total = single_value(db, "SELECT count(*) FROM works")
+    total = single_value(db, "SELECT count(*) FROM report_works")
     dated, drawn = (sum(row["works"] for row in part) for part in (rows, shown))
     note = f"{drawn:,} of {counted(total, 'work')}, by year of publication."
     left_out = {"without a year": total - dated, "outside these years": dated - drawn}
@@ -91,7 +85,8 @@ def _year_span(db: duckdb.DuckDBPyConnection) -> range:
     earliest, early, latest = db.execute(f"""
         SELECT min(published_year), quantile_disc(published_year, {_EARLY_SHARE}),
             max(published_year)
-        FROM works WHERE published_year <= year(current_date) + {_YEARS_AHEAD}""").fetchall()[0]
+        FROM report_works
+        WHERE published_year <= year(current_date) + {_YEARS_AHEAD}""").fetchall()[0]
     if latest is None:
         return range(0)
     first = earliest if latest - earliest <= 50 else max(early, latest - _LONGEST_SPAN)
@@ -102,7 +97,7 @@ def top_journals(db: duckdb.DuckDBPyConnection) -> Panel:
     rows = records(
         db,
         f"""SELECT name AS label, journal_id AS detail, articles AS value FROM report_journals
-        ORDER BY articles DESC, name, journal_id LIMIT {_TOP}""",
+        ORDER BY articles DESC, name, journal_id LIMIT {TOP}""",
     )
     journals = single_value(db, "SELECT count(*) FROM report_journals")
     note = f"Articles loaded from each journal, out of {counted(journals, 'journal')}."
@@ -110,30 +105,12 @@ def top_journals(db: duckdb.DuckDBPyConnection) -> Panel:
     return ranking("Top journals", note, empty, ("Journal", "ISSN or title", "Articles"), rows)
 
 
-def top_funders(db: duckdb.DuckDBPyConnection) -> Panel:
-    rows = records(
-        db,
-        f"""
-        SELECT coalesce(mode(name ORDER BY name), id) || if(id IS NULL, ' (no id)', '') AS label,
-            coalesce(id, 'none') AS detail, count(DISTINCT doi) AS value
-        FROM report_funders WHERE coalesce(id, name) IS NOT NULL
-        GROUP BY id, CASE WHEN id IS NULL THEN name END
-        ORDER BY value DESC, label, detail LIMIT {_TOP}""",
-    )
-    funded = single_value(db, "SELECT count(DISTINCT doi) FROM report_funders")
-    total = single_value(db, "SELECT count(*) FROM works")
-    note = (
-        f"Works for each funder; {funded:,} of {total:,} ({share(funded, total)}) state any "
-        "funding. Sub-units count apart from their agency. Some ids are inferred from names."
-    )
-    return ranking("Top funders", note, "No work names a funder.", ("Funder", "Id", "Works"), rows)
-
-
 def most_cited(db: duckdb.DuckDBPyConnection) -> Panel:
     rows = records(
         db,
-        f"""SELECT coalesce(title, doi) AS label, doi AS detail, cited_by_count AS value FROM works
-        WHERE cited_by_count > 0 ORDER BY cited_by_count DESC, doi LIMIT {_TOP}""",
+        f"""SELECT coalesce(title, doi) AS label, doi AS detail, cited_by_count AS value
+        FROM report_works WHERE cited_by_count > 0
+        ORDER BY cited_by_count DESC, doi LIMIT {TOP}""",
     )
     note = "The loaded works, by citations from all of Crossref when each was last indexed."
     empty = "Crossref counts no citation of any loaded work."
@@ -145,14 +122,14 @@ def most_cited_here(db: duckdb.DuckDBPyConnection) -> Panel:
         db,
         f"""
         WITH top AS (
-            SELECT cited_doi, count(*) AS value FROM citations
-            GROUP BY cited_doi ORDER BY value DESC, cited_doi LIMIT {_TOP}
+            SELECT cited_doi, count(*) AS value FROM report_citations
+            GROUP BY cited_doi ORDER BY value DESC, cited_doi LIMIT {TOP}
         )
         SELECT coalesce(title, cited_doi) AS label, cited_doi AS detail, value
         FROM top LEFT JOIN works ON doi = cited_doi ORDER BY value DESC, cited_doi""",
     )
     citing = single_value(
-        db, "SELECT count(DISTINCT doi) FROM work_references WHERE cited_doi IS NOT NULL"
+        db, "SELECT count(DISTINCT doi) FROM report_work_references WHERE cited_doi IS NOT NULL"
     )
     note = (
         f"Citing works, out of the {citing:,} whose references hold a DOI. For titles in place "

@@ -57,9 +57,13 @@ def report(
         Path | None,
         typer.Argument(metavar="[FILE]", help="Default: reports/overview.html in the home."),
     ] = None,
+    where: Annotated[
+        str | None,
+        typer.Option(metavar="SQL", help="Only the works that match, such as one institution's."),
+    ] = None,
     home: HomeOption = None,
 ) -> None:
     """Write an overview of the warehouse as one HTML file that works offline."""
     from crossduck.outputs.report.page import write_report
 
-    terminal.result(str(write_report(Home.locate(home), file)))
+    terminal.result(str(write_report(Home.locate(home), file, where)))
