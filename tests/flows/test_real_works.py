@@ -6,16 +6,30 @@ from datetime import date, datetime, timedelta
 
 import pytest
 
+from crossduck.transforms.cleaning.clean import plain_string
 from crossduck.warehouse.storage.access import reading
 from tests.support.common import REAL_SETS, data_tables, query, real_records
 
 pytestmark = pytest.mark.real_data
 
 KINDS = ("author", "editor", "chair", "translator")
+NOT_PLAIN = r"<[A-Za-z/!?]|&#?\w+;|[\0-\x08\x0e-\x1b\x7f-\x9f]|[Â-ß][\xa0-\xbf]|Ã |â€"
 
 
 def text(value):
     return (value or "").strip() or None
+
+
+def prose(value):
+    """Only values with markup, entities or garbled letters are left to the product's cleaning."""
+    if re.search(NOT_PLAIN, value or ""):
+        return plain_string(value)
+    return " ".join((value or "").split()) or None
+
+
+def kept_text(value):
+    """As `kept`, of a column whose original is not copied for trimming alone."""
+    return text(value) if prose(value) == text(value) else value
 
 
 def kept(value):
@@ -53,7 +67,7 @@ def numbered(record, key):
 
 
 def texts(item, paths):
-    return [text(at(item, path)) for path in paths.split()]
+    return [(text if re.search("URL|key", p) else prose)(at(item, p)) for p in paths.split()]
 
 
 def ror(item):
@@ -83,14 +97,15 @@ def works(w):
 
 
 def references(w):
-    fields = "key unstructured author article-title journal-title volume-title volume first-page"
+    fields = "key author article-title journal-title volume-title volume first-page"
     for n, r in numbered(w, "reference"):
-        yield n, *texts(r, fields), kept(r.get("DOI")), kept(r.get("year")), kept(r.get("ISSN"))
+        identifiers = (kept(r.get(key)) for key in ("DOI", "year", "ISSN"))
+        yield n, kept_text(r.get("unstructured")), *texts(r, fields), *identifiers
 
 
 def funders(w):
     for n, f in numbered(w, "funder"):
-        yield n, text(f.get("name")), kept(f.get("DOI")), ror(f)
+        yield n, prose(f.get("name")), kept(f.get("DOI")), ror(f)
 
 
 def awards(w):
@@ -115,11 +130,11 @@ def affiliations(w):
     for kind in KINDS:
         for n, p in numbered(w, kind):
             for m, a in numbered(p, "affiliation"):
-                yield kind, n, m, text(a.get("name")), ror(a)
+                yield kind, n, m, prose(a.get("name")), ror(a)
 
 
 def institutions(w):
-    return ((n, text(i.get("name")), ror(i)) for n, i in numbered(w, "institution"))
+    return ((n, prose(i.get("name")), ror(i)) for n, i in numbered(w, "institution"))
 
 
 def licenses(w):
@@ -147,7 +162,7 @@ def relations(w):
 
 
 def subjects(w):
-    return ((n, text(subject)) for n, subject in numbered(w, "subject"))
+    return ((n, prose(subject)) for n, subject in numbered(w, "subject"))
 
 
 def events(w):
@@ -170,8 +185,8 @@ READINGS = {
     ),
     "work_references": (
         references,
-        "position, key, unstructured, author, article_title, journal_title, volume_title, volume, "
-        "first_page, coalesce(cited_doi_raw, "
+        f"position, {raw('unstructured')}, key, author, article_title, journal_title, "
+        "volume_title, volume, first_page, coalesce(cited_doi_raw, "
         "CASE WHEN cited_doi_source IN ('publisher', 'crossref') THEN cited_doi END), "
         f"{raw('year', 'issn')}",
     ),
@@ -230,7 +245,7 @@ def test_cleaned_values_equal_a_plain_cleaning(real_home, winners):
     assert tagged == []
     for doi, record in winners.items():
         if (title := first(record.get("title"))) and not re.search(
-            r"<|&.*&|&amp;\S|[\0-\x1f\x7f-\x9f]", title
+            r"<|&.*&|&amp;\S|[\0-\x1f\x7f-\x9f]|Â£", title
         ):
             assert titles[doi] == " ".join(html.unescape(title).split())
     assert issns == {(doi, i[-9:]) for doi, w in winners.items() for i in w.get("ISSN") or []}

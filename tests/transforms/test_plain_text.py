@@ -52,6 +52,8 @@ TEXTS = {
     "Embryonic<em>Danio</em>larvae": "Embryonic Danio larvae",
     "Ant,<i>M. bagoti</i>L.": "Ant, M. bagoti L.",
     "The<jats:italic>IGF1R</jats:italic>gene": "The IGF1R gene",
+    "gene<i>BRCA1</i>, of<b>Salmonella</b>from": "gene BRCA1, of Salmonella from",
+    "un<i>believ</i>able micro<i>RNA</i>": "unbelievable microRNA",
     "the<i>t</i>complex": "the t complex",
     "<b>Results:</b>None of<sup>99</sup>Tc": "Results: None of 99Tc",
     "of<math><mi>β</mi></math>decay, the <math><mi>n</mi></math>th": "of β decay, the nth",

@@ -22,7 +22,11 @@ TITLES = {
         *("Retraction for Li et al., Neon", "Retraction of “Neon”", "Statement of Retraction"),
     ],
     ("retraction", None): ["Retracted: Boron", "[Retracted] Boron"],
-    ("expression_of_concern", True): ["Editorial Expression of Concern: Zinc"],
+    ("expression_of_concern", True): [
+        "Editorial Expression of Concern: Zinc",
+        "Expression of Concern for Zinc",
+    ],
+    ("removal", True): ["Removal notice to “Salt”"],
     ("correction", True): ["Correction to: Retraction Note: Gold", "Author Correction: Tin"],
     None: [
         *(
@@ -35,6 +39,7 @@ TITLES = {
             "Notice of Retraction and Replacement: Gold",
             "REMOVED FROM THE WORLD",
             "Clot retraction",
+            "REMOVED Kidneys",
         ),
     ],
 }

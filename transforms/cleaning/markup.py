@@ -15,7 +15,7 @@ from crossduck.transforms.cleaning.tags import BLOCK_END, BLOCKS, HEADING, TAG_E
 
 _ENTITY = re.compile(r"&([A-Za-z][A-Za-z0-9]{1,31}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});")
 # Lippincott's "not available", deposited as an author's name or as an abstract.
-_PLACEHOLDER = re.compile(r"(?i)(?<!\w)&na;")
+_PLACEHOLDER = re.compile(r"&(?<!\w&)[Nn][Aa];")
 # Escaped brackets are markup only with such evidence; `&lt;b&gt;` alone may be a mean.
 _SURELY_TAGGED = re.compile(r"<(?:/[A-Za-z]|(?i:br)>|[^<>]*/>)")
 _OPENS_WITH_A_BLOCK = re.compile(r"(?i)\s*<(?:p|div)[\s>]")
@@ -65,10 +65,11 @@ def plain_string(text: str) -> str | None:
         text = _PLACEHOLDER.sub(" ", text)
     if not text.isascii() and _MAY_BE_GARBLED.search(text):
         text = _ungarbled(text)
-    text = " ".join(text.split())
+    if "  " in text or not text.isprintable():
+        text = " ".join(text.split())
     if not text.isprintable():
         text = " ".join(text.translate(_CONTROLS).split())
-    return text or None
+    return text.strip() or None
 
 
 def _plain_texts(values: pl.Series, suspicion: str = _SUSPECT) -> pl.Series:

@@ -19,6 +19,7 @@ _MARK = r"\s*(?:$|[:：.–—|]|-[\s-]|(?<=\s)-)"
 _NOTICES = {
     "retraction": "retraction",
     "withdrawal": "withdrawal",
+    "removal": "removal",
     "expression_of_concern": "expression of concern",
     "correction": "(?:correction|erratum|errata|corrigendum)",
 }
@@ -29,7 +30,9 @@ _QUOTE = "[\"“‘'«„]"
 def _affected(state: str) -> re.Pattern[str]:
     label = rf"(?:{_THING} )?(?:{state})(?: {_THING})?"
     return re.compile(
-        rf"^\W{{0,3}}{label}(?:{_MARK}|\s*[\])*]|-[A-Z][a-z]| (?:[A-Z][a-z]|A [a-z]|{_QUOTE}))"
+        rf"^\W{{0,3}}{label}(?:{_MARK}|\s*[\])*])"
+        # Without a mark, the change of case shows where the label ends.
+        rf"|^(?!REMOVED){label}(?:-[A-Z][a-z]| (?:[A-Z][a-z]|A [a-z]|{_QUOTE}))"
         rf"|[\[(]{label}[\])]\.?$"
         # The Royal Society of Chemistry's label. Unlike "Retracted:", no notice bears it.
         rf"|^(?i:(?:{state}) article):"
@@ -45,10 +48,15 @@ def _notice(name: str) -> re.Pattern[str]:
         rf"^{name} for .{{1,40}} et al\b",
     ]
     # "Withdrawal: ..." is as often about a drug.
-    bare_mark = "$" if name == "withdrawal" else _MARK
-    forms.append(rf"^\W?{_AUTHORITY}{name}(?:{bare_mark}|\]| {target}| {_QUOTE})")
-    if name != "withdrawal":
-        forms += rf"^{name} to ", rf"[:(\[]\s*{name}[)\]]?\.?$"
+    if name in ("withdrawal", "removal"):
+        forms.append(rf"^{name}(?:$| {target})")
+    else:
+        forms += (
+            rf"^\W?{_AUTHORITY}{name}(?:{_MARK}|\]| to | {target}| {_QUOTE})",
+            rf"[:(\[]\s*{name}[)\]]?\.?$",
+        )
+    if " " in name:
+        forms.append(rf"^{_AUTHORITY}{name} (?:for|on|regarding) ")
     return re.compile("|".join(forms), re.IGNORECASE)
 
 

@@ -36,7 +36,7 @@ HEADING = re.compile(
     rf"<(?:{_NAMESPACE})?title>\s*abstract[.:]?\s*</(?:{_NAMESPACE})?title>"
 )
 _BLOCK = re.compile(BLOCKS)
-_TAG = re.compile(rf"(?i)<(/?)(?:{_NAMESPACE}([a-z][a-z0-9-]*)|({_INLINES}|{BLOCKS}))({TAG_END})")
+_TAG = re.compile(rf"(?ai)<(/?)(?:{_NAMESPACE}([a-z][a-z0-9-]*)|({_INLINES}|{BLOCKS}))({TAG_END})")
 _CLOSING_TAG = re.compile(r"</([A-Za-z][A-Za-z0-9_-]*)>")
 _ANY_TAG = re.compile(r"</?([A-Za-z][A-Za-z0-9_-]*)(?:\s[^<>]*)?>")
 _CDATA = re.compile(r"(?s)<\?CDATA\s(.*?)\?>|<!(?:--\s*)?\[CDATA\[(.*?)\]\](?:\s*--)?>")

@@ -12,12 +12,12 @@ _TAILS = (
     r"[.,;:!?)\]}>/'\"’”»。，；]$",
     rf"[/.](?:{_PAGES})(?:\+html)?$",
     r"/(?:asset|attachment|suppl_file|tables|figures)/.*$",
-    r"[ (\[]*(?:pubmed ?)?pmc?id.*$",
+    r"[ (\[]*(?:(?:pubmed ?)?pmc?id|pubmed:).*$",
     r" ?(?:\((?:1[89]|20)[0-9]{2}[a-z]?\)|\[(?:1[89]|20)[0-9]{2}[a-z]?\])$",
     r"[ (\[<]*(?:https?:/|www\.).*$",
     r"[?#;][a-z_]+=.*$",
 )
-_WORDS = r"pmc?id|http|www\.|=|/(?:asset|attachment|suppl_file|tables|figures)"
+_WORDS = r"pmc?id|pubmed|http|www\.|=|/(?:asset|attachment|suppl_file|tables|figures)"
 _PATTERNS = [re.compile(tail) for tail in _TAILS]
 # A bracket that closes one within the DOI is not the punctuation of the first pattern.
 _OPENING = {")": "(", "]": "[", ">": "<"}

@@ -19,12 +19,15 @@ class Run(NamedTuple):
 
 # Words that are seldom the first or last part of a longer one.
 _SMALL_WORDS = """
-    about against among an and are as at between by during for from in into is its of on or than
+    about against among an and are as at between by during for from if in into is its of on or than
     that the their through to under using versus via was were with within without
 """
 _SMALL = frozenset(_SMALL_WORDS.split())
 # Set in italics within a word: transmembrane, endonuclease.
-_PREFIXES = frozenset({"anti", "endo", "meta", "ortho", "para", "tert", "trans"})
+_PREFIXES = frozenset({"anti", "cis", "endo", "meta", "micro", "ortho", "para", "tert", "trans"})
+# Left outside the italics of a word's stem.
+_ENDINGS = frozenset({"s", "es", "e", "ae", "l", "n", "ed", "ing", "ly", "able", "ation", "ness"})
+_BEGINNINGS = _PREFIXES | {"un", "re", "pre", "non", "sub", "co"}
 _ELEMENT_NAMES = """
     Ac Ag Al Am Ar As At Au B Ba Be Bi Br C Ca Cd Ce Cf Cl Cm Co Cr Cs Cu Dy Er Eu F Fe Ga Gd Ge H
     He Hf Hg Ho I In Ir K Kr La Li Lu Mg Mn Mo N Na Nb Nd Ne Ni Np O Os P Pa Pb Pd Pm Po Pr Pt Pu
@@ -103,13 +106,17 @@ def _starts_a_word(left: Run, right: Run, opened: frozenset[str]) -> bool:
         return False
     if ITALIC not in opened:
         # Bold letters within words spell a trial's acronym, and small capitals a name's initial.
-        is_whole = first.isupper() if CAPITALS in opened else _is_phrase(right)
+        is_whole = (
+            first.isupper() if CAPITALS in opened else _is_phrase(right) or _is_word(first, 5)
+        )
         return is_whole and (word in _SMALL or (_is_phrase(right) and _ends_a_phrase(left)))
     if word in _SMALL or (word.lower() in _SMALL and word.istitle() and len(first) > 1):
         return True
+    if word.lower() in _BEGINNINGS:
+        return False
     if _is_phrase(right) or _is_word(first, 5):
-        return _ends_a_phrase(left) and word.lower() not in _PREFIXES
-    return len(first) > 2 and (_is_word(word, 5) or left.text[-1] in ",;")
+        return _ends_a_phrase(left)
+    return len(first) > 2 and (_is_word(word, 4) or left.text[-1] in ",;")
 
 
 def _ends_a_word(before: Run, left: Run, right: Run, closed: frozenset[str]) -> bool:
@@ -127,17 +134,17 @@ def _ends_a_word(before: Run, left: Run, right: Run, closed: frozenset[str]) -> 
     if left.text[-1] in ".:,;" and len(left.text) > 3:
         return True
     if ITALIC not in closed:
-        is_acronym = CAPITALS in closed and len(last) > 1 and last.isupper()
-        return (is_acronym and word in _SMALL) or (_is_phrase(left) and _is_word(word, 2))
+        is_whole = len(last) > 1 and last.isupper() if CAPITALS in closed else _is_word(last, 5)
+        return (is_whole and word in _SMALL) or (_is_phrase(left) and _is_word(word, 2))
     if word in _SMALL or (left.text == "via" and _is_word(word, 3)):
         return True
     if _is_phrase(left) or (_is_word(last, 5) and last.lower() not in _PREFIXES):
-        return word not in ("s", "es", "e", "ae", "l", "n")
+        return word not in _ENDINGS
     return (
         _is_word(word, 4)
         and ((len(left.text) > 2 and left.text.isupper()) or _last_word(before) in _SMALL)
         and left.text.lower() not in _PREFIXES
-        and left.text not in ("μ", "µ", "cis")
+        and left.text not in ("μ", "µ")
     )
 
 
