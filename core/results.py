@@ -36,6 +36,8 @@ class FeedResult:
     # Works that --full found to have left the feed.
     works_dropped: int = 0
     exported_to: Path | None = None
+    # A sentence for each span in which the feed goes on without works that Crossref counts.
+    gaps: list[str] = field(default_factory=list)
 
 
 class SyncFailedError(CrossduckError):

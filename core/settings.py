@@ -18,6 +18,8 @@ Positive = Annotated[int, Meta(ge=1)]
 Amount = Annotated[float, Meta(gt=0)]
 Seconds = Annotated[float, Meta(ge=0)]
 Share = Annotated[float, Meta(ge=0, le=1)]
+# Where messages go, in Apprise's notation.
+Addresses = str | list[str] | None
 
 
 class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -59,6 +61,8 @@ class SyncSettings(Section, frozen=True):
     window_works: Positive = 10_000
     overlap_hours: Annotated[float, Meta(gt=0, le=8760)] = 3
     overdue_hours: Annotated[float, Meta(ge=0, le=8760)] = 1
+    gap_after_syncs: Positive = 3
+    gap_retry_syncs: Positive = 5
 
 
 class Feed(Section, frozen=True):
@@ -67,17 +71,26 @@ class Feed(Section, frozen=True):
     since: str | None = None
     cron: str | None = None
     export: str | None = None
+    field_query: list[str] = []
+    where: str | None = None
+
+
+class Watch(Section, frozen=True):
+    query: str
+    notify: Addresses = None
 
 
 class Settings(Section, frozen=True):
     mailto: str | None = None
     api_url: str = "https://api.crossref.org"
+    notify: Addresses = None
     load: LoadSettings = LoadSettings()
     gate: GateSettings = GateSettings()
     limits: Limits = Limits()
     api: ApiSettings = ApiSettings()
     sync: SyncSettings = SyncSettings()
     feeds: dict[str, Feed] = {}
+    watches: dict[str, Watch] = {}
 
 
 def read_settings(home: Home) -> Settings:
@@ -120,6 +133,6 @@ def _variables() -> list[tuple[str, str | None, str]]:
                 (f"CROSSDUCK_{field.name}_{key}".upper(), field.name, key)
                 for key in default.__struct_fields__
             ]
-        elif field.name != "feeds":
+        elif field.name not in ("feeds", "watches"):
             found.append((f"CROSSDUCK_{field.name}".upper(), None, field.name))
     return found

@@ -58,6 +58,7 @@ def sync(
     """Bring the named feeds, or all, up to date. Raises SyncFailedError after trying each."""
     from crossduck.core.settings import read_settings
     from crossduck.flows.runtime.startup import ready_to_load
+    from crossduck.outputs.notify.feed_alerts import report_failure
     from crossduck.staging.api.reachability import require_network
     from crossduck.staging.feeds.definition import chosen_feeds
     from crossduck.staging.feeds.feed_runs import note_failed_start
@@ -66,13 +67,14 @@ def sync(
     located = Home.locate(home)
     settings = read_settings(located)
     names = chosen_feeds(settings, _listed(feeds))
-    require_usable_home(located)
     with ExitStack() as stack:
         try:
+            require_usable_home(located)
             require_network(settings)
             stack.enter_context(ready_to_load(located))
         except CrossduckError as error:
             note_failed_start(located, names, str(error))
+            report_failure(located, names, str(error))
             raise
         from crossduck.flows.sync import sync_flow
 

@@ -14,6 +14,7 @@ from crossduck.core.results import LoadResult
 from crossduck.core.settings import Settings, read_settings
 from crossduck.flows.replay import Replay
 from crossduck.flows.tasks.derive import derive
+from crossduck.flows.tasks.notify import notify
 from crossduck.flows.tasks.step import log_counts, step
 from crossduck.staging.raw_store import require_intact
 from crossduck.warehouse.history import journal
@@ -53,7 +54,7 @@ def rebuild_flow(home: str) -> int:
             replay.run(standing)
             insert_entries(db, entries)
         merged = _adopt(replay, [entry.load_id for entry in standing], wait_for=replay.last)
-        return derive(located, "rebuild", merged).counts["works"]
+        return notify(located, derive(located, "rebuild", merged)).counts["works"]
 
 
 @step("merge rebuilt tables")

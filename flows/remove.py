@@ -7,6 +7,8 @@ from crossduck.core.home_lock import home_lock
 from crossduck.core.results import LoadResult
 from crossduck.core.settings import read_settings
 from crossduck.flows.derived import bring_up_to_date
+from crossduck.flows.watching import notify_without_flow
+from crossduck.outputs.notify.watches import take_baselines
 from crossduck.staging.raw_store import store_attachment, stored_path
 from crossduck.warehouse.history.journal_entry import LoadRequest
 from crossduck.warehouse.history.recording import recording, require_usable_home
@@ -33,6 +35,7 @@ def remove(home: Home, where: str, confirm: Callable[[int, list[str]], None]) ->
             matching = write_matches(reader, where, matches)
         if matching != shown:
             confirm(matching, examples)
+        take_baselines(home, settings)
         selection = store_attachment(home, matches)
         request = LoadRequest("remove", where=where)
         with workspace(home, settings) as db, recording(db, home, settings, request) as entry:
@@ -40,4 +43,5 @@ def remove(home: Home, where: str, confirm: Callable[[int, list[str]], None]) ->
             entry.attachments = {"selection": selection}
             entry.counts = {"works_removed": remove_works(db, listed, entry.load_id)}
         bring_up_to_date(home)
+        notify_without_flow(home)
     return LoadResult(entry.load_id, entry.counts)

@@ -18,15 +18,20 @@ from crossduck.core.settings import Settings, read_settings
 from crossduck.flows.ingest import ingest
 from crossduck.flows.tasks.gate import checked_suites
 from crossduck.flows.tasks.handover import Load
+from crossduck.flows.tasks.notify import notify_of_feed
 from crossduck.flows.tasks.step import log_counts, step
+from crossduck.flows.watching import for_each_watch
 from crossduck.outputs.export.exporting import export_warehouse
+from crossduck.outputs.notify.feed_alerts import report_failure
+from crossduck.outputs.notify.watches import send_waiting
 from crossduck.staging.api.client import CrossrefClient
 from crossduck.staging.feeds.definition import api_time, chosen_feeds
-from crossduck.staging.feeds.feed_runs import Run, recorded_run
+from crossduck.staging.feeds.feed_runs import KILLED, Run, last_run, recorded_run
 from crossduck.staging.feeds.feed_sync import FeedSync
 from crossduck.staging.feeds.windows import Download
 from crossduck.warehouse.history.recording import require_usable_home
 from crossduck.warehouse.merge.feed_progress import BEGINNING, Span
+from crossduck.warehouse.merge.frame_filter import check_where
 
 
 @flow(name="crossduck-sync", persist_result=False)
@@ -46,6 +51,8 @@ def sync_flow(
             _try_feed(place, settings, client, name, full, accept or [])
             for name in chosen_feeds(settings, feeds)
         ]
+        if not any(result.load_ids for result in results):
+            for_each_watch(place, send_waiting)
     require_success(results)
     return results
 
@@ -59,12 +66,18 @@ def _try_feed(
     accept: list[str],
 ) -> FeedResult:
     result = FeedResult(name)
+    loaded: list[LoadResult] = []
+    if (before := last_run(home, name)) and before.reason == KILLED:
+        report_failure(home, [name], f"{KILLED} See whether the machine ran out of memory.")
     try:
         with recorded_run(home, name) as run:
+            if where := settings.feeds[name].where:
+                check_where(home, where)
             staged: dict[Span, State[Download]] = {}
             stage = partial(_stage, name, staged)
             sync = FeedSync(home, settings, client(), name, stage, full=full)
             loaded = _ingest_windows(home, settings, sync, staged, accept, result, run)
+            result.gaps = sync.open_gaps()
             sync.require_complete()
             if folder := settings.feeds[name].export:
                 result.exported_to = export(home, name, folder, wait_for=loaded)
@@ -75,6 +88,8 @@ def _try_feed(
     except Exception as error:
         log.exception("Feed %s met an unforeseen error.", name)
         result.outcome, result.reason = "failed", f"{type(error).__name__}: {error}"
+    if settings.notify:
+        notify_of_feed(home, result, loaded)
     return result
 
 

@@ -13,7 +13,9 @@ from crossduck.core.settings import Settings, read_settings
 from crossduck.flows.rebuild import replayed, replaying, settled_entries
 from crossduck.flows.replay import Replay
 from crossduck.flows.tasks.derive import derive
+from crossduck.flows.tasks.notify import notify
 from crossduck.flows.tasks.step import log_counts, step
+from crossduck.outputs.notify.watches import take_baselines
 from crossduck.staging.raw_store import store_attachment
 from crossduck.warehouse.history import adoption, record_lists
 from crossduck.warehouse.history.journal import files_of, standing_entries
@@ -39,6 +41,7 @@ def undo_flow(home: str, load_id: int) -> LoadResult:
     with home_lock(located), workspace(located, settings) as db:
         entries = settled_entries(located)
         require_undoable(entries, load_id)
+        take_baselines(located, settings)
         others = [entry for entry in entries if entry.load_id != load_id]
         standing = standing_entries(others)
         if touched_only_works(entries, load_id):
@@ -51,7 +54,7 @@ def undo_flow(home: str, load_id: int) -> LoadResult:
                 insert_entries(db, entries)
         replayed_ids = [entry.load_id for entry in standing]
         merged = _adopt(replay, load_id, replayed_ids, started_at, wait_for=replay.last)
-        return derive(located, f"undo of {load_id}", merged)
+        return notify(located, derive(located, f"undo of {load_id}", merged))
 
 
 @step("merge undo of {load_id}")

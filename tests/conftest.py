@@ -11,6 +11,7 @@ import crossduck
 from crossduck.core.home import Home
 from tests.support.common import EXAMPLES, REAL_SETS, write_lines
 from tests.support.prefect_fixture import prefect_server  # noqa: F401
+from tests.support.receivers import mailbox, webhook  # noqa: F401
 from tests.support.standin import standin  # noqa: F401
 
 # The tester's own settings stay out, and no library reports usage.

@@ -20,6 +20,7 @@ from crossduck.cli.commands import (
     serve,
     status,
     sync,
+    watches,
 )
 from crossduck.cli.commands.options import HomeOption
 from crossduck.core.errors import CrossduckError, explain_storage_failure
@@ -63,6 +64,7 @@ def _shared_options(
 
 
 app.add_typer(feeds.app, name="feed")
+app.add_typer(watches.app, name="watch")
 app.command()(load.load)
 app.command()(sync.sync)
 app.command()(fetch.fetch)

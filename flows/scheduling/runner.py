@@ -30,6 +30,7 @@ from crossduck.flows.scheduling.deployments import (
     owner_tag,
     register,
 )
+from crossduck.outputs.notify.feed_alerts import report_failure
 
 
 def run_schedules(home: Home, own_since: datetime | None, on_ready: Callable[[], None]) -> NoReturn:
@@ -79,6 +80,8 @@ def _run(client: SyncPrefectClient, home: Home, feed: str, run_id: UUID, pause: 
             if not (state and (state.is_completed() or state.is_failed())):
                 client.set_flow_run_state(run_id, outcome, force=True)
                 log.info("%s: sync %s. %s", feed, outcome.type.value.lower(), outcome.message)
+                if outcome.is_crashed():
+                    report_failure(home, [feed], f"{outcome.message} See the output of `serve`.")
 
 
 def _is_cancelled(client: SyncPrefectClient, run_id: UUID) -> bool:

@@ -12,6 +12,7 @@ from crossduck.core.home import Home
 from crossduck.core.messages import log, printable
 from crossduck.flows.runtime.child import end_with_parent
 from crossduck.flows.runtime.startup import ready_to_load
+from crossduck.outputs.notify.feed_alerts import report_failure
 
 
 def main(home: Home, feed: str, run_id: UUID) -> None:
@@ -35,6 +36,7 @@ def main(home: Home, feed: str, run_id: UUID) -> None:
         log.info("sync completed.")
     except CrossduckError as error:
         log.error("sync failed. %s", error)
+        report_failure(home, [feed], str(error))
         sys.exit(error.exit_code)
 
 

@@ -11,6 +11,8 @@ from crossduck.core.home import Home
 from crossduck.core.settings import Feed, Settings
 from crossduck.staging.feeds.definition import slice_of
 from crossduck.staging.feeds.feed_runs import BAD_OUTCOMES, Outcome, Run, last_run, removal_marker
+from crossduck.staging.feeds.gaps import describe_gaps
+from crossduck.warehouse.merge.feed_gaps import shortfalls
 
 # The first time of a cron schedule after a moment.
 NextDue = Callable[[str, datetime], datetime]
@@ -31,6 +33,7 @@ class FeedStatus:
     works: int
     # Set when someone should look: the last run went wrong, or the next one is overdue.
     problem: str | None
+    gaps: list[str]
 
 
 def feed_statuses(
@@ -71,11 +74,12 @@ def _status(
     next_due: NextDue,
 ) -> FeedStatus:
     feed, run = settings.feeds[name], last_run(home, name)
-    checkpoint, works = None, 0
+    checkpoint, works, gaps = None, 0, []
     try:
         definition = slice_of(feed).definition
         if db is not None and not removal_marker(home, name).exists():
             checkpoint, works, last_load = _stored(db, name, definition)
+            gaps = describe_gaps(shortfalls(db, name))
             # A home that was made again from raw/ has no run records.
             run = run or last_load
         problem = _failure(run) or _lateness(home, settings, feed, run, next_due)
@@ -93,6 +97,7 @@ def _status(
         received=run.received if run else None,
         works=works,
         problem=problem,
+        gaps=gaps,
     )
 
 
@@ -102,7 +107,7 @@ def _stored(
     row = db.execute(
         """
         SELECT checkpoint_at, (SELECT count(*) FROM feed_works WHERE feed = $name), synced_at,
-            sum(expected), sum(received), count(*) FILTER (NOT is_complete)
+            sum(expected), sum(received), count(*) FILTER (NOT is_complete AND gap_since IS NULL)
         FROM ops.feed_checkpoints LEFT JOIN ops.feed_windows USING (feed, load_id)
         WHERE feed = $name AND definition = $definition
         GROUP BY checkpoint_at, synced_at

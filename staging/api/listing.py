@@ -157,7 +157,11 @@ class Lister:
             terms.append(f"from-index-date:{api_time(span.start)}")
         if span.end != END_OF_TIME:
             terms.append(f"until-index-date:{api_time(span.end)}")
-        params = {"filter": ",".join(terms), "query": self.wanted.query}
+        params = {
+            "filter": ",".join(terms),
+            "query": self.wanted.query,
+            **self.wanted.field_queries,
+        }
         return {name: value for name, value in params.items() if value}
 
     def _get(

@@ -3,7 +3,9 @@
 import calendar
 import json
 import re
-from dataclasses import dataclass
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from crossduck.core.errors import UsageError
@@ -11,6 +13,12 @@ from crossduck.core.settings import Feed, Settings
 from crossduck.warehouse.merge.feed_progress import BEGINNING, END_OF_TIME, Span
 
 _FROM, _UNTIL = "from-index-date", "until-index-date"
+_QUERY_FIELDS = (
+    *("affiliation", "author", "bibliographic", "chair", "container-title", "contributor"),
+    *("degree", "description", "editor", "event-acronym", "event-location", "event-name"),
+    *("event-sponsor", "event-theme", "funder-name", "publisher-location", "publisher-name"),
+    *("standards-body-acronym", "standards-body-name", "title", "translator"),
+)
 
 
 @dataclass(frozen=True)
@@ -22,6 +30,10 @@ class Slice:
     terms: tuple[str, ...]
     query: str | None
     span: Span
+    # Parameters such as query.affiliation.
+    field_queries: dict[str, str] = field(default_factory=dict)
+    # A condition on what arrives.
+    where: str | None = None
 
     @property
     def definition(self) -> str:
@@ -32,6 +44,8 @@ class Slice:
             "query": self.query,
             "from": start != BEGINNING and api_time(start),
             "until": end != END_OF_TIME and api_time(end),
+            **self.field_queries,
+            "where": self.where,
         }
         return json.dumps({name: value for name, value in parts.items() if value})
 
@@ -39,7 +53,8 @@ class Slice:
 def slice_of(feed: Feed) -> Slice:
     terms = _terms(feed.filter or "")
     query = (feed.query or "").strip() or None
-    if not (terms or query or feed.since):
+    field_queries = _field_queries(feed.field_query)
+    if not (terms or query or field_queries or feed.since):
         raise UsageError(
             "A feed with no filter and no query is all of Crossref, and needs --since. "
             "After a bulk load, `crossduck status` tells the date."
@@ -52,7 +67,9 @@ def slice_of(feed: Feed) -> Slice:
     if span.start >= span.end:
         raise UsageError(f"The feed starts after its {_UNTIL}, so it is empty. Correct the dates.")
     others = {f"{name}:{value}" for name, value in terms if name not in (_FROM, _UNTIL)}
-    return Slice(tuple(sorted(others)), query, span)
+    return Slice(
+        tuple(sorted(others)), query, span, field_queries, (feed.where or "").strip() or None
+    )
 
 
 def chosen_feeds(settings: Settings, names: list[str] | None) -> list[str]:
@@ -73,6 +90,15 @@ def api_time(seconds: int) -> str:
 def _terms(text: str) -> list[tuple[str, str]]:
     terms = []
     for part in filter(None, map(str.strip, text.split(","))):
+        if misplaced := re.match(r"query(?:\.([\w-]*))?\s*[:=]", part, re.IGNORECASE):
+            text = part[misplaced.end() :].strip()
+            right = (
+                ["--field-query", f"{misplaced[1]}:{text}"] if misplaced[1] else ["--query", text]
+            )
+            raise UsageError(
+                f"{part!r} is a query, and no filter. Write {shlex.join(right)}; "
+                f"in crossduck.toml its key is {right[0][2:].replace('-', '_')}."
+            )
         if not (term := re.fullmatch(r"([\w.-]+)\s*:\s*(.+)", part)):
             raise UsageError(
                 f"{part!r} in the filter is not name:value. Write a filter such as "
@@ -80,6 +106,21 @@ def _terms(text: str) -> list[tuple[str, str]]:
             )
         terms.append((term[1], term[2]))
     return terms
+
+
+def _field_queries(given: Sequence[str]) -> dict[str, str]:
+    queries: dict[str, str] = {}
+    for text in given:
+        parts = re.fullmatch(r"\s*(?:query\.)?([\w-]+)\s*[:=]\s*(\S.*?)\s*", text, re.IGNORECASE)
+        if not parts or (name := parts[1].lower().replace("_", "-")) not in _QUERY_FIELDS:
+            raise UsageError(
+                f"{text!r} is no field query. Write FIELD:WORDS, such as 'affiliation:Uppsala'. "
+                f"The fields are {', '.join(_QUERY_FIELDS)}."
+            )
+        if f"query.{name}" in queries:
+            raise UsageError(f"There are two queries of {name}. Put all its words in one.")
+        queries[f"query.{name}"] = parts[2]
+    return dict(sorted(queries.items()))
 
 
 def _period(text: str, what: str) -> Span:

@@ -6,16 +6,17 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
-from urllib.parse import quote
 
 import msgspec
 
 from crossduck.core.durable import write_atomically
 from crossduck.core.errors import GateBlockedError
 from crossduck.core.home import Home
+from crossduck.core.settings_file import path_for_name
 
 Outcome = Literal["added", "running", "succeeded", "failed", "blocked", "interrupted"]
 BAD_OUTCOMES = ("failed", "blocked", "interrupted")
+KILLED = "The process ended before the sync did."
 
 
 class Run(msgspec.Struct):
@@ -29,9 +30,7 @@ class Run(msgspec.Struct):
 
 
 def feed_path(home: Home, feed: str, suffix: str) -> Path:
-    """A name that was typed into the settings may hold anything."""
-    stem = "".join(letter if letter.isalnum() else quote(letter, safe="") for letter in feed)
-    return home.root / "feeds" / f"{stem}.{suffix}"
+    return path_for_name(home.root / "feeds", feed, suffix)
 
 
 def last_run(home: Home, feed: str) -> Run | None:
@@ -41,7 +40,7 @@ def last_run(home: Home, feed: str) -> Run | None:
     # It may have finished between the two looks.
     run = _read(home, feed)
     if run and run.outcome == "running":
-        run.outcome, run.reason = "interrupted", "The process ended before the sync did."
+        run.outcome, run.reason = "interrupted", KILLED
     return run
 
 

@@ -13,14 +13,17 @@ from crossduck.core.messages import log, report_progress
 from crossduck.core.settings import Settings
 from crossduck.staging.api.background import run_ahead
 from crossduck.staging.api.client import CrossrefClient
+from crossduck.staging.api.doi_batches import batches
 from crossduck.staging.api.listing import Lister
 from crossduck.staging.feeds import windows
 from crossduck.staging.feeds.definition import api_time, slice_of
 from crossduck.staging.feeds.departures import departed
 from crossduck.staging.feeds.feed_runs import removal_marker
+from crossduck.staging.feeds.gaps import describe_gaps, judged, resting, some_of
 from crossduck.staging.feeds.pending_downloads import PendingDownloads
 from crossduck.staging.feeds.windows import Download
-from crossduck.warehouse.history.journal_entry import LoadRequest
+from crossduck.warehouse.history.journal_entry import LoadRequest, RawFile
+from crossduck.warehouse.merge.feed_gaps import Shortfall, shortfalls
 from crossduck.warehouse.merge.feed_progress import (
     FeedStep,
     Span,
@@ -28,6 +31,7 @@ from crossduck.warehouse.merge.feed_progress import (
     finished_spans,
     gaps,
     read_progress,
+    still_unseen,
     unseen_dois,
 )
 from crossduck.warehouse.storage.access import reading
@@ -67,6 +71,8 @@ class FeedSync:
         # The windows that have been merged.
         self.windows: list[Window] = []
         self.works_dropped = 0
+        # What was short when the run began.
+        self._earlier: list[Shortfall] = []
 
     def loads(self) -> Loads:
         try:
@@ -77,17 +83,24 @@ class FeedSync:
             self._lister.stopped.set()
 
     def require_complete(self) -> None:
-        if not (short := [window for window in self.windows if not window.is_complete]):
+        short = [each for each in self.windows if not (each.is_complete or each.gap_since)]
+        if not short:
             return
         missing = [doi for window in short for doi in window.missing_dois]
-        listed = ", ".join(missing[:10]) + (" and more" if len(missing) > 10 else "")
         raise CrossduckError(
             f"Incomplete: Crossref counts {sum(window.expected for window in short):,} works "
             f"indexed up to {api_time(max(window.end for window in short))} "
             f"in {len(short)} window(s), and delivered {sum(w.received for w in short):,}. "
-            + (f"It could not send {listed}. " if missing else "")
-            + "What arrived is loaded. The checkpoint waits, and the next sync asks again."
+            + (f"It could not send {some_of(missing)}. " if missing else "")
+            + "What arrived is loaded. The checkpoint waits, and the next sync asks again. "
+            + f"After {self._settings.gap_after_syncs} such syncs the feed goes on without them."
         )
+
+    def open_gaps(self) -> list[str]:
+        if not self._home.database.exists():
+            return []
+        with reading(self._home) as db:
+            return describe_gaps(shortfalls(db, self._name))
 
     def _list_what_is_due(self) -> Loads:
         due = gaps(self._wanted.span, self._covered())
@@ -129,9 +142,9 @@ class FeedSync:
             if progress.definition != self._wanted.definition:
                 log.info("Feed %s has been changed, so it is listed from its start.", self._name)
                 return []
-            self._restarts = False
+            self._restarts, self._earlier = False, shortfalls(db, self._name)
             if not self._is_full:
-                return finished_spans(db, self._name)
+                return finished_spans(db, self._name) + resting(self._earlier, self._settings)
             age = self._started_at - (progress.full_started_at or 0)
             if progress.full_load_id is None or age > _FULL_RESUMES_FOR_SECONDS:
                 return []
@@ -155,8 +168,10 @@ class FeedSync:
         report_progress(label, done, total)
         jobs = self._jobs(due, total, settled_until, now + 1)
         threads = self._client.concurrency
-        with closing(run_ahead(jobs, threads=threads, backlog=threads + _WINDOWS_AHEAD)) as batches:
-            for downloads in batches:
+        with closing(
+            run_ahead(jobs, threads=threads, backlog=threads + _WINDOWS_AHEAD)
+        ) as arrivals:
+            for downloads in arrivals:
                 done += sum(each.received for each in downloads)
                 report_progress(label, done, max(total, done))
                 yield downloads
@@ -183,7 +198,11 @@ class FeedSync:
 
     def _merge(self, downloads: list[Download]) -> Loads:
         downloads = sorted(downloads, key=lambda each: each.span)
-        merged = [window for each in downloads for window in each.windows]
+        merged = [
+            judged(window, self._earlier, self._settings, self._started_at)
+            for each in downloads
+            for window in each.windows
+        ]
         step = msgspec.structs.replace(
             self._step(),
             windows=merged,
@@ -191,8 +210,7 @@ class FeedSync:
             full="begins" if self._begins_full else None,
         )
         files = [file for each in downloads for file in each.files]
-        request = LoadRequest("sync", files, harvest=msgspec.to_builtins(step))
-        yield request, [each.span for each in downloads]
+        yield self._request(step, files), [each.span for each in downloads]
         self.windows += merged
         if self._restarts:
             removal_marker(self._home, self._name).unlink(missing_ok=True)
@@ -211,11 +229,29 @@ class FeedSync:
                 unseen = unseen_dois(db, self._name, first, after, _DEPARTURES_PER_LOAD)
             after, is_last = max(unseen, default=""), len(unseen) < _DEPARTURES_PER_LOAD
             dropped = departed(self._lister, unseen)
+            if self._wanted.where and (matching := sorted(set(unseen) - set(dropped))):
+                dropped += yield from self._failing_where(matching, first)
             step = msgspec.structs.replace(
                 self._step(), dropped_dois=dropped, full="ends" if is_last else None
             )
-            yield LoadRequest("sync", harvest=msgspec.to_builtins(step)), []
+            yield self._request(step, []), []
             self.works_dropped += len(dropped)
+
+    def _failing_where(
+        self, dois: list[str], since_load_id: int
+    ) -> Generator[tuple[LoadRequest, list[Span]], None, list[str]]:
+        """Crossref still lists them. Load them by name, and see which the condition leaves out."""
+        arrived: set[str] = set()
+        files: list[RawFile] = []
+        for batch in batches(dois):
+            windows.fetch_records(self._lister, batch, arrived, files)
+        yield self._request(self._step(), files), []
+        with reading(self._home) as db:
+            return still_unseen(db, self._name, since_load_id, sorted(arrived))
+
+    def _request(self, step: FeedStep, files: list[RawFile]) -> LoadRequest:
+        where = self._wanted.where if files else None
+        return LoadRequest("sync", files, where=where, harvest=msgspec.to_builtins(step))
 
     def _step(self) -> FeedStep:
         wanted = self._wanted

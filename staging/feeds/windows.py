@@ -120,7 +120,7 @@ def _recover(
     withheld = 0
     for batch in batches(due):
         if withheld < _MOST_MISSING_WORKS:
-            _fetch(lister, batch, arrived, files)
+            fetch_records(lister, batch, arrived, files)
             withheld += sum(doi not in arrived for doi in batch)
     missing = [doi for doi in due if doi not in arrived]
     # Records without a DOI cannot be matched with their place in the list, only counted.
@@ -130,7 +130,7 @@ def _recover(
     return Window(*span, expected, received, is_complete, is_settled, missing)
 
 
-def _fetch(lister: Lister, dois: list[str], arrived: set[str], files: list[RawFile]) -> None:
+def fetch_records(lister: Lister, dois: list[str], arrived: set[str], files: list[RawFile]) -> None:
     """Ask for all at once, and halve what does not come, down to single works."""
     listing = Listing()
     if len(dois) == 1:
@@ -142,4 +142,4 @@ def _fetch(lister: Lister, dois: list[str], arrived: set[str], files: list[RawFi
     files += listing.files
     if len(dois) > 1:
         for half in halves([doi for doi in dois if doi not in arrived]):
-            _fetch(lister, half, arrived, files)
+            fetch_records(lister, half, arrived, files)

@@ -195,3 +195,28 @@ def test_a_feed_that_was_written_wrongly_by_hand_is_a_problem(home):
     write_settings(home, '[feeds."../x"]\nsince = "yesterday"\n')
     assert "no date" in status(home).problem
     assert feed_path(home, "../x", "json").parent == home.root / "feeds"
+
+
+@pytest.mark.parametrize(
+    ("feed", "advice"),
+    [
+        (Feed("query.affiliation:Uppsala, Sweden"), "--field-query affiliation:Uppsala"),
+        (Feed("type:book, Query.author=Jo Berg"), "--field-query 'author:Jo Berg'"),
+        (Feed("query:ducks"), "--query ducks"),
+        (Feed(field_query=["afiliation:Uppsala"]), "The fields are affiliation, "),
+        (Feed(field_query=["affiliation: "]), "FIELD:WORDS"),
+        (Feed(field_query=["author:A", "query.author=B"]), "two queries of author"),
+        (Feed("type:book", where="colour = 'red'"), "--where does not work"),
+    ],
+)
+def test_a_query_or_condition_that_cannot_work_is_refused_at_once(home, feed, advice):
+    with pytest.raises(CrossduckError, match=advice):
+        add_feed(home, "x", feed)
+    assert not home.settings_file.exists()
+
+
+def test_queries_and_condition_are_part_of_what_a_feed_is():
+    plain = Feed("type:book")
+    feeds = [plain, Feed("type:book", where="true"), Feed("type:book", field_query=["author:A"])]
+    assert len({slice_of(feed).definition for feed in feeds}) == 3
+    assert slice_of(plain).definition == '{"filter": "type:book"}'

@@ -11,7 +11,17 @@ from urllib.parse import quote, unquote
 from tests.support.standin_index import Document, Invalid, search, stamp
 
 _UNSELECTABLE = {"language", "institution", "reference-count", "project", "review", "aliases"}
-_PARAMETERS = {"filter", "query", "rows", "cursor", "select", "sort", "order", "mailto"}
+_PARAMETERS = {
+    "filter",
+    "query",
+    "rows",
+    "cursor",
+    "select",
+    "sort",
+    "order",
+    "mailto",
+    "query.affiliation",
+}
 
 
 @dataclass
@@ -150,6 +160,8 @@ class Api:
             commas_rejoin=self.commas_rejoin,
             whole_last_second=self.whole_last_second,
         )
+        if words := request.params.get("query.affiliation", "").lower().split():
+            matches = [each for each in matches if any(w in each.affiliations for w in words)]
         descending = request.params.get("order") == "desc"
         matches.sort(key=lambda each: _place(request, each), reverse=descending)
         lost = set(self.lose(request, [each.doi for each in matches]))

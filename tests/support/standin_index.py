@@ -25,6 +25,11 @@ class Document:
     facets: dict
     words: str
 
+    @property
+    def affiliations(self):
+        authors = json.loads(self.text).get("author", [])
+        return str([author.get("affiliation") for author in authors]).lower()
+
     @classmethod
     def of(cls, work, doi=None):
         doi = (doi or work["DOI"]).lower()

@@ -32,6 +32,8 @@ class Window(msgspec.Struct, frozen=True, omit_defaults=True):
     is_complete: bool
     is_settled: bool
     missing_dois: list[str] = []
+    # Set on a short one that the feed no longer waits for.
+    gap_since: int | None = None
 
     @property
     def span(self) -> Span:
@@ -72,14 +74,15 @@ def read_progress(db: duckdb.DuckDBPyConnection, feed: str) -> Progress | None:
 
 
 def complete_spans(db: duckdb.DuckDBPyConnection, feed: str) -> list[Span]:
-    return [span for span, is_complete, _ in _windows(db, feed, 0) if is_complete]
+    """With the gaps, which the checkpoint passes."""
+    return [span for span, complete, _, is_gap in _windows(db, feed, 0) if complete or is_gap]
 
 
 def finished_spans(db: duckdb.DuckDBPyConnection, feed: str, from_load_id: int = 0) -> list[Span]:
     """What need not be listed again: complete and settled, and not found short since."""
     always = Span(BEGINNING, END_OF_TIME)
     due = [always]
-    for span, is_complete, is_settled in _windows(db, feed, from_load_id):
+    for span, is_complete, is_settled, _ in _windows(db, feed, from_load_id):
         if not is_complete:
             due = gaps(always, gaps(always, [*due, span]))
         elif is_settled:
@@ -89,14 +92,14 @@ def finished_spans(db: duckdb.DuckDBPyConnection, feed: str, from_load_id: int =
 
 def _windows(
     db: duckdb.DuckDBPyConnection, feed: str, from_load_id: int
-) -> list[tuple[Span, bool, bool]]:
+) -> list[tuple[Span, bool, bool, bool]]:
     rows = db.execute(
         "SELECT coalesce(epoch(indexed_from)::BIGINT, ?), epoch(indexed_until)::BIGINT, "
-        "is_complete, is_settled FROM ops.feed_windows "
+        "is_complete, is_settled, gap_since IS NOT NULL FROM ops.feed_windows "
         "WHERE feed = ? AND load_id >= ? ORDER BY load_id, position",
         [BEGINNING, feed, from_load_id],
     ).fetchall()
-    return [(Span(start, end), complete, settled) for start, end, complete, settled in rows]
+    return [(Span(start, end), whole, settled, gap) for start, end, whole, settled, gap in rows]
 
 
 def gaps(whole: Span, covered: Iterable[Span]) -> list[Span]:
@@ -118,5 +121,16 @@ def unseen_dois(
         "SELECT doi FROM feed_works WHERE feed = ? AND last_seen_load_id < ? AND doi > ? "
         "ORDER BY doi LIMIT ?",
         [feed, since_load_id, after_doi, limit],
+    ).fetchall()
+    return [doi for (doi,) in rows]
+
+
+def still_unseen(
+    db: duckdb.DuckDBPyConnection, feed: str, since_load_id: int, dois: list[str]
+) -> list[str]:
+    rows = db.execute(
+        "SELECT doi FROM feed_works WHERE feed = ? AND last_seen_load_id < ? "
+        "AND doi IN (SELECT unnest(?::VARCHAR[])) ORDER BY doi",
+        [feed, since_load_id, dois],
     ).fetchall()
     return [doi for (doi,) in rows]

@@ -69,11 +69,13 @@ def _record_windows(db: duckdb.DuckDBPyConnection, load_id: int, step: FeedStep)
     for position, window in enumerate(step.windows, 1):
         start = None if window.start == BEGINNING else window.start
         db.execute(
-            f"INSERT INTO ops.feed_windows VALUES (?, ?, ?, {_MOMENT}, {_MOMENT}, ?, ?, ?, ?, ?)",
+            "INSERT INTO ops.feed_windows "
+            f"VALUES (?, ?, ?, {_MOMENT}, {_MOMENT}, ?, ?, ?, ?, ?, {_MOMENT})",
             [
                 *(step.feed, load_id, position, start, window.end),
                 *(window.expected, window.received, window.is_complete, window.is_settled),
                 window.missing_dois or None,
+                window.gap_since,
             ],
         )
 

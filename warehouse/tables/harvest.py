@@ -58,6 +58,7 @@ FEED_WINDOWS = Table(
         Column("is_complete", BOOLEAN, "Nothing was missing. If false, it is listed again."),
         Column("is_settled", BOOLEAN, "Too old to gain works. If false, it is listed again."),
         Column("missing_dois", TEXTS, "Works that Crossref named but did not deliver."),
+        Column("gap_since", TIMESTAMP, "When the feed stopped waiting for them; else null. UTC."),
     ),
 )
 

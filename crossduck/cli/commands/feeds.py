@@ -1,5 +1,6 @@
 """The commands `feed add`, `feed list` and `feed remove`. None of them needs the network."""
 
+from collections.abc import Mapping
 from contextlib import nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
@@ -29,6 +30,18 @@ def add(
         ),
     ] = None,
     query: Annotated[str | None, typer.Option(metavar="Q", help="A Crossref text query.")] = None,
+    field_queries: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--field-query",
+            metavar="FIELD:WORDS",
+            help="A Crossref query of one field, such as affiliation:Uppsala. Repeatable.",
+        ),
+    ] = None,
+    where: Annotated[
+        str | None,
+        typer.Option(metavar="SQL", help="Keep only the works that match, as `load --where` does."),
+    ] = None,
     since: Annotated[
         str | None,
         typer.Option(
@@ -58,7 +71,8 @@ def add(
     if cron:
         next_due(cron, datetime.now(UTC))
     place = Home.locate(home)
-    add_feed(place, name, Feed(",".join(filters or []), query, since, cron, export))
+    feed = Feed(",".join(filters or []), query, since, cron, export, field_queries or [], where)
+    add_feed(place, name, feed)
     terminal.result(f"Added feed {name}. `crossduck sync {name}` downloads it.")
     if export:
         terminal.result(f"Its export goes to {place.root / Path(export).expanduser()}.")
@@ -100,12 +114,18 @@ def describe_feed(status: "FeedStatus") -> str:
         last_run += f"; expected {status.expected:,}, received {status.received:,}"
     lines = {
         **{key: getattr(feed, key) for key in feed.__struct_fields__},
+        "field_query": "\n".join(feed.field_query),
         "works": f"{status.works:,}",
         "checkpoint": f"{status.checkpoint:%Y-%m-%d %H:%M:%S} UTC" if status.checkpoint else "none",
         "last sync": last_run,
+        "gaps": "\n".join(status.gaps),
         "PROBLEM": status.problem,
     }
+    return labelled(f"Feed {status.name}", lines)
+
+
+def labelled(heading: str, lines: Mapping[str, str | None]) -> str:
     rows = [
         f"  {key:<11} {text}".replace("\n", "\n" + " " * 14) for key, text in lines.items() if text
     ]
-    return "\n".join([f"Feed {status.name}", *rows])
+    return "\n".join([heading, *rows])

@@ -7,6 +7,7 @@ import typer
 from crossduck.cli import terminal
 from crossduck.cli.commands.feeds import describe_feed
 from crossduck.cli.commands.options import HomeOption
+from crossduck.cli.commands.watches import describe_watches
 from crossduck.cli.summary import describe_counts, describe_size, plural
 from crossduck.core.home import Home
 from crossduck.warehouse.tables import REGISTRY_TABLES
@@ -27,12 +28,13 @@ _COUNTED = {
 
 
 def status(home: HomeOption = None) -> None:
-    """Show the warehouse, its recent loads and its feeds. Exits 1 when a feed needs attention."""
+    """Show the warehouse, recent loads, feeds and watches. Exits 1 when one needs attention."""
     from contextlib import nullcontext
 
     from crossduck.core.settings import read_settings
     from crossduck.flows.scheduling.cron import next_due
     from crossduck.outputs.answers.feed_status import feed_statuses
+    from crossduck.outputs.notify.feed_alerts import alert_problem
     from crossduck.warehouse.history.journal import require_database
     from crossduck.warehouse.storage.access import reading
 
@@ -40,7 +42,7 @@ def status(home: HomeOption = None) -> None:
     settings = read_settings(located)
     require_database(located)
     # Feeds have a state to report before anything has been loaded.
-    is_empty = bool(settings.feeds) and not located.database.exists()
+    is_empty = bool(settings.feeds or settings.watches) and not located.database.exists()
     with nullcontext() if is_empty else reading(located) as db:
         lines = _overview(located, db) if db else [f"Nothing is loaded in {located.root} yet."]
         feeds = feed_statuses(located, settings, db, next_due)
@@ -48,8 +50,13 @@ def status(home: HomeOption = None) -> None:
         lines += ["", "Recent loads", *loads]
     if feeds:
         lines += ["", "Feeds", *map(describe_feed, feeds)]
+    watches, has_watch_problem = describe_watches(located, settings)
+    if watches:
+        lines += ["", "Watches", *watches]
+    if unsent := settings.notify and alert_problem(located):
+        lines += ["", f"PROBLEM: {unsent}"]
     terminal.result("\n".join(lines))
-    if any(feed.problem for feed in feeds):
+    if any(feed.problem for feed in feeds) or has_watch_problem or unsent:
         raise typer.Exit(1)
 
 

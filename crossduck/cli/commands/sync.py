@@ -41,12 +41,15 @@ def _print(results: "list[FeedResult]", full: bool) -> None:
         if result.outcome != "succeeded" and not result.load_ids:
             continue
         state = "is up to date" if result.outcome == "succeeded" else "is partly synced"
+        state += " but for its gaps" if result.gaps and result.outcome == "succeeded" else ""
         terminal.result(
             f"Feed {result.feed} {state}: "
             f"expected {result.expected:,}, received {result.received:,}."
         )
         if result.counts.get("records_read"):
             terminal.result(describe_counts(result.counts))
+        for gap in result.gaps:
+            terminal.result(gap)
         if full:
             terminal.result(f"Works that left the feed: {result.works_dropped:,}.")
         if result.exported_to:
