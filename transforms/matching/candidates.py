@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 from crossduck.transforms.matching import evidence, words
@@ -18,6 +18,7 @@ _SETTLING = 2.0
 _MOST_NEAR_NAMES = 15
 _COMMONEST_NEAR_TERM = 1000
 _LEAST_LIKENESS = 0.7
+_UNITS = frozenset(("school", "faculty", "institute", "laboratory", "department"))
 _IDLE = ("province", "municipal", "people", "republic")
 
 
@@ -51,14 +52,32 @@ def exact(text: Text, where: Whereabouts, index: Index) -> list[Candidate]:
             weighed = list(_weighed(Span(text, where, start, end), key, index))
             found += weighed
             if any(each.is_verbatim and each.points >= _SETTLING for each in weighed):
+                found += _universities_within(Span(text, where, start, end), weighed, index)
                 settled_to = end
                 break
     return found
 
 
+def _universities_within(span: Span, units: list[Candidate], index: Index) -> list[Candidate]:
+    """The parent in "X University School of Medicine", which takes the place of its unit."""
+    text, where, start, end = span
+    terms = text.terms[start:end]
+    best = max(units, key=lambda unit: unit.points).organization
+    if "university" not in terms or _UNITS.isdisjoint(terms) or "healthcare" in best.types:
+        return []
+    stretches = [(start, at) for at in range(start + 2, end) if text.terms[at] in _UNITS]
+    stretches += [(at, end) for at in range(start + 2, end - 1) if text.gaps[at] >= COMMA]
+    return [
+        replace(parent, start=start, end=end, points=max(unit.points for unit in units) + 1)
+        for first, last in stretches
+        for parent in _weighed(Span(text, where, first, last), sum(text.codes[first:last]), index)
+        if parent.is_verbatim and parent.organization.ror_id in best.ancestor_ids
+    ]
+
+
 def _weighed(span: Span, key: int, index: Index) -> Iterator[Candidate]:
     text, where, start, end = span
-    if where.positions.issuperset(range(start, end)):
+    if where.positions.issuperset(range(start, end)) and "school" not in text.terms[end : end + 2]:
         return
     names = index.named(key, evidence.possible_countries(span))
     if not names:
@@ -66,7 +85,7 @@ def _weighed(span: Span, key: int, index: Index) -> Iterator[Candidate]:
     terms = tuple(text.terms[start:end])
     generic = evidence.is_generic(terms, span, index)
     edges = evidence.edge_points(span) * (1 + generic)
-    if (generic and len(terms) == 1) or edges <= _HOPELESS * 1.5:
+    if (len(terms) == 1 and terms[0] in words.COMMON) or edges <= _HOPELESS * 1.5:
         return
     is_subject = evidence.names_a_subject(terms, span, index)
     for name in names:
@@ -82,7 +101,7 @@ def _weighed(span: Span, key: int, index: Index) -> Iterator[Candidate]:
 
 def near(span: Span, index: Index) -> Iterator[Candidate]:
     """Names that differ from a whole part of the string by a word or so."""
-    text, _, start, end = span
+    text, where, start, end = span
     terms = set(text.terms[start:end])
     rarest = sorted((count, term) for term in terms if (count := index.count(term)))[:3]
     rows: set[int] = set()
@@ -108,6 +127,9 @@ def near(span: Span, index: Index) -> Iterator[Candidate]:
         lacking = sum(_weight(term, index) for term in missing)
         likeness = shared / (shared + lacking + sum(weights[term] for term in extra))
         if likeness < _LEAST_LIKENESS:
+            continue
+        # Another place in its name makes it another organisation.
+        if missing and any(text.terms[at] in extra for at in where.positions):
             continue
         points = 2.5 - 9.0 * (1 - likeness) - 1.0 * bool(extra and missing)
         if not words.BODIES.isdisjoint(extra | missing):

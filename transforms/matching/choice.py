@@ -77,7 +77,11 @@ def affiliation_links(links: list[Link], text: Text) -> list[Link]:
         if "ministry" in terms:
             # As in "Key Laboratory of Optics, Ministry of Education, Peking University".
             return bool(universities) and "laboratory" in text.terms
-        if "healthcare" in link.organization.types or "university" in terms:
+        if "key" in terms and "laboratory" in terms:
+            return len(links) > 1
+        types = link.organization.types
+        is_a_faculty = "faculty" in terms or {"medical", "school"} <= {*terms}
+        if "healthcare" in types or ("education" in types and not is_a_faculty):
             return False
         return not universities.isdisjoint(link.organization.ancestor_ids)
 

@@ -7,6 +7,7 @@ from crossduck.transforms.matching.countries import PART_OF
 from crossduck.transforms.matching.index import (
     ACRONYM,
     ALIAS,
+    FAMILIAR,
     LABEL,
     STATELESS,
     TOWNLESS,
@@ -20,7 +21,15 @@ from crossduck.transforms.matching.texts import Text
 from crossduck.transforms.matching.tokens import AND, COMMA, DASH, NOTHING, OF
 
 IMPOSSIBLE = -99.0
-_FORM_POINTS = {LABEL: 3.0, ALIAS: 2.5, TRIMMED: 2.4, TOWNLESS: 0.0, STATELESS: 0.0, ACRONYM: -1.4}
+_FORM_POINTS = {
+    LABEL: 3.0,
+    ALIAS: 2.5,
+    TRIMMED: 2.4,
+    TOWNLESS: 0.0,
+    STATELESS: 0.0,
+    FAMILIAR: 0.0,
+    ACRONYM: -1.4,
+}
 # A term in more names than this tells little.
 _COMMON_COUNT = 150
 _RARE_COUNT = 25
@@ -67,7 +76,11 @@ def agreement(span: Span, organization: Organization) -> Agreement:
             at_home = True
         elif meaning.city_in and place.is_address and text.gaps[place.start] >= DASH:
             abroad = True
-    country = country or home in where.countries or PART_OF.get(home or "") in where.countries
+    country = (
+        country
+        or home in where.countries
+        or (not abroad and PART_OF.get(home or "") in where.countries)
+    )
     nationality = words.NATIONALITIES.get(text.words[start - 1]) if start else None
     country = country or (nationality is not None and nationality == home)
     other_country = not country and possible_countries(span) is not None
@@ -144,8 +157,10 @@ def edge_points(span: Span) -> float:
             points -= 3.0
         elif gaps[end] == AND:
             points -= 0.5 if has_body else 1.5
+        elif after == "hospital" and terms[end - 1] == "university":
+            points -= 1.5
         elif after in words.PARTS:
-            points -= 0.4 if has_body else 1.5
+            points -= 0.4 if has_body else 1.0
         else:
             points -= 1.0 if has_body else 2.5
     return points
@@ -195,8 +210,14 @@ def form_points(
         if name.form == ACRONYM:
             length = min(len(letters) - 3, 2)
             return points + 0.6 * length + 1.0 * is_whole + 0.5 * bool(length and agrees.country)
+    is_firm = end < len(text.terms) and text.terms[end] in words.LEGAL_FORMS
+    if is_firm and "company" in name.organization.types and name.form <= TRIMMED:
+        return points - 1.0 - 1.5 * generic
     if "company" in name.organization.types and (generic or is_subject) and not is_whole:
         points -= 1.5
+    if name.form == FAMILIAR:
+        is_school = "school" in text.terms[end : end + 2] and text.gaps[end] == NOTHING
+        return 1.5 if is_school and not generic and agrees.country + agrees.city else IMPOSSIBLE
     if name.form == TOWNLESS:
         return points + (1.5 if agrees.city else 0.5 if is_whole else -1.0) - 2.5 * generic
     if name.form == STATELESS:
@@ -211,5 +232,5 @@ def form_points(
     elif is_subject and not (agrees.city or is_whole):
         points -= 3.0 if len(name.terms) <= 3 else 1.5
     elif len(name.terms) == 1:
-        points -= 1.0 if is_whole else 2.0
+        points -= 1.0 if is_whole or (is_part and agrees.country) else 2.0
     return points

@@ -14,7 +14,8 @@ from crossduck.transforms.matching.tokens import DASH, phrases, tokenise
 
 # The forms of a name. TRIMMED lacks a legal form, its own acronym or a remark in brackets.
 # TOWNLESS and STATELESS lack the organisation's city or its country.
-LABEL, ALIAS, TRIMMED, TOWNLESS, STATELESS, ACRONYM = range(6)
+# FAMILIAR lacks the word university, as in Harvard Business School.
+LABEL, ALIAS, TRIMMED, TOWNLESS, STATELESS, FAMILIAR, ACRONYM = range(7)
 LONGEST_NAME = 20
 SIEVE = 2**23 - 1
 _BUCKETS = 2**19 - 1
@@ -170,6 +171,8 @@ def _name_tokens(records: pl.DataFrame) -> pl.DataFrame:
     unbracketed = names.filter(text.str.contains(bracket), pl.col("form") != ACRONYM).with_columns(
         text.str.replace_all(bracket, ""), form=pl.lit(TRIMMED, pl.UInt8)
     )
+    is_company = numbered.filter(pl.col("types").list.contains("company"))["record"].implode()
+    names = names.filter(~(text.str.ends_with(")") & pl.col("record").is_in(is_company)))
     names = pl.concat([names, unbracketed])
     # Initials are no terms, and without its own "X-Code" would be found in every "Code".
     names = names.filter(~text.str.contains(_MOSTLY_AN_INITIAL))
@@ -210,6 +213,7 @@ def _forms(
     omissions = (
         (TRIMMED, is_own_acronym | (term.is_in(words.LEGAL_FORMS) & is_last)),
         (TOWNLESS, among(terms_of("city", towns)) & is_specific),
+        (FAMILIAR, (term == "university") & is_last & (form == LABEL)),
         (STATELESS, among(terms_of("country_code", lands)) & is_specific),
     )
     forms = [_gathered(tokens)]
@@ -222,7 +226,9 @@ def _forms(
             telling = kept.filter(is_specific)["row"].implode()
             kept = kept.filter(pl.col("row").is_in(telling) | (pl.len().over("row") > 2))
         gathered = _gathered(kept).with_columns(form=pl.lit(shorter, pl.UInt8))
-        forms.append(gathered.filter(pl.col("terms").list.len() > (shorter != TRIMMED)))
+        forms.append(
+            gathered.filter(pl.col("terms").list.len() > (shorter in (TOWNLESS, STATELESS)))
+        )
     return pl.concat(forms).filter(pl.col("terms").list.len() <= LONGEST_NAME)
 
 

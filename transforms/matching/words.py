@@ -21,7 +21,7 @@ university universitar* universid* univerz* uniwersyt* univers universiy univeri
 institute inst institut instituto istituto instituut institutet instytut institutul institutes ist
 department dept dep depto dpto departament* dipartiment* departement* departments
 laboratory lab labs laborator* laboratoire*
-center centre centro centrum zentrum ctr cent centers centres cntr
+center centre centro centrum zentrum ctr cntr cent centers centres
 hospital hosp hopital hopitaux ospedale hospitals hospitalier hospitalar krankenhaus ziekenhuis
 hospital klinikum hastanesi
 national natl nat nacional nazionale nationale nationales nationaal nasional
@@ -30,7 +30,7 @@ science sci sciences scientific ciencia ciencias scienze scientifique* cientific
 technology tech technol technolog* tecnolog* technische* tecnica tecnico teknik technique
 technology technical
 polytechnic polytech polytechnique politecnic* polytechnical politeknik
-research res recherche recherches ricerca ricerche investigacion* pesquisa pesquisas researches
+research res rsch recherche recherches ricerca ricerche investigacion* pesquisa pesquisas researches
 medical med medicine medicina medecine medizin medizinische* medica medico medicale
 engineering eng engg engrg engn engr ingenieria engenharia
 college coll colleges
@@ -96,7 +96,10 @@ women womens
 3 third 3rd iii
 4 fourth 4th iv
 5 fifth 5th
-6 sixth 6th
+6 sixth 6th vi
+7 seventh 7th vii
+8 eighth 8th viii
+9 ninth 9th ix
 munich munchen muenchen
 cologne koln koeln
 vienna wien
