@@ -87,6 +87,8 @@ NS Nova Scotia; ON Ontario|Ont; PE Prince Edward Island; QC Quebec; SK Saskatche
 ACT Australian Capital Territory; NSW New South Wales; NT Northern Territory; QLD Queensland;
 SA South Australia; TAS Tasmania; VIC Victoria; WA Western Australia
 """),
+    # Only so that it is not taken for Mongolia.
+    "CN": _names("NMG Inner Mongolia"),
 }
 
 # An address may name the larger country where the registry names the territory, or both.

@@ -132,7 +132,7 @@ def edge_points(span: Span) -> float:
     """What is lost when the words on either side may belong to the name."""
     text, where, start, end = span
     terms, gaps = text.terms, text.gaps
-    has_body = not words.BODIES.isdisjoint(terms[start:end])
+    has_body = not words.BODIES.isdisjoint(terms[start:end]) or terms[end - 1] in "学學院所"
     points = 0.0
     if start and gaps[start] < DASH:
         before = terms[start - 1]

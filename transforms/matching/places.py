@@ -115,7 +115,11 @@ def _stated_countries(text: Text, places: list[Place]) -> list[str]:
         meaning = place.meaning
         cities = before.meaning.city_in if before and before.end == place.start else set()
         states = [country for country, _ in meaning.states]
-        if meaning.country and not cities.intersection(states):
+        if meaning.country and states and meaning.country not in cities:
+            # Georgia is the state unless a city says otherwise; alone it is either.
+            if cities.intersection(states) or _has_a_zip_code(text, place):
+                by_state.append(states[0])
+        elif meaning.country:
             # Lebanon, New Hampshire and Mexico, Missouri are towns.
             if not (after and after.start == place.end and after.meaning.states):
                 named.append(meaning.country)
@@ -130,6 +134,12 @@ def _stated_countries(text: Text, places: list[Place]) -> list[str]:
 
 def _is_surely_a_state(text: Text, place: Place) -> bool:
     if len(place.phrase) > 1 or len(place.phrase[0]) > 3:
-        return not place.meaning.city_in and place.start > 0 and text.gaps[place.start] >= DASH
+        stands_alone = place.start > 0 and text.gaps[place.start] >= DASH
+        if stands_alone and place.meaning.city_in <= {place.meaning.states[0][0]}:
+            return True
+    return _has_a_zip_code(text, place)
+
+
+def _has_a_zip_code(text: Text, place: Place) -> bool:
     following = text.terms[place.end] if place.end < len(text.terms) else ""
     return len(following) == 5 and following.isdigit() and place.meaning.states[0][0] == "US"

@@ -39,8 +39,13 @@ def plain(texts: pl.Expr) -> pl.Expr:
     """Without accents, markup, e-mail addresses and the dots between initials."""
     texts = texts.str.replace_all("[¨´˜¸ˇ˘˚ˆ]", "").str.normalize("NFKD").str.replace_many(_LETTERS)
     for pattern, replacement in _REWRITES:
-        texts = texts.str.replace_all(pattern, replacement)
+        texts = texts.str.replace_all(_quick(pattern), replacement)
     return texts
+
+
+def _quick(pattern: str) -> str:
+    """Word boundaries by ASCII alone keep the regular expression engine on its fast path."""
+    return pattern.replace(r"\b", r"(?-u:\b)")
 
 
 def term(word: pl.Expr) -> pl.Expr:
@@ -64,7 +69,7 @@ def tokenise(texts: pl.Series) -> pl.DataFrame:
     """One row for each term, in order: row (of texts), written, word, term and the gap before."""
     pieces = (
         texts.to_frame("text")
-        .select(written=plain(pl.col("text")).str.extract_all(_TOKEN))
+        .select(written=plain(pl.col("text")).str.extract_all(_quick(_TOKEN)))
         .with_row_index("row")
         .explode("written")
         .drop_nulls()

@@ -1,0 +1,116 @@
+"""The scenarios that measure how well and how fast names are matched to ROR.
+
+They read the folder organisations/ in CROSSDUCK_TEST_DATA: ROR's dump as ror-v2.json.gz, and
+labelled CSV files with the columns text and ror_ids. A file named funders*.csv holds funder names.
+"""
+
+import csv
+import gzip
+import hashlib
+import json
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import duckdb
+import polars as pl
+
+from benchmarks.bench import Bench, megabytes, note, print_table
+from benchmarks.measure import measure
+from benchmarks.tools import CROSSDUCK
+from crossduck.core.errors import CrossduckError
+from crossduck.transforms.matching.matcher import Matcher
+from crossduck.transforms.registries.ror import flatten_ror
+from crossduck.warehouse.derived import organizations
+from crossduck.warehouse.storage.schema import create_tables
+
+DUMP = "ror-v2.json.gz"
+
+
+class Accuracy(NamedTuple):
+    """Counted over pairs of string and id."""
+
+    strings: int
+    precision: float
+    recall: float
+
+
+def is_held_out(text: str) -> bool:
+    """Two strings in five. Look at no error among these, or they measure nothing."""
+    return hashlib.sha256(text.encode()).digest()[0] % 5 >= 3
+
+
+def accuracy_of(labels: dict[str, set[str]], answers: pl.DataFrame) -> Accuracy:
+    found = {text: set(ids or ()) for text, ids in answers.select("text", "ror_ids").iter_rows()}
+    right = sum(len(ids & found[text]) for text, ids in labels.items())
+    given = sum(len(found[text]) for text in labels)
+    wanted = sum(map(len, labels.values()))
+    return Accuracy(len(labels), right / max(given, 1), right / max(wanted, 1))
+
+
+def accuracies(folder: Path) -> Iterator[tuple[str, str, Accuracy]]:
+    """For each labelled set, and its held-out and tuning parts."""
+    matcher = Matcher(_registry(folder))
+    for path in sorted(folder.glob("*.csv")):
+        with path.open(encoding="utf-8", newline="") as file:
+            labels = {row["text"]: set(row["ror_ids"].split()) for row in csv.DictReader(file)}
+        role = "funder" if path.stem.startswith("funders") else "affiliation"
+        answers = matcher.match(pl.DataFrame({"role": role, "text": list(labels)}))
+        for part, held_out in (("held out", True), ("tuning", False)):
+            chosen = {text: ids for text, ids in labels.items() if is_held_out(text) == held_out}
+            yield path.stem, part, accuracy_of(chosen, answers)
+
+
+def links(bench: Bench) -> None:
+    """precision and recall of matching affiliations and funder names to ROR"""
+    rows = [
+        [name, part, f"{found.strings:,}", f"{found.precision:.1%}", f"{found.recall:.1%}"]
+        for name, part, found in accuracies(_folder())
+    ]
+    print_table("Matching", ["Set", "Part", "Strings", "Precision", "Recall"], rows)
+
+
+def matching(bench: Bench) -> None:
+    """new strings matched a second, and the time and memory of loading ROR"""
+    home = bench.copy_of_baseline()
+    note(f"crossduck: {DUMP}")
+    load = measure([CROSSDUCK, "load", _folder() / DUMP, "--home", home.root])
+    with duckdb.connect(home.database, read_only=True) as db:
+        registry = db.sql("FROM organizations").pl()
+        names = db.sql("SELECT role, text FROM ops.name_matches ORDER BY hash(text)").pl()
+    clocks = [(time.perf_counter(), time.process_time())]
+    matcher = Matcher(registry)
+    clocks.append((time.perf_counter(), time.process_time()))
+    matcher.match(names)
+    clocks.append((time.perf_counter(), time.process_time()))
+    rows = []
+    for clock, (started, indexed, matched) in zip(
+        ("Elapsed", "CPU"), zip(*clocks, strict=True), strict=True
+    ):
+        rates = (f"{names.height / (matched - since):,.0f}" for since in (indexed, started))
+        rows.append([clock, f"{indexed - started:.1f}", f"{matched - indexed:.1f}", *rates])
+    header = ["Time", "Indexing ROR, s", "Matching, s", "Strings/s", "With indexing"]
+    print_table(f"Matching {names.height:,} new strings", header, rows)
+    works = bench.baseline[1]
+    loads = {"ROR, with matching": load, f"{works.works:,} works": works}
+    rows = [[name, f"{r.seconds:.1f}", megabytes(r.peak_bytes)] for name, r in loads.items()]
+    print_table("Loading ROR", ["Load", "Seconds", "Peak memory"], rows)
+
+
+def _folder() -> Path:
+    folder = Path(os.environ.get("CROSSDUCK_TEST_DATA", ""), "organisations")
+    if not (folder / DUMP).exists():
+        raise CrossduckError(f"Set CROSSDUCK_TEST_DATA to a folder with organisations/{DUMP}.")
+    return folder
+
+
+def _registry(folder: Path) -> pl.DataFrame:
+    records = json.loads(gzip.decompress((folder / DUMP).read_bytes()))
+    with duckdb.connect() as db:
+        create_tables(db)
+        db.register("dump", flatten_ror(records, [DUMP] * len(records)).to_arrow())
+        db.execute("INSERT INTO ror_records BY NAME FROM dump")
+        organizations.DERIVED.refresh(db, "works")
+        return db.sql("FROM organizations").pl()
