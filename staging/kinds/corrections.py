@@ -94,8 +94,8 @@ def _answer(cells: list[str], names: list[str]) -> tuple[str, set[str]]:
     text, written = row.get("text", "").strip(), row.get("rorid", "").strip()
     if not text_key(text):
         raise ValueError("the row has no text")
-    if "rorid" not in row and "ror.org/" in text:
-        raise ValueError("the row has one cell; separate its text and id as the header does")
+    if "rorid" not in row:
+        raise ValueError("the row has no cell for ror_id; separate its cells as the header does")
     if written.lower() in ("", "none"):
         return text, set()
     ids = [ror_id(each) for each in re.findall(r"[^\s,;|']+", written)]
