@@ -18,8 +18,8 @@ import duckdb
 import polars as pl
 
 from benchmarks.bench import Bench, megabytes, note, print_table
-from benchmarks.measure import measure
-from benchmarks.tools import CROSSDUCK
+from benchmarks.measure import Measurement, measure
+from benchmarks.tools import CROSSDUCK, Load
 from crossduck.core.errors import CrossduckError
 from crossduck.transforms.matching.matcher import Matcher
 from crossduck.transforms.registries.ror import flatten_ror
@@ -94,7 +94,10 @@ def matching(bench: Bench) -> None:
     header = ["Time", "Indexing ROR, s", "Matching, s", "Strings/s", "With indexing"]
     print_table(f"Matching {names.height:,} new strings", header, rows)
     works = bench.baseline[1]
-    loads = {"ROR, with matching": load, f"{works.works:,} works": works}
+    loads: dict[str, Load | Measurement] = {
+        "ROR, with matching": load,
+        f"{works.works:,} works": works,
+    }
     rows = [[name, f"{r.seconds:.1f}", megabytes(r.peak_bytes)] for name, r in loads.items()]
     print_table("Loading ROR", ["Load", "Seconds", "Peak memory"], rows)
 
@@ -113,4 +116,4 @@ def _registry(folder: Path) -> pl.DataFrame:
         db.register("dump", flatten_ror(records, [DUMP] * len(records)).to_arrow())
         db.execute("INSERT INTO ror_records BY NAME FROM dump")
         organizations.DERIVED.refresh(db, "works")
-        return db.sql("FROM organizations").pl()
+        return pl.DataFrame(db.sql("FROM organizations").pl())

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks import latency_scenarios, load_scenarios, search_scenario
+from benchmarks import latency_scenarios, load_scenarios, matching_scenarios, search_scenario
 from benchmarks.bench import Bench, note
 from benchmarks.corpus import Corpus
 from crossduck.core.errors import CrossduckError
@@ -28,6 +28,8 @@ SCENARIOS = {
         latency_scenarios.commands,
         latency_scenarios.cookbook,
         search_scenario.search,
+        matching_scenarios.links,
+        matching_scenarios.matching,
     )
 }
 

@@ -89,7 +89,9 @@ def _add_support(found: list[Candidate], plausible: list[Candidate]) -> None:
             other.organization.ror_id in organization.ancestor_ids and other.is_beside(candidate)
             for other in plausible
         ):
-            candidate.points += 2.7 if candidate.is_verbatim and candidate.end - candidate.start > 1 else 1.5
+            candidate.points += (
+                2.7 if candidate.is_verbatim and candidate.end - candidate.start > 1 else 1.5
+            )
         if candidate.points < choice.SURE and any(
             other.organization is organization and other.is_beside(candidate) for other in verbatim
         ):

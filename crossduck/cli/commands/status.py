@@ -11,6 +11,7 @@ from crossduck.cli.commands.watches import describe_watches
 from crossduck.cli.summary import describe_counts, describe_size, plural
 from crossduck.core.home import Home
 from crossduck.warehouse.tables import REGISTRY_TABLES
+from crossduck.warehouse.tables.ror import ROR_DUMP_URL
 
 if TYPE_CHECKING:
     import duckdb
@@ -79,7 +80,22 @@ def _overview(home: Home, db: "duckdb.DuckDBPyConnection") -> list[str]:
         lines.append(f"Newest     indexed {newest:%Y-%m-%d %H:%M} UTC")
     if since := suggested_since(db):
         lines.append(f"To carry on from the loaded files, give a feed --since {since}")
-    return lines
+    return lines + _about_ror(db)
+
+
+def _about_ror(db: "duckdb.DuckDBPyConnection") -> list[str]:
+    ((is_loaded, affiliations, funders),) = db.execute(
+        "SELECT EXISTS (FROM ror_records), "
+        "(SELECT count(*) FROM work_affiliations WHERE ror_id IS NULL), "
+        "(SELECT count(*) FROM work_funders WHERE ror_id IS NULL AND funder_doi IS NULL)"
+    ).fetchall()
+    if is_loaded:
+        return []
+    return [
+        "ROR, the registry of organisations, is not loaded. It adds countries, and finds ids for "
+        f"many of the {plural(affiliations, 'affiliation')} and {plural(funders, 'funder row')} "
+        f"that have no id. Download its zip from {ROR_DUMP_URL} and `crossduck load` it."
+    ]
 
 
 def _recent_loads(home: Home) -> list[str]:
