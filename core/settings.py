@@ -30,6 +30,7 @@ class LoadSettings(Section, frozen=True):
     workers: Positive = 2
     shard_megabytes: Annotated[float, Meta(gt=0, le=1000)] = 128
     database_megabytes: Annotated[int, Meta(ge=256)] = 1024
+    draft_megabytes: Amount = 256
     lock_timeout_seconds: Seconds = 600
     dask_scheduler: str | None = None
 

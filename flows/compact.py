@@ -1,4 +1,4 @@
-"""Shrinking raw/ to the versions in use. No data table changes, so it needs no flow run.
+"""Shrinking raw/ and the database to what is in use. No row changes, so it needs no flow run.
 
 The journal gets an entry from which a rebuild starts: the files in use, a record list of their
 records, and a copy of the tables that earlier syncs and fetches wrote. Files are deleted only after
@@ -7,13 +7,14 @@ that.
 
 import shutil
 from collections.abc import Sequence
+from pathlib import Path
 
 import duckdb
 
 from crossduck.core.errors import CrossduckError
 from crossduck.core.home import Home
 from crossduck.core.home_lock import home_lock
-from crossduck.core.messages import report_progress
+from crossduck.core.messages import log, report_progress
 from crossduck.core.settings import Settings, read_settings
 from crossduck.staging.files import packing
 from crossduck.staging.raw_store import require_intact, store_attachment, stored_path, stored_paths
@@ -25,12 +26,15 @@ from crossduck.warehouse.history.recording import (
     recording,
     require_usable_home,
 )
+from crossduck.warehouse.merge.draft import discard_draft
 from crossduck.warehouse.queries import count, write_parquet
 from crossduck.warehouse.storage.access import require_warehouse
-from crossduck.warehouse.storage.writing import workspace, writing
+from crossduck.warehouse.storage.vacuum import wasted_share
+from crossduck.warehouse.storage.writing import passing_file, workspace, writing
 from crossduck.warehouse.tables import FEED_WORKS, HARVEST_OPS_TABLES, ops
 
 _SNAPSHOTS = (FEED_WORKS, *HARVEST_OPS_TABLES, ops.REVERSALS)
+_WORTH_REWRITING = 0.1
 
 
 def compact(home: Home) -> tuple[int, int]:
@@ -43,12 +47,13 @@ def compact(home: Home) -> tuple[int, int]:
         with writing(db, home, settings):
             catch_up(db, home)
             _require_sources(db)
+            successor = _fresh_file(db, home)
             record_lists.open_record_list(db, record_lists.in_use())
         known = journal.files_of(journal.standing_entries(journal.read_entries(home)))
         files = record_lists.listed_files(db, known)
         require_intact(home, files, "Nothing was deleted. Put the files back, and run again.")
         request = LoadRequest("compact", _repack(db, home, settings, files))
-        with recording(db, home, settings, request) as entry:
+        with recording(db, home, settings, request, successor=successor) as entry:
             db.execute(_POINT_TO_PACKS)
             entry.attachments = {
                 RECORD_LIST: _snapshot(db, home, RECORD_LIST, record_lists.in_use())
@@ -59,6 +64,7 @@ def compact(home: Home) -> tuple[int, int]:
         in_use = {stored_path(home, file) for file in (*request.files, *entry.attachments.values())}
         for path in set(stored_paths(home)) - in_use:
             path.unlink()
+        discard_draft(home)
         for folder in home.shards.iterdir():
             shutil.rmtree(folder)
         return before, home.raw_size()
@@ -72,6 +78,17 @@ _POINT_TO_PACKS = """
         AND s.record_number = m.record_number;
     DELETE FROM ops.replaced
 """
+
+
+def _fresh_file(db: duckdb.DuckDBPyConnection, home: Home) -> Path | None:
+    """DuckDB reuses the room of replaced rows, but only a new file gives it back."""
+    if (wasted := wasted_share(db)) < _WORTH_REWRITING:
+        return None
+    needed = home.database.stat().st_size * (1 - wasted)
+    if shutil.disk_usage(home.database.parent).free < needed * 1.2:
+        log.info("The disk has no room to write %s anew, so it keeps its size.", home.database)
+        return None
+    return passing_file(home)
 
 
 def _require_sources(db: duckdb.DuckDBPyConnection) -> None:

@@ -18,6 +18,7 @@ from crossduck.flows.tasks.timing import timed, write_timings
 from crossduck.staging.files.damage import report_strays
 from crossduck.staging.files.inputs import find_inputs
 from crossduck.staging.raw_store import store_files, store_stream
+from crossduck.staging.room import require_room
 from crossduck.warehouse.history.journal_entry import LoadRequest, RawFile
 from crossduck.warehouse.history.recording import now, require_usable_home
 from crossduck.warehouse.merge.frame_filter import check_where
@@ -43,7 +44,9 @@ def load_flow(
     # Standard input cannot be read twice.
     staging = stage_files.with_options(retries=0) if "-" in paths else stage_files
     with home_lock(located):
-        staged = staging(located, settings, label, paths, not no_copy, return_state=True)
+        staged = staging(
+            located, settings, label, paths, not no_copy, bool(where), return_state=True
+        )
         request = LoadRequest("load", staged.result(), where=where, accept=accept or [])
         result = ingest(Load(located, settings, request, label, started_at, skip_damaged), [staged])
     write_timings()
@@ -53,10 +56,11 @@ def load_flow(
 @step("stage {label}", repeatable=True)
 @timed("stage")
 def stage_files(
-    home: Home, settings: Settings, label: str, paths: list[str], copy: bool
+    home: Home, settings: Settings, label: str, paths: list[str], copy: bool, is_slice: bool
 ) -> list[RawFile]:
     found, strays = find_inputs([path for path in paths if path != "-"], home, settings.limits)
     report_strays(strays)
+    require_room(home, found, copy=copy, is_slice=is_slice)
     files = []
     for file in store_files(home, found, copy=copy):
         files.append(file)

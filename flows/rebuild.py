@@ -28,6 +28,7 @@ from crossduck.warehouse.history.recording import (
     require_whole_journal,
     settle_pending,
 )
+from crossduck.warehouse.merge.draft import discard_draft
 from crossduck.warehouse.merge.shard_files import discard_shards
 from crossduck.warehouse.queries import count
 from crossduck.warehouse.sqltext import literal
@@ -112,6 +113,8 @@ def replaying(
 ) -> Iterator[Replay]:
     staged = _stage(home, files, return_state=True)
     staged.result()
+    # A replay needs whole shards.
+    discard_draft(home)
     create_database(db, replay_path(home))
     with attached(db, replay_path(home), "replayed"):
         yield Replay(db, home, settings, repeated_loads(entries), [staged], only)

@@ -32,7 +32,9 @@ from tests.support.standin import StandIn
 WARM = multiprocessing.get_context("forkserver")
 WARM.set_forkserver_preload(["tests.kill_drill_imports"])
 # A cold load is a whole command with a Prefect server of its own.
-KINDS = ["load"] * 3 + ["load beside a reader"] * 2 + ["sync", "rebuild"] * 2 + ["cold load"]
+KINDS = ["load", "large load", "load beside a reader", "sync", "rebuild"] * 2 + ["cold load"]
+# How often a kill is aimed at each.
+STAGES = {"staging": 1, "shards": 5, "merge": 4}
 
 
 def run_command(arguments, environment):
@@ -51,6 +53,7 @@ class Run:
         self.errors = home.root.with_name("errors")
         self.errors.write_text("")
         command = cli_command(home, *arguments)
+        large = {"CROSSDUCK_LOAD_DRAFT_MEGABYTES": "1"} if kind == "large load" else {}
         if kind == "cold load":
             own = {k: v for k, v in os.environ.items() if not k.startswith("PREFECT_")}
             with self.errors.open("w") as errors:
@@ -59,10 +62,13 @@ class Run:
                 )
             self.exit_code = process.poll
         else:
-            process = WARM.Process(target=run_command, args=(command[3:], dict(os.environ)))
+            process = WARM.Process(target=run_command, args=(command[3:], os.environ | large))
             process.start()
             self.exit_code = lambda: process.exitcode
         self.process = process
+
+    def has_shards(self):
+        return any(self.home.shards.glob("*"))
 
     def is_merging(self):
         return (self.home.scratch / f"merging-{self.process.pid}").exists()
@@ -94,6 +100,9 @@ def digest(home, kind):
 def fresh_home(base, kind):
     home = Home(base.root.with_name("trial"))
     shutil.rmtree(home.root, ignore_errors=True)
+    if kind == "large load":
+        # Only a load that outgrows its warehouse is built in a draft.
+        base = Home(base.root.with_name("small"))
     shutil.copytree(base.root, home.root)
     if kind == "rebuild":
         import duckdb
@@ -109,28 +118,30 @@ def neighbour(home, kind):
 
 
 def calibrate(base, kind, arguments):
-    """The tables before and after an unharmed run, and the seconds before and of its merge."""
+    """The tables before and after an unharmed run, and the seconds of each of its stages."""
     home = fresh_home(base, kind)
     before = digest(home, kind)
     with neighbour(home, kind):
         run = Run(home, kind, arguments)
+        until_shards = run.wait(run.has_shards)
         until_merge = run.wait(run.is_merging)
         merge = run.wait(lambda: not run.is_merging()) - until_merge
         run.finish()
     after = digest(home, kind)
     assert before != after
-    return before, after, until_merge, merge
+    seconds = {"staging": until_shards, "shards": until_merge - until_shards, "merge": merge}
+    return before, after, seconds
 
 
 def kill_once(base, kind, arguments, calibration, dice):
     """Give the stage and the state that the kill left; None if the command won the race."""
-    before, after, until_merge, merge = calibration
-    home, in_merge = fresh_home(base, kind), dice.random() < 0.6
+    before, after, seconds = calibration
+    home, aim = fresh_home(base, kind), dice.choices(list(STAGES), STAGES.values())[0]
     with neighbour(home, kind):
         run = Run(home, kind, arguments)
-        if in_merge:
-            run.wait(run.is_merging)
-        deadline = time.monotonic() + dice.uniform(0, merge if in_merge else until_merge)
+        begun = {"staging": lambda: True, "shards": run.has_shards, "merge": run.is_merging}
+        run.wait(begun[aim])
+        deadline = time.monotonic() + dice.uniform(0, seconds[aim])
         run.wait(lambda: time.monotonic() > deadline)
         try:
             children = psutil.Process(run.process.pid).children(recursive=True)
@@ -140,8 +151,8 @@ def kill_once(base, kind, arguments, calibration, dice):
         run.wait()
     if run.exit_code() == 0:
         return None
-    stage = "merge" if in_merge or run.is_merging() else "staging"
-    if stage == "staging" and any(home.shards.glob("*")):
+    stage = "merge" if aim == "merge" or run.is_merging() else "staging"
+    if stage == "staging" and run.has_shards():
         stage = "shards"
     left = digest(home, kind)
     assert left in (before, after), "the tables are neither as before nor as after"
@@ -170,6 +181,7 @@ def drill(folder, data, works, kills, seed):
         }
         httpx.get(f"{url}/health", timeout=None, trust_env=False).raise_for_status()
         Run(base, "cold load", ["load", first]).finish()
+        Run(Home(folder / "small"), "load", ["load", EXAMPLES]).finish()
         base.settings_file.write_text('[feeds.all]\nsince = "2000-01-01"\n')
         commands = {kind: ["load", update] if "load" in kind else [kind] for kind in KINDS}
         Run(fresh_home(base, "load"), "load", commands["load"]).finish()

@@ -12,6 +12,7 @@ from crossduck.core.home import Home
 from crossduck.core.messages import log
 from crossduck.core.settings import Settings
 from crossduck.expectations import gate as checking
+from crossduck.flows.derived import TRANSFORMS
 from crossduck.flows.tasks.handover import Sharded, Verdict
 from crossduck.flows.tasks.step import log_counts, step
 from crossduck.flows.tasks.timing import timed
@@ -19,7 +20,8 @@ from crossduck.staging.raw_store import store_attachment, stored_path
 from crossduck.warehouse.history.check_result import CheckResult
 from crossduck.warehouse.history.journal_entry import RawFile
 from crossduck.warehouse.history.recording import recording, was_loaded_before
-from crossduck.warehouse.merge import incoming, load_findings, merging
+from crossduck.warehouse.merge import draft, incoming, load_findings, merging
+from crossduck.warehouse.merge.selection import beside_warehouse, select_works
 from crossduck.warehouse.merge.shard_files import read_parquet
 from crossduck.warehouse.storage.writing import workspace
 
@@ -29,6 +31,8 @@ def gate(sharded: Sharded) -> Verdict:
     """A blocked load is journalled with its findings, and keeps its shards for --accept."""
     load = sharded.load
     with workspace(load.home, load.settings) as db:
+        if draft.is_drafted(sharded.shards):
+            draft.attach_draft(db, load.home)
         verdict = _judge(db, sharded)
         failed = checking.blocking(verdict.checks)
         log_counts(verdict.counts | {"checks": len(verdict.checks), "blocking": len(failed)})
@@ -64,7 +68,7 @@ def _judge(db: duckdb.DuckDBPyConnection, sharded: Sharded) -> Verdict:
             chosen = read_parquet([stored_path(load.home, selection)])
             counts["records_filtered"] += incoming.narrow(db, chosen)
         counts["records_kept"], repeated = load_findings.count_kept(db, shards)
-        with incoming.beside_warehouse(db, load.home):
+        with beside_warehouse(db, load.home):
             merging.plan_merge(db, repeats=was_loaded_before(db, load.request))
             facts = load_findings.load_facts(db, shards, counts, repeated)
     with timed("gate"):
@@ -82,7 +86,7 @@ def _select(db: duckdb.DuckDBPyConnection, sharded: Sharded) -> RawFile | None:
         return None
     home = sharded.load.home
     answer = home.scratch / "selection.parquet"
-    incoming.select_works(db, sharded.shards, sharded.condition_left, home, answer)
+    select_works(db, sharded.shards, sharded.condition_left, home, answer, TRANSFORMS)
     return store_attachment(home, answer)
 
 

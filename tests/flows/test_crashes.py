@@ -52,7 +52,7 @@ def run_killed(home, place, *args):
     ("place", "is_committed"),
     [
         ("crossduck.warehouse.history.journal.write_pending", False),
-        ("crossduck.warehouse.storage.writing._swap", True),
+        ("crossduck.warehouse.storage.writing.swap_in", True),
     ],
 )
 def test_a_killed_load_is_all_or_nothing_and_a_rerun_finishes(

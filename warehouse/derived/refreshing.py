@@ -65,10 +65,10 @@ def _works_due(db: duckdb.DuckDBPyConnection, each: Derived) -> str | None:
         f"SELECT EXISTS (FROM works WHERE load_id > {since}) "
         f"OR EXISTS (FROM ops.reversals WHERE load_id > {since})",
     )
-    return touched if has_news and _follows_works(each) else None
+    return touched if has_news and follows_works(each) else None
 
 
-def _follows_works(each: Derived) -> bool:
+def follows_works(each: Derived) -> bool:
     return any(source in WORK_TABLES for source in _roots(each))
 
 

@@ -2,8 +2,9 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 import duckdb
@@ -17,6 +18,7 @@ from crossduck.warehouse.history import journal
 from crossduck.warehouse.history.journal_entry import Entry, LoadRequest
 from crossduck.warehouse.storage import migrations
 from crossduck.warehouse.storage.access import last_load_id, peek_last_load
+from crossduck.warehouse.storage.succession import succeeding
 from crossduck.warehouse.storage.vacuum import vacuum_only_if_due
 from crossduck.warehouse.storage.writing import writing
 from crossduck.warehouse.tables.ops import COUNTS
@@ -48,18 +50,26 @@ def recording(
     settings: Settings,
     request: LoadRequest,
     started_at: datetime | None = None,
+    successor: Path | None = None,
 ) -> Iterator[Entry]:
     """Open the warehouse in a transaction, and give the entry for the caller to fill in.
 
     The entry is written as pending just before the commit and confirmed after it. If a crash
-    comes between, the next writer asks the database which it was.
+    comes between, the next writer asks the database which it was. Given a `successor`, the
+    transaction is in that file, and counts once the file has the warehouse's name.
     """
     journal.require_database(home)
-    with writing(db, home, settings):
+    with ExitStack() as stack:
+        stack.enter_context(writing(db, home, settings))
         load_id = catch_up(db, home) + 1
         entry = Entry(migrations.FORMAT_VERSION, load_id, "loaded", started_at or now(), request)
         vacuum_only_if_due(db, load_id)
-        db.begin()
+        if successor:
+            stack.close()
+            db.execute("SET max_vacuum_tasks = 0")
+            stack.enter_context(succeeding(db, home, successor))
+        else:
+            db.begin()
         yield entry
         entry.finished_at = now()
         insert_entries(db, [entry])

@@ -7,7 +7,7 @@ import polars as pl
 
 from crossduck.core.home import Home
 from crossduck.warehouse.condition import bad_condition, checked_condition, judges_each_work_alone
-from crossduck.warehouse.merge.incoming import incoming_schema
+from crossduck.warehouse.merge.selection import incoming_schema
 from crossduck.warehouse.storage.writing import isolated_database
 from crossduck.warehouse.tables import WORK_TABLES
 

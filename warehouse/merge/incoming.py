@@ -4,15 +4,10 @@ The result is in temporary tables: `kept`, one row a work, and `kept_<name>` for
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
 
 import duckdb
 import pyarrow as pa
 
-from crossduck.core.home import Home
-from crossduck.warehouse.condition import QUERY_ERRORS, bad_condition, checked_condition
-from crossduck.warehouse.derived import DERIVED_TABLES
 from crossduck.warehouse.history.journal_entry import RawFile
 from crossduck.warehouse.history.recording import insert_rows
 from crossduck.warehouse.merge.editions import newest_edition
@@ -22,14 +17,12 @@ from crossduck.warehouse.merge.shard_files import (
     Shard,
     parquet_scan,
     source_names,
+    table_scan,
 )
 from crossduck.warehouse.merge.version_rule import PRECEDENCE, rank
-from crossduck.warehouse.queries import count, write_parquet
-from crossduck.warehouse.sqltext import identifier, literal
-from crossduck.warehouse.storage.access import reading
-from crossduck.warehouse.storage.schema import STORED_TABLES
-from crossduck.warehouse.tables import DATA_TABLES, REGISTRY_TABLES, TABLES, WORK_TABLES, Table
-from crossduck.warehouse.views import VIEWS, search_macro, view_query
+from crossduck.warehouse.queries import count
+from crossduck.warehouse.sqltext import identifier
+from crossduck.warehouse.tables import REGISTRY_TABLES, TABLES, Table
 
 _VERSION_COLUMNS = """
     shard BIGINT, doi VARCHAR, is_partial BOOLEAN, indexed_at TIMESTAMP, indexed_version VARCHAR,
@@ -76,7 +69,7 @@ def kept_rows(table: Table, shards: Sequence[Shard]) -> str:
     if table in REGISTRY_TABLES.values():
         scan, narrowing = f"kept_{table.name}", ""
     else:
-        scan = parquet_scan(shards, table.name) or ""
+        scan = table_scan(shards, table.name) or ""
         narrowing = "SEMI JOIN kept USING (shard, doi)"
     columns = ", ".join(
         identifier(column.name)
@@ -95,61 +88,9 @@ def read_kept(
     yield from db.sql(f"SELECT {listed} FROM ({rows})").to_arrow_reader(_BATCH_ROWS)
 
 
-def select_works(
-    db: duckdb.DuckDBPyConnection,
-    shards: Sequence[Shard],
-    where: str,
-    home: Home,
-    target: Path,
-) -> None:
-    """Write the DOIs that match a condition which needs the whole load, or more than the load."""
-    with incoming_schema(db, shards, home):
-        query = f"SELECT doi FROM works WHERE {checked_condition(db, where)}"
-        try:
-            write_parquet(db, query, target)
-        except QUERY_ERRORS as error:
-            raise bad_condition(str(error)) from None
-
-
 def narrow(db: duckdb.DuckDBPyConnection, dois: str) -> int:
     """Keep only the works in the relation `dois`, and say how many that left out."""
     return count(db, f"DELETE FROM kept WHERE doi NOT IN (SELECT doi FROM {dois})")
-
-
-@contextmanager
-def beside_warehouse(db: duckdb.DuckDBPyConnection, home: Home | None) -> Iterator[None]:
-    """Make the warehouse, read-only, the default database; an empty one when there is none."""
-    with ExitStack() as stack:
-        if home and home.database.exists():
-            # An open reader has waited for any writer, and keeps the next one out.
-            stack.enter_context(reading(home))
-            db.execute(f"ATTACH {literal(home.database)} AS warehouse (TYPE duckdb, READ_ONLY)")
-            db.execute("USE warehouse")
-        else:
-            db.execute("ATTACH ':memory:' AS warehouse; USE warehouse; CREATE SCHEMA ops")
-            for table in STORED_TABLES:
-                db.execute(f"CREATE VIEW {table.name} AS {no_rows(table)}")
-        yield
-        db.execute("USE memory; DETACH warehouse")
-
-
-@contextmanager
-def incoming_schema(
-    db: duckdb.DuckDBPyConnection, shards: Sequence[Shard], home: Home | None
-) -> Iterator[None]:
-    """The work tables, and the views on them, show the load. Other names are the warehouse's."""
-    with beside_warehouse(db, home):
-        db.execute("CREATE SCHEMA memory.incoming; USE memory.incoming")
-        for table in (*DATA_TABLES, *DERIVED_TABLES):
-            stored = f"FROM warehouse.main.{table.name}"
-            rows = kept_rows(table, shards) if table in WORK_TABLES else stored
-            db.execute(f"CREATE VIEW {table.name} AS {rows}")
-        for view in VIEWS:
-            db.execute(f"CREATE VIEW {view.name} AS {view_query(view.name)}")
-        db.execute(search_macro())
-        db.execute("SET search_path = 'memory.incoming,warehouse.main'")
-        yield
-        db.execute("USE memory.main; DROP SCHEMA incoming CASCADE")
 
 
 def no_rows(table: Table) -> str:

@@ -6,7 +6,13 @@ import duckdb
 
 from crossduck.warehouse.history.check_result import LoadFacts
 from crossduck.warehouse.history.recording import insert_rows
-from crossduck.warehouse.merge.shard_files import QUARANTINE, OddValueCount, Shard, parquet_scan
+from crossduck.warehouse.merge.shard_files import (
+    QUARANTINE,
+    OddValueCount,
+    Shard,
+    parquet_scan,
+    table_scan,
+)
 from crossduck.warehouse.queries import count
 from crossduck.warehouse.tables import REGISTRY_TABLES
 
@@ -16,7 +22,7 @@ _EXAMPLES = 5
 def count_kept(db: duckdb.DuckDBPyConnection, shards: Sequence[Shard]) -> tuple[int, list[str]]:
     """Count the rows that would really be merged, and name the DOIs that come more than once."""
     total = sum(count(db, f"SELECT count(*) FROM kept_{t.name}") for t in REGISTRY_TABLES.values())
-    scan = parquet_scan(shards, "works")
+    scan = table_scan(shards, "works")
     if scan is None:
         return total, []
     ((works, repeated),) = db.execute(

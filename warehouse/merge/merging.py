@@ -6,6 +6,7 @@ import duckdb
 
 from crossduck.core.messages import report_progress
 from crossduck.warehouse.history.journal_entry import Entry
+from crossduck.warehouse.merge.draft import is_drafted, promote_tables
 from crossduck.warehouse.merge.editions import make_way
 from crossduck.warehouse.merge.harvest import apply_harvest
 from crossduck.warehouse.merge.shard_files import Shard, parquet_scan
@@ -128,6 +129,9 @@ def _insert_works(db: duckdb.DuckDBPyConnection, shards: Sequence[Shard], load_i
     new_works = dict(written)
     # Shards of nothing but new works, the rule in a bulk load, go in without a join.
     whole = [shard for shard in shards if new_works.get(shard.number) == shard.works]
+    if is_drafted(shards):
+        promote_tables(db, _REWRITTEN, [shard.number for shard in whole], load_id)
+        return
     mixed = [shard for shard in shards if new_works.get(shard.number, shard.works) != shard.works]
     total = sum(shard.file_sizes.get(t.name, 0) for shard in whole + mixed for t in WORK_TABLES)
     done = 0

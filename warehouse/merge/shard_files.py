@@ -18,6 +18,8 @@ VERSIONS = "versions"
 QUARANTINE = "quarantine"
 # Ends the folder names of a sync's or fetch's shards. Only the very next one can reuse them.
 HARVESTED = "-harvested"
+# The name under which the draft is attached.
+DRAFT = "draft"
 _KEEP_SECONDS = 7 * 24 * 3600
 
 
@@ -42,6 +44,8 @@ class Shard(msgspec.Struct, frozen=True):
     checks: list[CheckResult]
     odd_values: list[OddValueCount]
     seconds: dict[str, float]
+    # The tables whose rows have moved from its files into the draft of a large load.
+    drafted: list[str] = []
 
 
 def source_names(files: Sequence[RawFile]) -> list[str]:
@@ -62,6 +66,20 @@ def finished_shard(folder: Path) -> Shard | None:
     except (OSError, msgspec.DecodeError):
         return None
     return msgspec.structs.replace(shard, folder=str(folder)) if sizes == shard.file_sizes else None
+
+
+def save_result(shard: Shard) -> None:
+    """A shard that a kill left without its result would be made again."""
+    written = Path(shard.folder, f".{RESULT_FILE}")
+    written.write_bytes(msgspec.json.encode(shard))
+    written.replace(Path(shard.folder, RESULT_FILE))
+
+
+def table_scan(shards: Sequence[Shard], name: str) -> str | None:
+    """SQL for a work table's rows, which a large load has all moved into its draft."""
+    if numbers := [shard.number for shard in shards if name in shard.drafted]:
+        return f"(FROM {DRAFT}.draft_{name} WHERE shard IN (SELECT unnest({numbers})))"
+    return parquet_scan(shards, name)
 
 
 def parquet_scan(shards: Iterable[Shard], name: str) -> str | None:

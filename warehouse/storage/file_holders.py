@@ -32,6 +32,9 @@ def attach(db: duckdb.DuckDBPyConnection, path: Path, *, read_only: bool) -> Non
         try:
             db.execute(f"ATTACH {literal(path)} AS {CATALOG} (TYPE duckdb, READ_ONLY {read_only})")
             return
+        except duckdb.ResourceInUseException:
+            # DuckDB goes by the path, even where a reader of ours holds a file that has lost it.
+            raise HeldError(os.getpid()) from None
         except duckdb.Error as error:
             cause = gist(error)
         _raise_if_held(path, fcntl.F_RDLCK if read_only else fcntl.F_WRLCK)

@@ -23,17 +23,20 @@ def create_tables(
     """
     db.execute("CREATE SCHEMA IF NOT EXISTS ops")
     for table in STORED_TABLES:
-        definitions = {
-            column.name: f"{identifier(column.name)} {column.type}"
-            + (" USING COMPRESSION zstd" if column.name in _PROSE else "")
-            for column in table.columns
-        }
-        db.execute(f"CREATE TABLE IF NOT EXISTS {table.name} ({', '.join(definitions.values())})")
+        db.execute(f"CREATE TABLE IF NOT EXISTS {table.name} ({column_definitions(table)})")
         present = db.sql(f"FROM {table.name}").columns
         for column in table.columns:
             if column.name not in present:
                 db.execute(f"ALTER TABLE {table.name} ADD {identifier(column.name)} {column.type}")
         _describe(db, "TABLE", table)
+
+
+def column_definitions(table: Table) -> str:
+    return ", ".join(
+        f"{identifier(column.name)} {column.type}"
+        + (" USING COMPRESSION zstd" if column.name in _PROSE else "")
+        for column in table.columns
+    )
 
 
 def declarations_digest() -> str:

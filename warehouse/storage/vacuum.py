@@ -6,7 +6,7 @@ at the end of a fourth. That takes seconds and leaves a hole of their size in th
 
 import duckdb
 
-from crossduck.warehouse.queries import count
+from crossduck.warehouse.queries import count, single_value
 
 _DEAD_SHARE = 0.05
 # Each load adds a small row group to each table, even if it replaces nothing.
@@ -14,11 +14,24 @@ _EVERY_SO_MANY_LOADS = 10
 
 
 def vacuum_only_if_due(db: duckdb.DuckDBPyConnection, load_id: int) -> None:
+    is_due = _dead_share(db) > _DEAD_SHARE or load_id % _EVERY_SO_MANY_LOADS == 0
+    db.execute("RESET max_vacuum_tasks" if is_due else "SET max_vacuum_tasks = 0")
+
+
+def wasted_share(db: duckdb.DuckDBPyConnection) -> float:
+    """How much of the file is free blocks and dead rows, judging all tables by works."""
+    used = single_value(
+        db,
+        "SELECT used_blocks / total_blocks FROM pragma_database_size() "
+        "WHERE database_name = current_database()",
+    )
+    return float(1 - used * (1 - _dead_share(db)))
+
+
+def _dead_share(db: duckdb.DuckDBPyConnection) -> float:
     stored = count(
         db,
         "SELECT estimated_size FROM duckdb_tables() WHERE database_name = current_database() "
         "AND schema_name = 'main' AND table_name = 'works'",
     )
-    dead = stored - count(db, "SELECT count(*) FROM works")
-    is_due = dead > stored * _DEAD_SHARE or load_id % _EVERY_SO_MANY_LOADS == 0
-    db.execute("RESET max_vacuum_tasks" if is_due else "SET max_vacuum_tasks = 0")
+    return 1 - count(db, "SELECT count(*) FROM works") / stored if stored else 0

@@ -85,14 +85,14 @@ def install_database(home: Home, finished: Path) -> None:
     _wal(home.database).unlink(missing_ok=True)
     try:
         # Only a rename is all or nothing, and a link may lead to another disk.
-        shutil.move(finished, _draft(home))
+        shutil.move(finished, passing_file(home))
     except FileNotFoundError:
         raise CrossduckError(
             f"The warehouse is a link to {home.database}, whose folder is missing. Mount its disk "
             "or make the folder, and run again."
         ) from None
-    flush_to_disk(_draft(home))
-    _draft(home).rename(home.database)
+    flush_to_disk(passing_file(home))
+    passing_file(home).rename(home.database)
     flush_to_disk(home.database.parent)
 
 
@@ -105,7 +105,7 @@ def writing(db: duckdb.DuckDBPyConnection, home: Home, settings: Settings) -> It
     """
     with file_holders.MERGE_LOCKS[home.database]:
         _finish_swap(home)
-        _discard_draft(home)
+        remove_database(passing_file(home))
         if not home.database.exists():
             draft = home.scratch / f"{uuid.uuid4().hex}.duckdb"
             create_database(db, draft)
@@ -135,14 +135,14 @@ def _writable(db: duckdb.DuckDBPyConnection, home: Home, timeout: float) -> Iter
     started, announced = time.monotonic(), False
     while True:
         pid = os.getpid()
-        if not (open_here := file_holders.is_open_here(home.database)):
+        if not file_holders.is_open_here(home.database):
             try:
                 file_holders.attach(db, home.database, read_only=False)
                 break
             except HeldError as held:
                 pid = held.pid
         waited, holder = time.monotonic() - started, file_holders.describe_process(pid)
-        if open_here or waited >= min(_READER_GRACE_SECONDS, timeout):
+        if pid == os.getpid() or waited >= min(_READER_GRACE_SECONDS, timeout):
             with _locked_copy(home) as copy:
                 if copy is not None:
                     log.info(
@@ -152,7 +152,7 @@ def _writable(db: duckdb.DuckDBPyConnection, home: Home, timeout: float) -> Iter
                     )
                     with attached(db, copy):
                         yield
-                    _swap(home, copy)
+                    swap_in(home, copy)
                     return
             if waited >= timeout:
                 raise CrossduckError(
@@ -171,7 +171,7 @@ def _writable(db: duckdb.DuckDBPyConnection, home: Home, timeout: float) -> Iter
 @contextmanager
 def _locked_copy(home: Home) -> Iterator[Path | None]:
     """None when a writer has the file. Otherwise none can get it until the block ends."""
-    copy = _draft(home)
+    copy = passing_file(home)
     script = Path(__file__).with_name("locked_copy.py")
     command = [sys.executable, "-I", "-S", str(script), str(home.database), str(copy)]
     with subprocess.Popen(
@@ -190,10 +190,10 @@ def _locked_copy(home: Home) -> Iterator[Path | None]:
             yield copy if answer == "copied" else None
         finally:
             helper.kill()
-            _discard_draft(home)
+            remove_database(passing_file(home))
 
 
-def _swap(home: Home, copy: Path) -> None:
+def swap_in(home: Home, copy: Path) -> None:
     if _wal(copy).exists():
         raise CrossduckError(
             f"Could not finish writing a copy of {home.database}. No table changed. "
@@ -226,19 +226,19 @@ def _finish_swap(home: Home) -> None:
 
 
 def _successor(home: Home) -> Path:
-    return _on_its_disk(home, home.scratch.with_name("successor.duckdb"))
+    return on_its_disk(home, home.scratch.with_name("successor.duckdb"))
 
 
-def _draft(home: Home) -> Path:
-    return _on_its_disk(home, home.scratch / "draft.duckdb")
+def passing_file(home: Home) -> Path:
+    return on_its_disk(home, home.scratch / "passing.duckdb")
 
 
-def _discard_draft(home: Home) -> None:
-    for path in (_draft(home), _wal(_draft(home))):
-        path.unlink(missing_ok=True)
+def remove_database(path: Path) -> None:
+    _wal(path).unlink(missing_ok=True)
+    path.unlink(missing_ok=True)
 
 
-def _on_its_disk(home: Home, usual: Path) -> Path:
+def on_its_disk(home: Home, usual: Path) -> Path:
     """A place from which a file can be renamed to the database, even if that is behind a link."""
     database = home.database
     is_at_home = database.parent == home.root

@@ -1,0 +1,98 @@
+"""When the rows of finished shards move into the draft of a large load."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import pyarrow.parquet as pq
+from prefect.client.schemas.objects import State
+
+from crossduck.flows.tasks.handover import Load, Runs
+from crossduck.flows.tasks.step import log_counts, step
+from crossduck.flows.tasks.timing import timed
+from crossduck.warehouse.merge import draft
+from crossduck.warehouse.merge.shard_files import Shard
+from crossduck.warehouse.storage.writing import workspace
+from crossduck.warehouse.tables import WORK_TABLES
+
+# Four of DuckDB's row groups. It writes less than one through its log, and then again.
+_BATCH_ROWS = 4 * 122_880
+# Each batch ends in a checkpoint, which takes longer as the draft grows.
+_BATCHES_AT_MOST = 200
+# Shards are twice the size of what they become.
+_OUTGROWN_AT = 2
+
+
+class Drafting:
+    """Follows one load's shards. A load that does not outgrow the warehouse gets no draft."""
+
+    def __init__(self, load: Load) -> None:
+        self._load = load
+        self._shards: dict[int, Shard] = {}
+        self._rows: Counter[str] = Counter()
+        self._bytes: Counter[str] = Counter()
+        self._is_begun = False
+        _require_sound_draft(load)
+
+    def add(self, shards: Sequence[Shard], runs: Runs) -> None:
+        for shard in (each for each in shards if each.number not in self._shards):
+            self._shards[shard.number] = shard
+            self._is_begun |= bool(shard.drafted)
+            for name in {table.name for table in WORK_TABLES} & shard.file_sizes.keys():
+                self._bytes[name] += shard.file_sizes[name]
+                self._rows[name] += pq.read_metadata(Path(shard.folder, f"{name}.parquet")).num_rows
+        home, most = self._load.home, self._load.settings.load.draft_megabytes * 1_000_000
+        if not self._is_begun and self._bytes.total() < max(
+            most, _OUTGROWN_AT * _size(home.database)
+        ):
+            return
+        least = _size(draft.draft_path(home)) / _BATCHES_AT_MOST
+        due = [
+            name
+            for name, size in self._bytes.items()
+            if size > least and (size > most or self._rows[name] >= _BATCH_ROWS)
+        ]
+        if due:
+            self._move(due, runs)
+
+    def finish(self, shards: Sequence[Shard], runs: Runs) -> tuple[list[Shard], Runs]:
+        """The shards as they are now, and what the gate follows."""
+        if self._is_begun and self._bytes:
+            runs = [self._move(list(self._bytes), runs)]
+        return [self._shards[shard.number] for shard in shards], runs
+
+    def _move(self, tables: list[str], runs: Runs) -> State[None]:
+        load = self._load
+        if not self._is_begun:
+            # None of its shards has turned up here, so it is another load's.
+            draft.discard_draft(load.home)
+            self._is_begun = True
+        counts = {name: self._rows.pop(name) for name in tables}
+
+        # A closure, because Prefect would walk through every entry of a task's arguments.
+        @step("draft {label}", repeatable=True)
+        @timed("merge")
+        def move(label: str) -> None:
+            with workspace(load.home, load.settings) as db:
+                for name in tables:
+                    moved = draft.move_to_draft(db, load.home, list(self._shards.values()), name)
+                    self._shards |= {shard.number: shard for shard in moved}
+                    self._bytes.pop(name, None)
+            log_counts(counts)
+
+        state = move(load.label, wait_for=runs, return_state=True)
+        state.result()
+        return state
+
+
+def _require_sound_draft(load: Load) -> None:
+    """A kill at the very end of a load, or a hand, can part shards from their draft."""
+    if shards := draft.drafted_shards(load.home):
+        with workspace(load.home, load.settings) as db:
+            is_backed = draft.is_backed(db, load.home, shards)
+        if not is_backed:
+            draft.discard_draft(load.home)
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0

@@ -1,0 +1,58 @@
+"""How much disk a long load of files will need, said before any of it is used."""
+
+import shutil
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from crossduck.core.errors import CrossduckError
+from crossduck.core.home import Home
+from crossduck.core.messages import log
+
+# Crossref's JSON is about this many times the size of the same gzipped, and of its tables.
+_TEXT_PER_PACKED_BYTE = 6
+_TEXT_PER_STORED_BYTE = 2.7
+_PACKED_ENDINGS = (".gz", ".tgz", ".zst", ".zip", ".tar")
+# A load's peak, as a multiple of what it adds to the database.
+_PEAK = 1.3
+# Older works are smaller than those that the ratios come from, so only a wide gap is a refusal.
+_LEAST_SHARE = 0.4
+# About a minute's work.
+LONG_LOAD_TEXT_BYTES = 3_000_000_000
+
+
+def require_room(home: Home, files: Sequence[Path], *, copy: bool, is_slice: bool) -> None:
+    packed = sum(
+        file.stat().st_size / (1 if file.name.endswith(_PACKED_ENDINGS) else _TEXT_PER_PACKED_BYTE)
+        for file in files
+    )
+    text = packed * _TEXT_PER_PACKED_BYTE
+    if text < LONG_LOAD_TEXT_BYTES:
+        return
+    raw = packed if copy else 0
+    tables = 0 if is_slice else text / _TEXT_PER_STORED_BYTE * _PEAK
+    # An earlier run may have done part of it, and an update may change little.
+    held = _size(home.shards.parent) + _size(home.database)
+    least: Counter[Path] = Counter()
+    least[home.root] += round(max(0, raw - home.raw_size()))
+    on_one_disk = home.database.parent.stat().st_dev == home.root.stat().st_dev
+    least[home.root if on_one_disk else home.database.parent] += round(
+        max(0, tables * _LEAST_SHARE - held)
+    )
+    needs = f"This load needs about {_gigabytes(raw + tables)} of disk"
+    needs += ", and more for the works that match" if is_slice else ""
+    for folder, wanted in least.items():
+        if (free := shutil.disk_usage(folder).free) < wanted:
+            raise CrossduckError(
+                f"{needs}, and {folder} has {_gigabytes(free)} free. Nothing was loaded. Free some "
+                "space, choose another --home, or load less with --no-copy or --where."
+            )
+    log.info("%s; %s is free.", needs, _gigabytes(shutil.disk_usage(home.root).free))
+
+
+def _size(path: Path) -> int:
+    return sum(each.stat().st_size for each in (path, *path.rglob("*")) if each.is_file())
+
+
+def _gigabytes(size: float) -> str:
+    return f"{size / 1e9:,.1f} GB"
