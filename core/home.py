@@ -8,10 +8,8 @@ from pathlib import Path
 from crossduck.core.errors import UsageError
 
 DEFAULT_HOME = "crossduck-data"
-_UNUSABLE_NAMES = {
-    "[\udc80-\udcff]": "is not UTF-8",
-    r"^(?=.*\\)(?=.*[*?\[])": "has both a backslash and one of * ? [",
-}
+# DuckDB takes a backslash for a slash, and what follows a question mark for options.
+_UNUSABLE = re.compile(r"[?\\\udc80-\udcff]")
 
 
 @dataclass(frozen=True)
@@ -21,13 +19,14 @@ class Home:
     @classmethod
     def locate(cls, given: str | os.PathLike[str] | None = None) -> "Home":
         chosen = given or os.environ.get("CROSSDUCK_HOME") or DEFAULT_HOME
-        root = os.path.realpath(os.path.expanduser(chosen))
-        for pattern, what in _UNUSABLE_NAMES.items():
-            if re.search(pattern, root, re.DOTALL):
+        home = cls(Path(os.path.realpath(os.path.expanduser(chosen))))
+        for path in (home.root, home.database):
+            if _UNUSABLE.search(str(path)):
                 raise UsageError(
-                    f"DuckDB cannot work in {root}, whose path {what}. Choose another --home."
+                    f"DuckDB cannot work in {path}: a path must be UTF-8, without ? or a "
+                    "backslash. Choose another --home."
                 )
-        return cls(Path(root))
+        return home
 
     @property
     def database(self) -> Path:

@@ -63,7 +63,7 @@ def test_a_link_to_a_disk_that_is_away_is_named_and_kept(home, tmp_path):
     assert (home.root / "crossref.duckdb").is_symlink()
 
 
-@pytest.mark.parametrize("name", ["a\\b[1]", "a[1]/b\\c", "a\\b?", "*\\", "caf\udce9"])
+@pytest.mark.parametrize("name", ["what?/h", "a\\b[1]", "a\\b", "caf\udce9"])
 def test_a_home_that_duckdb_cannot_use_is_refused_untouched(tmp_path, name):
     with pytest.raises(crossduck.UsageError, match="Choose another --home"):
         crossduck.load(EXAMPLES, home=tmp_path / name)
@@ -71,10 +71,9 @@ def test_a_home_that_duckdb_cannot_use_is_refused_untouched(tmp_path, name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["what?/[a]* %41#'\"{b}$c;@:/doi=x/é\n", "a\\b"])
-def test_other_odd_names_work_with_the_homes_own_server(tmp_path, monkeypatch, name):
+def test_other_odd_names_work_with_the_homes_own_server(tmp_path, monkeypatch):
     monkeypatch.delenv("PREFECT_API_URL", raising=False)
-    home = Home(tmp_path / name / "h")
+    home = Home(tmp_path / "~[a]* %41#'\"{b}$c;@:/doi=x/é\n/h")
     done = run_cli(home, "load", EXAMPLES)
     assert done.returncode == 0, done.stderr
     assert query(home, "SELECT count(*) FROM works WHERE doi LIKE '10.%'") == [(5,)]
