@@ -4,19 +4,26 @@ The size and nesting of a record, and the gate's thresholds, are tested beside t
 """
 
 import gzip
+import os
+import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from crossduck.core.errors import UsageError
-from crossduck.core.settings import read_settings
+from crossduck.core.settings import GateSettings, read_settings
+from crossduck.expectations import gate
+from crossduck.outputs.answers.feed_status import feed_statuses
 from crossduck.staging.api.client import CrossrefClient, UnavailableError
 from crossduck.staging.api.doi_batches import batches
 from crossduck.staging.api.pacing import Pacer
+from crossduck.staging.feeds.pending_downloads import PendingDownloads
+from crossduck.staging.feeds.windows import Download, Window
 from crossduck.staging.files.records import Stray
 from crossduck.warehouse.merge.lookups import cited_and_lacking
 from tests.support.analytics import cites, warehouse_of
 from tests.support.common import work
+from tests.support.gate import failures, table
 from tests.support.reader import WORKS, damage, lines, read, values
 
 
@@ -83,9 +90,9 @@ def test_the_decompression_ratio_and_the_size_from_which_it_applies(tmp_path):
 
 
 def test_nineteen_title_rows_above_the_retraction_watch_header(tmp_path):
-    table = b"Record ID,OriginalPaperDOI,RetractionNature\n1,10.5555/a,Retraction\n"
-    assert len(values(read(tmp_path, b"Title\n" * 19 + table, "a.csv"), "retraction")) == 1
-    (skipped,) = read(tmp_path, b"Title\n" * 20 + table, "a.csv")
+    rows = b"Record ID,OriginalPaperDOI,RetractionNature\n1,10.5555/a,Retraction\n"
+    assert len(values(read(tmp_path, b"Title\n" * 19 + rows, "a.csv"), "retraction")) == 1
+    (skipped,) = read(tmp_path, b"Title\n" * 20 + rows, "a.csv")
     assert isinstance(skipped, Stray) and "without the header" in skipped.reason
 
 
@@ -136,3 +143,30 @@ def test_a_retry_after_of_15_minutes(standin, home, pauses):
     standin.fail(429, times=1)
     with pytest.raises(UnavailableError, match="asks for a pause"):
         ask(home)
+
+
+@pytest.mark.parametrize(("minutes", "is_overdue"), [(55, False), (65, True)])
+def test_a_scheduled_run_may_be_an_hour_late(home, minutes, is_overdue):
+    home.root.mkdir()
+    home.settings_file.write_text('[feeds.a]\nfilter = "member:1"\ncron = "@daily"')
+    due = datetime.now(UTC) - timedelta(minutes=minutes)
+    (status,) = feed_statuses(home, read_settings(home), None, lambda *_: due)
+    assert ("overdue" in (status.problem or "")) == is_overdue
+
+
+def test_the_earliest_and_the_latest_year():
+    latest = datetime.now(UTC).year + 2
+    years = [999, 1000, latest, latest + 1]
+    rows = [{"doi": f"10.5555/{year}", "published_year": year} for year in years]
+    results, _ = gate.check_shard({"works": table("works", rows)}, GateSettings())
+    found = failures(results)["impossible_published_year"].example_dois
+    assert set(found) == {"10.5555/999", f"10.5555/{latest + 1}"}
+
+
+@pytest.mark.parametrize(("hours", "kept"), [(47.9, 1), (48.1, 0)])
+def test_a_downloaded_window_is_kept_for_two_days(home, hours, kept):
+    pending = PendingDownloads(home, "a", "sync")
+    pending.put(Download([Window(0, 10, 0, 0, is_complete=True, is_settled=True)]))
+    (note,) = home.root.rglob("*.json")
+    os.utime(note, (time.time() - hours * 3600,) * 2)
+    assert len(pending.usable()) == kept
