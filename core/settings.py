@@ -1,6 +1,7 @@
 """Settings from crossduck.toml and the environment, which beats the file."""
 
 import os
+import re
 import tomllib
 from datetime import date
 from typing import Annotated, Any
@@ -18,6 +19,8 @@ Positive = Annotated[int, Meta(ge=1)]
 Amount = Annotated[float, Meta(gt=0)]
 Seconds = Annotated[float, Meta(ge=0)]
 Share = Annotated[float, Meta(ge=0, le=1)]
+
+_PASTED = {"\xa0": "a no-break space", "[“”‘’]": "curly quotes", "```": "a Markdown fence"}
 # Where messages go, in Apprise's notation.
 Addresses = str | list[str] | None
 
@@ -96,11 +99,19 @@ class Settings(Section, frozen=True):
 
 def read_settings(home: Home) -> Settings:
     """The Plus token is no setting: it stays in the environment, out of every flow parameter."""
+    text = read_settings_text(home)
     try:
-        values = tomllib.loads(read_settings_text(home))
+        values = tomllib.loads(text)
         _quote_feed_starts(values.get("feeds"))
         msgspec.convert(values, Settings, strict=False)
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+    except tomllib.TOMLDecodeError as error:
+        # What a copy from a web page or a word processor brings along, and is hard to see.
+        found = [name for sign, name in _PASTED.items() if re.search(sign, text)]
+        hint = f" It holds {' and '.join(found)}." if found else ""
+        raise UsageError(
+            f"{home.settings_file}: {error}.{hint} Correct it and run again."
+        ) from None
+    except msgspec.ValidationError as error:
         raise UsageError(f"{home.settings_file}: {error}. Correct it and run again.") from None
     for variable, section, key in _variables():
         if value := os.environ.get(variable):
@@ -114,7 +125,8 @@ def read_settings(home: Home) -> Settings:
 
 
 def read_settings_text(home: Home) -> str:
-    return as_text(home.settings_file.read_bytes()) if home.settings_file.exists() else ""
+    text = as_text(home.settings_file.read_bytes()) if home.settings_file.exists() else ""
+    return re.sub("\r(?!\n)", "\n", text)
 
 
 def _quote_feed_starts(feeds: Any) -> None:

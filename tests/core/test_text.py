@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from crossduck.core.errors import UsageError
 from crossduck.core.settings import read_settings
 from crossduck.core.text import FORMULA_START, WIDE, as_text, for_spreadsheet, is_mostly_windows
 
@@ -56,3 +57,21 @@ def test_no_cell_starts_a_formula_in_python_or_in_sql(cell, guarded):
     assert for_spreadsheet(cell) == guarded
     in_sql = duckdb.execute(r"SELECT regexp_replace(?, ?, '\1''\2', 'g')", [cell, FORMULA_START])
     assert in_sql.fetchall() == [(guarded,)]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_the_settings_file_with_any_line_ending(home, ending):
+    home.root.mkdir()
+    home.settings_file.write_bytes(f"# Mine{ending}[load]{ending}workers = 5{ending}".encode())
+    assert read_settings(home).load.workers == 5
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [('mailto =\xa0"a"', "no-break space"), ("mailto = “a”", "curly"), ("```toml\n```", "fence")],
+)
+def test_what_pasting_did_to_the_settings_is_named(home, text, cause):
+    home.root.mkdir()
+    home.settings_file.write_bytes(text.encode())
+    with pytest.raises(UsageError, match=f"line 1.*{cause}"):
+        read_settings(home)

@@ -152,6 +152,11 @@ def test_dates_of_a_resaved_file_are_read_or_kept_as_text(cells, first):
     )
 
 
+@pytest.mark.parametrize("nature", ["RETRACTION", "Ｒｅｔｒａｃｔｉｏｎ"])
+def test_a_nature_as_another_keyboard_types_it(nature):
+    assert flatten_retractions([watch_row(1, A, nature)])["nature"].to_list() == ["retraction"]
+
+
 def test_every_record_gives_one_row():
     full = watch_row("7.0", "https://doi.org/10.5555/A") | {
         "Reason": "+Error in Data;+Paper Mill;",

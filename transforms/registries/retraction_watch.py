@@ -36,7 +36,7 @@ DATE_ORDER = "crossduck:date-order"
 def flatten_retractions(records: list[dict[str, Any]]) -> pl.DataFrame:
     """One row for each record, in order. Those without DATE_ORDER count as one file."""
     cells = _cells(records)
-    nature = update_type(pl.col("nature"))
+    nature = update_type(pl.col("nature").str.normalize("NFKC"))
     typed = cells.with_columns(
         *(_identifier(name) for name in ("record_id", *_PUBMED_IDS)),
         *(column for name in _DOIS for column in _doi_with_raw(name)),
