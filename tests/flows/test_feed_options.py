@@ -1,6 +1,8 @@
 """Gaps, field queries and a feed's condition, from the stand-in to the tables."""
 
+import re
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +12,7 @@ from crossduck.flows.runtime.session import prefect_runtime
 from crossduck.staging.feeds.feed_file import add_feed
 from tests.flows.test_sync import bookkeeping, members, status, stock, sync
 from tests.support.common import query, run_cli, work
+from tests.support.ror import author, organization
 
 pytestmark = pytest.mark.usefixtures("prefect_server")
 
@@ -77,3 +80,17 @@ def test_a_feed_of_an_institution(home, standin):
     standin.reindex("10.5555/b", author=by("b", "Uppsala County")["author"])
     assert (sync(home, full=True).works_dropped, members(home)) == (1, ["10.5555/a"])
     assert rebuilds_the_same(home)
+
+
+def test_the_documented_feed_keeps_works_whose_affiliation_is_matched_on_arrival(
+    home, standin, load
+):
+    uppsala = organization(1, "Uppsala University", ("SE", "Uppsala"))
+    load(uppsala)
+    standin.add(work("10.5555/a", author=author("Dept of Physics, Uppsala University, Sweden")))
+    standin.add(work("10.5555/namesake", author=author("Uppsala County Museum, Sweden")))
+    page = (Path(__file__).parents[2] / "docs" / "sync.md").read_text()
+    where = re.search(r'--where "(.* affiliations .*)https[^\']*(.*)"', page)
+    condition = where[1] + uppsala["id"] + where[2]
+    add_feed(home, "one", Feed(field_query=["affiliation:Uppsala"], where=condition))
+    assert (sync(home).received, members(home)) == (2, ["10.5555/a"])
