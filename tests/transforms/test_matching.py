@@ -120,6 +120,8 @@ def test_a_funder_name_gives_one_funder_or_none(matcher):
         "Agence des Marées and Ministry of Shores": [],
         "Walrus Foundation, Ministry of Shores": [],
         "Dune Trust": [18],
+        "British Ministry of Shores": [17],
+        "Ministry of Shores of Japan": [],
         "Saltmarsh Hospital": [],
     }
     assert links(matcher, cases, "funder") == cases

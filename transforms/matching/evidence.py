@@ -52,6 +52,8 @@ class Agreement(NamedTuple):
     other_country: bool
     # No country is stated, and the cities that are lie abroad.
     foreign_city: bool
+    # Its country is attached to the name.
+    is_national: bool
 
 
 def agreement(span: Span, organization: Organization) -> Agreement:
@@ -81,13 +83,25 @@ def agreement(span: Span, organization: Organization) -> Agreement:
         or home in where.countries
         or (not abroad and PART_OF.get(home or "") in where.countries)
     )
-    nationality = words.NATIONALITIES.get(text.words[start - 1]) if start else None
-    country = country or (nationality is not None and nationality == home)
-    other_country = not country and possible_countries(span) is not None
-    other_country = other_country or (nationality is not None and not country)
+    attached = _attached_country(span)
+    is_national = attached is not None and attached == home
+    country = country or is_national
+    other_country = not country and (attached is not None or possible_countries(span) is not None)
     other_city = other_city and bool(organization.city) and not (city or within)
     foreign_city = abroad and not (at_home or within or region or country)
-    return Agreement(city, region, country, other_city, other_country, foreign_city)
+    return Agreement(city, region, country, other_city, other_country, foreign_city, is_national)
+
+
+def _attached_country(span: Span) -> str | None:
+    """As in "Spanish Ministry", "Singapore Ministry" and "Ministry of Japan"."""
+    text, where, start, end = span
+    for place in where.places:
+        is_before = place.end == start and text.gaps[start] == NOTHING
+        is_after = place.start == end and text.gaps[end] == OF
+        if (is_before or is_after) and place.meaning.country and not place.meaning.states:
+            return place.meaning.country
+    is_attached = start and text.gaps[start] == NOTHING
+    return words.NATIONALITIES.get(text.words[start - 1]) if is_attached else None
 
 
 def possible_countries(span: Span) -> set[str | None] | None:
@@ -225,6 +239,8 @@ def form_points(
         return points + (2.0 if agrees.country else 0.6 if is_long else -0.5) - 2.0 * generic
     if generic and is_part and "university" in name.terms and len(name.terms) >= 3:
         points -= 1.5
+    elif generic and agrees.is_national:
+        points -= 1.0
     elif generic:
         points -= 3.5 if len(name.terms) <= 2 else 2.6 if len(name.terms) == 3 else 1.0
         if text.terms[start] in ("department", "faculty", "division", "school", "graduate"):
@@ -233,4 +249,7 @@ def form_points(
         points -= 3.0 if len(name.terms) <= 3 else 1.5
     elif len(name.terms) == 1:
         points -= 1.0 if is_whole or (is_part and agrees.country) else 2.0
+        # Late in an address, a word alone is more likely a town that the registry lacks.
+        if start and name.form == ALIAS and not text.written[start].isupper():
+            points -= 1.5
     return points

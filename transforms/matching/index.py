@@ -20,6 +20,7 @@ LONGEST_NAME = 20
 SIEVE = 2**23 - 1
 _BUCKETS = 2**19 - 1
 Rows = NDArray[np.uint32]
+_AFTER_A_CITY = r" (?:D\.C\.|(?:am|an der|im|upon) .+|\(.+)$"
 _MOSTLY_AN_INITIAL = r"^(?:[A-Za-z][-. ]+)+\w+\.?(?: \(.*)?$|^\w+[- ][A-Z](?: \(.*)?$"
 COLUMNS = (
     *("ror_id", "name", "labels", "aliases", "acronyms", "types", "status"),
@@ -54,7 +55,7 @@ class Index:
 
     def __init__(self, organizations: pl.DataFrame) -> None:
         records = organizations.select(COLUMNS).sort("ror_id")
-        records = records.with_columns(pl.col("city").str.strip_suffix(" D.C."))
+        records = records.with_columns(pl.col("city").str.replace(_AFTER_A_CITY, ""))
         places = pl.concat([records["city"], records["region"]]).drop_nulls().unique().to_list()
         self.place_terms = dict(zip(places, phrases(places), strict=True))
         self.cities = records.select("city", "country_code").drop_nulls().unique()

@@ -40,7 +40,7 @@ class Matcher:
                 candidate.points -= 0.5
                 candidate.organization = self._successor(organization, of_funder=of_funder)
             if of_funder:
-                candidate.points += 0.8 if "funder" in organization.types else -0.4
+                candidate.points += 0.9 if "funder" in organization.types else -0.4
         links = choice.best_readings(found)
         if of_funder:
             links = choice.funder_links(links, text, where)
