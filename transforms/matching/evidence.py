@@ -180,6 +180,12 @@ def edge_points(span: Span) -> float:
     return points
 
 
+def _is_a_part(span: Span) -> bool:
+    """Whether punctuation sets it off on both sides."""
+    gaps, start, end = span.text.gaps, span.start, span.end
+    return (start == 0 or gaps[start] >= DASH) and (end == len(gaps) or gaps[end] >= DASH)
+
+
 def wording_points(span: Span, name: Name) -> float:
     """For the order, spelling and punctuation of a name that has the span's terms."""
     text, where, start, end = span
@@ -192,6 +198,8 @@ def wording_points(span: Span, name: Name) -> float:
         return IMPOSSIBLE  # Chinese and Japanese names are cut into characters.
     elif end - start == 2 and text.words[start] == "university" and text.gaps[end - 1] == NOTHING:
         points = -2.7  # University Park
+    elif _is_a_part(span):
+        points = -0.3
     else:
         # Words that run on from those before are no name of their own in another order.
         points = -1.0 if start == 0 or text.gaps[start] >= OF else -2.0
@@ -213,9 +221,7 @@ def form_points(
     text, _, start, end = span
     points = _FORM_POINTS[name.form]
     is_whole = end - start == len(text.terms)
-    is_part = (start == 0 or text.gaps[start] >= DASH) and (
-        end == len(text.terms) or text.gaps[end] >= DASH
-    )
+    is_part = _is_a_part(span)
     if name.form == ACRONYM or (len(name.terms) == 1 and len(name.terms[0]) <= 3):
         letters = "".join(text.written[start:end]).rstrip(".")
         is_capitals = sum(map(str.isupper, letters)) >= (1 if len(letters) > 4 else 2)
@@ -229,7 +235,9 @@ def form_points(
         return points - 1.0 - 1.5 * generic
     if "company" in name.organization.types and (generic or is_subject) and not is_whole:
         points -= 1.5
-    if name.form == FAMILIAR:
+    if name.form == FAMILIAR and "institute" in name.terms:
+        points = _FORM_POINTS[TRIMMED]
+    elif name.form == FAMILIAR:
         is_school = "school" in text.terms[end : end + 2] and text.gaps[end] == NOTHING
         return 1.5 if is_school and not generic and agrees.country + agrees.city else IMPOSSIBLE
     if name.form == TOWNLESS:

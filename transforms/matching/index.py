@@ -174,7 +174,7 @@ def _name_tokens(records: pl.DataFrame) -> pl.DataFrame:
     )
     is_company = numbered.filter(pl.col("types").list.contains("company"))["record"].implode()
     names = names.filter(~(text.str.ends_with(")") & pl.col("record").is_in(is_company)))
-    names = pl.concat([names, unbracketed])
+    names = pl.concat([names, unbracketed, _without_parent(names, numbered)])
     # Initials are no terms, and without its own "X-Code" would be found in every "Code".
     names = names.filter(~text.str.contains(_MOSTLY_AN_INITIAL))
     tokens = tokenise(names["text"])
@@ -182,6 +182,20 @@ def _name_tokens(records: pl.DataFrame) -> pl.DataFrame:
         record=names["record"].gather(tokens["row"]),
         form=names["form"].gather(tokens["row"]),
         code=CODE,
+    )
+
+
+def _without_parent(names: pl.DataFrame, records: pl.DataFrame) -> pl.DataFrame:
+    """As in Lebedev Physical Institute, which the registry ends with its academy's name."""
+    parents = records.select("record", ror_id=pl.col("ancestor_ids").list.first()).join(
+        records.select("ror_id", parent="name"), on="ror_id"
+    )
+    text = pl.col("text")
+    rest = text.str.strip_suffix(pl.col("parent")).str.strip_prefix(pl.col("parent"))
+    return (
+        names.join(parents, on="record")
+        .filter(rest != text, rest.str.count_matches(r"\w{4,}") >= 3)
+        .select("record", text=rest, form=pl.lit(TRIMMED, pl.UInt8))
     )
 
 
