@@ -31,9 +31,9 @@ from crossduck.warehouse.queries import count, write_parquet
 from crossduck.warehouse.storage.access import require_warehouse
 from crossduck.warehouse.storage.vacuum import wasted_share
 from crossduck.warehouse.storage.writing import passing_file, workspace, writing
-from crossduck.warehouse.tables import FEED_WORKS, HARVEST_OPS_TABLES, ops
+from crossduck.warehouse.tables import FEED_WORKS, HARVEST_OPS_TABLES, history, ops
 
-_SNAPSHOTS = (FEED_WORKS, *HARVEST_OPS_TABLES, ops.REVERSALS)
+_SNAPSHOTS = (FEED_WORKS, *HARVEST_OPS_TABLES, ops.REVERSALS, history.CHANGES)
 _WORTH_REWRITING = 0.1
 
 
@@ -76,7 +76,8 @@ _POINT_TO_PACKS = """
     FROM moved AS m
     WHERE s.raw_sha256 = m.raw_sha256 AND coalesce(s.member, '') = m.member
         AND s.record_number = m.record_number;
-    DELETE FROM ops.replaced
+    DELETE FROM ops.replaced;
+    DELETE FROM ops.overwritten
 """
 
 

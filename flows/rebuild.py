@@ -12,11 +12,13 @@ from crossduck.core.home import Home
 from crossduck.core.home_lock import home_lock
 from crossduck.core.results import LoadResult
 from crossduck.core.settings import Settings, read_settings
+from crossduck.flows.changes import restore_changes
 from crossduck.flows.replay import Replay
 from crossduck.flows.tasks.derive import derive
 from crossduck.flows.tasks.notify import notify
 from crossduck.flows.tasks.step import log_counts, step
 from crossduck.staging.raw_store import require_intact
+from crossduck.warehouse.changes import journalled
 from crossduck.warehouse.history import journal
 from crossduck.warehouse.history.adoption import adopt_all
 from crossduck.warehouse.history.journal import files_of, standing_entries
@@ -28,6 +30,7 @@ from crossduck.warehouse.history.recording import (
     require_whole_journal,
     settle_pending,
 )
+from crossduck.warehouse.history.undoable import Reach
 from crossduck.warehouse.merge.draft import discard_draft
 from crossduck.warehouse.merge.shard_files import discard_shards
 from crossduck.warehouse.queries import count
@@ -51,9 +54,11 @@ def rebuild_flow(home: str) -> int:
     with home_lock(located), workspace(located, settings) as db:
         entries = settled_entries(located)
         standing = standing_entries(entries)
-        with replaying(db, located, settings, entries, files_of(standing)) as replay:
+        files = [*files_of(standing), *journalled.attachments(entries)[1]]
+        with replaying(db, located, settings, entries, files) as replay:
             replay.run(standing)
             insert_entries(db, entries)
+            restore_changes(db, located, entries)
         merged = _adopt(replay, [entry.load_id for entry in standing], wait_for=replay.last)
         return notify(located, derive(located, "rebuild", merged)).counts["works"]
 
@@ -109,7 +114,7 @@ def replaying(
     settings: Settings,
     entries: Sequence[Entry],
     files: list[RawFile],
-    only: str | None = None,
+    reach: Reach | None = None,
 ) -> Iterator[Replay]:
     staged = _stage(home, files, return_state=True)
     staged.result()
@@ -117,7 +122,7 @@ def replaying(
     discard_draft(home)
     create_database(db, replay_path(home))
     with attached(db, replay_path(home), "replayed"):
-        yield Replay(db, home, settings, repeated_loads(entries), [staged], only)
+        yield Replay(db, home, settings, repeated_loads(entries), [staged], reach)
         db.execute("CHECKPOINT")
 
 

@@ -6,10 +6,12 @@ from crossduck.core.home import Home
 from crossduck.core.home_lock import home_lock
 from crossduck.core.results import LoadResult
 from crossduck.core.settings import read_settings
+from crossduck.flows.changes import recording_changes
 from crossduck.flows.derived import bring_up_to_date
 from crossduck.flows.watching import notify_without_flow
 from crossduck.outputs.notify.watches import take_baselines
 from crossduck.staging.raw_store import store_attachment, stored_path
+from crossduck.warehouse.changes.noting import compare_versions
 from crossduck.warehouse.history.journal_entry import LoadRequest
 from crossduck.warehouse.history.recording import recording, require_usable_home
 from crossduck.warehouse.merge.removal import preview_matches, remove_works, write_matches
@@ -41,7 +43,8 @@ def remove(home: Home, where: str, confirm: Callable[[int, list[str]], None]) ->
         with workspace(home, settings) as db, recording(db, home, settings, request) as entry:
             listed = read_parquet([stored_path(home, selection)])
             entry.attachments = {"selection": selection}
-            entry.counts = {"works_removed": remove_works(db, listed, entry.load_id)}
+            with recording_changes(db, home, entry, compare_versions(db, listed, None)):
+                entry.counts = {"works_removed": remove_works(db, listed, entry.load_id)}
         bring_up_to_date(home)
         notify_without_flow(home)
     return LoadResult(entry.load_id, entry.counts)

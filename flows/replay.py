@@ -1,6 +1,7 @@
 """Making tables again from journal entries, in a database of their own."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 
 import duckdb
@@ -12,19 +13,27 @@ from crossduck.core.messages import report_progress
 from crossduck.core.settings import Settings
 from crossduck.expectations import gate
 from crossduck.expectations.results import is_acceptable
+from crossduck.flows.changes import noting_changes
 from crossduck.flows.tasks.handover import Load, Runs, Sharded
 from crossduck.flows.tasks.sharding import make_shards
 from crossduck.flows.tasks.step import log_counts, step
 from crossduck.staging.files.cutting import Picks
 from crossduck.staging.files.damage import explain_damage
 from crossduck.staging.raw_store import stored_path
+from crossduck.warehouse.changes import journalled
+from crossduck.warehouse.changes.noting import compare_versions
 from crossduck.warehouse.history import record_lists
 from crossduck.warehouse.history.check_result import LoadFacts
 from crossduck.warehouse.history.journal_entry import RECORD_LIST, Entry, LoadRequest, RawFile
+from crossduck.warehouse.history.undoable import Reach
 from crossduck.warehouse.merge import incoming, load_findings, merging
 from crossduck.warehouse.merge.removal import remove_works
 from crossduck.warehouse.merge.shard_files import Shard, read_parquet
 from crossduck.warehouse.queries import count
+
+# Temporary tables of an undo: the works it may change, and those that each later harvest brought.
+AFFECTED = "temp.affected"
+HARVESTED = "temp.harvested"
 
 
 class Replay(msgspec.Struct):
@@ -37,8 +46,8 @@ class Replay(msgspec.Struct):
     repeated: set[int]
     # The task run that the next step follows.
     last: Runs
-    # A relation of DOIs. When it is set, nothing but these works is made.
-    only: str | None = None
+    # For an undo: nothing is made but its registries, and the works in AFFECTED.
+    reach: Reach | None = None
     # Kept until the end, so that an interrupted replay can reuse them.
     shards: list[Shard] = []
 
@@ -52,8 +61,7 @@ class Replay(msgspec.Struct):
                 self.restore_listed_records(label, entry.request.files)
                 self._merge(label, partial(self._restore_snapshots, entry))
             elif entry.request.command == "remove":
-                listed = self._attachment(entry, "selection")
-                self._merge(label, partial(remove_works, self.db, listed, entry.load_id))
+                self._merge(label, partial(self._remove, entry))
             elif entry.request.command == "undo":
                 listed = self._attachment(entry, "reversals")
                 insert = (
@@ -82,27 +90,48 @@ class Replay(msgspec.Struct):
         self.last[0].result()
 
     def _restore_snapshots(self, entry: Entry) -> None:
-        for table in entry.attachments.keys() - {RECORD_LIST}:
+        for table in entry.attachments.keys() - {RECORD_LIST, journalled.WHOLE}:
             self.db.execute(f"INSERT INTO {table} BY NAME FROM {self._attachment(entry, table)}")
 
+    def _remove(self, entry: Entry) -> None:
+        listed = self._attachment(entry, "selection")
+        with self._noting_if_unjournalled(entry, compare_versions(self.db, listed, None)):
+            remove_works(self.db, listed, entry.load_id)
+
+    def _noting_if_unjournalled(
+        self, entry: Entry, versions: str | None = None
+    ) -> AbstractContextManager[None]:
+        is_due = journalled.predates_changes(entry) and not self.reach
+        return noting_changes(self.db, entry.load_id, versions) if is_due else nullcontext()
+
     def _load(self, entry: Entry, shards: list[Shard]) -> None:
-        read, journalled = sum(s.records_read for s in shards), entry.counts["records_read"]
-        if read < journalled:
+        read, expected = sum(s.records_read for s in shards), entry.counts["records_read"]
+        if read < expected:
             raise CrossduckError(
-                f"Load {entry.load_id} read {journalled:,} records, and its files now give "
+                f"Load {entry.load_id} read {expected:,} records, and its files now give "
                 f"{read:,}. No table changed. Check that the limits in the settings are no lower."
             )
         if "selection" in entry.attachments:
             incoming.narrow(self.db, self._attachment(entry, "selection"))
-        if self.only:
-            incoming.narrow(self.db, self.only)
         repeats = entry.load_id in self.repeated
+        if self.reach:
+            self._load_within(self.reach, entry, shards, repeats)
+            return
         merging.plan_merge(self.db, repeats=repeats)
-        if self.only:
-            merging.merge_works(self.db, shards, entry.load_id)
-        else:
-            load_findings.record_findings(self.db, shards, entry.load_id)
+        load_findings.record_findings(self.db, shards, entry.load_id)
+        with self._noting_if_unjournalled(entry):
             merging.merge_load(self.db, shards, entry, repeats=repeats)
+
+    def _load_within(self, reach: Reach, entry: Entry, shards: list[Shard], repeats: bool) -> None:
+        if reach.registries:
+            merging.merge_registries(self.db, entry.load_id, repeats=repeats)
+        if entry.load_id < reach.load_id:
+            return
+        if reach.has_harvest and entry.request.harvest is not None:
+            self.db.execute(f"INSERT INTO {HARVESTED} SELECT {entry.load_id}, doi FROM kept")
+        incoming.narrow(self.db, AFFECTED)
+        merging.plan_merge(self.db, repeats=repeats)
+        merging.merge_works(self.db, shards, entry.load_id)
 
     def _judged_shards(
         self, label: str, files: Sequence[RawFile], where: str | None, picks: Picks | None = None

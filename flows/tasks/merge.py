@@ -1,6 +1,7 @@
 """The merge's task: one transaction and one journal entry."""
 
 from crossduck.core.results import LoadResult
+from crossduck.flows.changes import recording_changes
 from crossduck.flows.tasks.handover import Sharded, Verdict
 from crossduck.flows.tasks.step import log_counts, step
 from crossduck.flows.tasks.timing import timed
@@ -27,7 +28,8 @@ def merge(sharded: Sharded, verdict: Verdict) -> LoadResult:
             repeats = was_loaded_before(db, request)
             entry.counts = verdict.counts | merging.plan_merge(db, repeats=repeats)
             load_findings.record_findings(db, shards, entry.load_id)
-            written = merging.merge_load(db, shards, entry, repeats=repeats)
+            with recording_changes(db, home, entry):
+                written = merging.merge_load(db, shards, entry, repeats=repeats)
             entry.counts["registry_rows_changed"] = written
     discard_shards(home, shards, harvested=request.harvest is not None)
     if not draft.drafted_shards(home):

@@ -8,49 +8,14 @@ import pytest
 
 import crossduck
 from crossduck import CrossduckError, GateBlockedError
-from crossduck.core.home import Home
 from crossduck.flows.compact import compact
-from crossduck.flows.remove import remove
 from crossduck.staging.raw_store import stored_paths
 from tests.support.common import data_tables, indexed_on, query, run_cli, work, write_lines
+from tests.support.history import assert_rebuild_agrees, drop, rebuild, undo, watch_file
 
 A, B, C = "10.5555/a", "10.5555/b", "10.5555/c"
-WATCH_HEADER = "Record ID,Title,RetractionDate,RetractionDOI,OriginalPaperDOI,RetractionNature\n"
 
 pytestmark = pytest.mark.usefixtures("prefect_server")
-
-
-def rebuild(home):
-    from crossduck.flows.rebuild import rebuild_flow
-
-    return rebuild_flow(str(home.root))
-
-
-def undo(home, load_id):
-    from crossduck.flows.undo import undo_flow
-
-    return undo_flow(str(home.root), load_id)
-
-
-def drop(home, where):
-    return remove(home, where, lambda *_: None)
-
-
-def assert_rebuild_agrees(home):
-    copy = Home(home.root.with_name("from-raw-alone"))
-    shutil.rmtree(copy.root, ignore_errors=True)
-    shutil.copytree(home.raw, copy.raw)
-    rebuild(copy)
-    assert data_tables(copy) == data_tables(home)
-    for table in ("work_sources", "registry_sources", "replaced"):
-        sql = f"FROM ops.{table} ORDER BY ALL"
-        assert query(copy, sql) == query(home, sql)
-
-
-def watch_file(path, *rows):
-    lines = [f"{n},T,1/2/2020 0:00,unavailable,{doi},{nature}\n" for n, doi, nature in rows]
-    path.write_text(WATCH_HEADER + "".join(lines))
-    return path
 
 
 def titles(home):

@@ -5,8 +5,8 @@ from datetime import date, datetime
 import polars as pl
 import pytest
 
-from crossduck.transforms.works.first_columns import FIRST_COLUMNS
 from crossduck.transforms.works.versions import describe_versions
+from crossduck.warehouse.tables.first_columns import FIRST_COLUMNS
 from crossduck.warehouse.tables.grants import INVESTIGATOR_KINDS
 from tests.support.analytics import on
 from tests.support.common import work

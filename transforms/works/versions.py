@@ -6,9 +6,10 @@ from collections.abc import Mapping
 import polars as pl
 
 from crossduck.transforms.cleaning import dates
-from crossduck.transforms.works.first_columns import FIRST_COLUMNS
+from crossduck.warehouse.changes.table_hashes import PLACES, TABLE_NAMES
 from crossduck.warehouse.merge.version_rule import INDEXING_COLUMNS, PRECEDENCE
 from crossduck.warehouse.tables import TABLES
+from crossduck.warehouse.tables.first_columns import FIRST_COLUMNS
 
 
 def is_partial() -> pl.Expr:
@@ -31,24 +32,35 @@ def describe_versions(tables: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
     """One row for each work, in the order of `works`, with a digest of its content."""
     works = tables["works"]
     digests = pl.concat(
-        frame.select(
-            "doi",
-            content_hash=_row_digests(
-                name, frame.drop(INDEXING_COLUMNS if name == "works" else ())
-            ),
-            reference_rows=pl.lit(name == "work_references", pl.Int32),
-            funder_rows=pl.lit(name == "work_funders", pl.Int32),
-        )
+        _table_digests(name, frame.drop(INDEXING_COLUMNS if name == "works" else ()))
         for name, frame in tables.items()
         if name == "works" or not frame.is_empty()
     )
-    # Keys make a work's rows distinct, so none cancels another.
     totals = digests.group_by("doi").agg(
         pl.col("content_hash").bitwise_xor().reinterpret(signed=True),
         pl.col("reference_rows", "funder_rows").sum().cast(pl.Int32),
+        "table_hashes",
     )
     return works.select("doi", "is_partial", *INDEXING_COLUMNS).join(
         totals, on="doi", how="left", maintain_order="left"
+    )
+
+
+def _table_digests(table: str, rows: pl.DataFrame) -> pl.DataFrame:
+    digest = pl.col("content_hash")
+    short = digest % (2**32 // PLACES) * PLACES + TABLE_NAMES.index(table)
+    return (
+        rows.select("doi", content_hash=_row_digests(table, rows))
+        .group_by("doi")
+        # Keys make a work's rows distinct, so none cancels another.
+        .agg(digest.bitwise_xor(), rows=pl.len())
+        .select(
+            "doi",
+            digest,
+            table_hashes=short.cast(pl.UInt32),
+            reference_rows=pl.col("rows") * int(table == "work_references"),
+            funder_rows=pl.col("rows") * int(table == "work_funders"),
+        )
     )
 
 

@@ -14,7 +14,9 @@ from crossduck.warehouse.tables import TABLES, WORK_TABLES, ops
 _FINDINGS = (ops.QUARANTINE.name, ops.UNKNOWN_FIELDS.name, ops.ODD_VALUES.name)
 
 
-def adopt_all(db: duckdb.DuckDBPyConnection, replayed_ids: Sequence[int]) -> None:
+def adopt_all(
+    db: duckdb.DuckDBPyConnection, replayed_ids: Sequence[int], keep: Sequence[str] = ()
+) -> None:
     create_warehouse(db)
     for name in TABLES:
         if name in _FINDINGS:
@@ -23,7 +25,7 @@ def adopt_all(db: duckdb.DuckDBPyConnection, replayed_ids: Sequence[int]) -> Non
             # What exports have been told stays told, even of a removal since undone.
             db.execute(f"INSERT INTO {name} FROM replayed.{name} EXCEPT FROM {name}")
             continue
-        elif name == ops.FORMAT.name:
+        elif name in (ops.FORMAT.name, *keep):
             continue
         else:
             db.execute(f"DELETE FROM {name}")
@@ -37,6 +39,17 @@ def adopt_works(db: duckdb.DuckDBPyConnection, dois: str, undone_id: int) -> Non
     db.execute(f"DELETE FROM ops.replaced WHERE load_id >= {undone_id} AND doi IN (FROM {dois})")
     for name in (*tables, ops.REPLACED.name):
         db.execute(f"INSERT INTO {name} BY NAME FROM replayed.{name}")
+
+
+def adopt_registry(db: duckdb.DuckDBPyConnection, name: str) -> None:
+    sources = f"ops.registry_sources WHERE table_name = '{name}'"
+    db.execute(
+        f"""
+        DELETE FROM {name}; INSERT INTO {name} BY NAME FROM replayed.{name};
+        DELETE FROM {sources}; INSERT INTO ops.registry_sources BY NAME FROM replayed.{sources};
+        DELETE FROM ops.derived WHERE contains(registries, '{name}')
+        """
+    )
 
 
 def write_reversals(

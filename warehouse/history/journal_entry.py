@@ -53,3 +53,5 @@ class Entry(msgspec.Struct, omit_defaults=True):
     attachments: dict[str, RawFile] = {}
     # The load that an undo took back.
     undoes: int | None = None
+    # The registries of which the load held records.
+    registries: list[str] = []

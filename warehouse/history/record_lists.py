@@ -31,11 +31,14 @@ def in_use() -> str:
     return " UNION ALL ".join(parts)
 
 
-def replaced_by(load_id: int) -> str:
-    return (
-        f"SELECT 'works' AS table_name, doi AS record_key, {LOCATION}, first_load_id, "
-        f"previous_load_id AS load_id FROM ops.replaced WHERE load_id = {load_id}"
-    )
+def as_before(load_id: int, dois: str) -> str:
+    """The versions that these works had just before a load, where they have been replaced since."""
+    return f"""
+        SELECT 'works' AS table_name, doi AS record_key, {LOCATION}, first_load_id,
+            previous_load_id AS load_id
+        FROM ops.replaced AS r SEMI JOIN {dois} USING (doi)
+        WHERE r.load_id >= {load_id} AND previous_load_id < {load_id}
+    """
 
 
 def open_record_list(db: duckdb.DuckDBPyConnection, query: str) -> None:

@@ -1,10 +1,14 @@
 """Whether a load can be taken back, and how much that takes."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from crossduck.core.errors import CrossduckError
+from crossduck.warehouse.history.journal import standing_entries
 from crossduck.warehouse.history.journal_entry import Entry
 from crossduck.warehouse.history.recording import fingerprint
+from crossduck.warehouse.tables.funder_registry import FUNDER_REGISTRY
+from crossduck.warehouse.tables.retraction_watch import RETRACTION_WATCH
 
 
 def require_undoable(entries: Sequence[Entry], load_id: int) -> Entry:
@@ -32,14 +36,35 @@ def require_undoable(entries: Sequence[Entry], load_id: int) -> Entry:
     raise CrossduckError(f"Load {load_id} cannot be undone: {reason}.")
 
 
-def touched_only_works(entries: Sequence[Entry], load_id: int) -> bool:
-    """If so, replaying the works it touched is enough. Feeds and registries need everything."""
+@dataclass(frozen=True)
+class Reach:
+    """What taking back one load can change."""
+
+    load_id: int
+    # The works that the loads from load_id to this one brought or replaced.
+    last_load_id: int
+    registries: list[str]
+    has_harvest: bool
+
+
+def reach_of(entries: Sequence[Entry], load_id: int) -> Reach:
     entry = entries[load_id - 1]
     if entry.request.command == "remove":
-        return not any("feed" in (other.request.harvest or {}) for other in entries[:load_id])
-    works = sum(number for name, number in entry.counts.items() if name.startswith("works_"))
-    # A later load of the same input would stop being a repeat, and win ties on other works.
-    is_repeated = fingerprint(entry.request) in (fingerprint(e.request) for e in entries[load_id:])
-    return (
-        entry.request.harvest is None and works == entry.counts["records_kept"] and not is_repeated
+        has_feeds = any("feed" in (other.request.harvest or {}) for other in entries[:load_id])
+        return Reach(load_id, load_id, [], has_feeds)
+    # A later load of the same input stops being a repeat, and wins ties with those in between.
+    repeats = (
+        other.load_id
+        for other in standing_entries(entries)
+        if other.load_id > load_id and fingerprint(other.request) == fingerprint(entry.request)
     )
+    last = next(repeats, load_id) if entry.request.files else load_id
+    return Reach(load_id, last, registries_of(entry), entry.request.harvest is not None)
+
+
+def registries_of(entry: Entry) -> list[str]:
+    """The registries of which a load may hold records. Format 1 did not name them."""
+    works = sum(number for name, number in entry.counts.items() if name.startswith("works_"))
+    if entry.registries or entry.counts.get("records_kept", 0) <= works:
+        return entry.registries
+    return [FUNDER_REGISTRY.name, RETRACTION_WATCH.name]

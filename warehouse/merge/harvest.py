@@ -18,6 +18,8 @@ from crossduck.warehouse.merge.feed_progress import (
     read_progress,
 )
 from crossduck.warehouse.merge.lookups import Lookups, apply_lookups
+from crossduck.warehouse.merge.overwriting import overwrite
+from crossduck.warehouse.tables.harvest import FEED_CHECKPOINTS, FEED_WINDOWS, FEED_WORKS
 
 _MOMENT = "make_timestamp(?::BIGINT * 1000000)"
 
@@ -34,8 +36,8 @@ def _apply_feed_step(db: duckdb.DuckDBPyConnection, load_id: int, step: FeedStep
     before = read_progress(db, step.feed)
     if step.restarts or (before and before.definition != step.definition):
         before = None
-        db.execute("DELETE FROM feed_works WHERE feed = ?", [step.feed])
-        db.execute("DELETE FROM ops.feed_windows WHERE feed = ?", [step.feed])
+        for table in (FEED_WORKS, FEED_WINDOWS):
+            overwrite(db, table, load_id, "feed = ?", step.feed)
     _record_members(db, load_id, step)
     _record_windows(db, load_id, step)
 
@@ -43,7 +45,7 @@ def _apply_feed_step(db: duckdb.DuckDBPyConnection, load_id: int, step: FeedStep
     open_full = (before.full_load_id, before.full_started_at) if before else (None, None)
     if step.full:
         open_full = (load_id, step.synced_at) if step.full == "begins" else (None, None)
-    db.execute("DELETE FROM ops.feed_checkpoints WHERE feed = ?", [step.feed])
+    overwrite(db, FEED_CHECKPOINTS, load_id, "feed = ?", step.feed)
     db.execute(
         f"INSERT INTO ops.feed_checkpoints VALUES (?, ?, {_MOMENT}, ?, {_MOMENT}, ?, {_MOMENT})",
         [step.feed, step.definition, checkpoint, load_id, step.synced_at, *open_full],
@@ -51,18 +53,13 @@ def _apply_feed_step(db: duckdb.DuckDBPyConnection, load_id: int, step: FeedStep
 
 
 def _record_members(db: duckdb.DuckDBPyConnection, load_id: int, step: FeedStep) -> None:
-    db.execute(
-        "DELETE FROM feed_works WHERE feed = ? AND doi IN (SELECT doi FROM incoming_dois)",
-        [step.feed],
-    )
+    overwrite(db, FEED_WORKS, load_id, "feed = ? AND doi IN (FROM incoming_dois)", step.feed)
     db.execute(
         "INSERT INTO feed_works SELECT DISTINCT doi, ?, ? FROM incoming_dois", [step.feed, load_id]
     )
     if step.dropped_dois:
-        db.execute(
-            "DELETE FROM feed_works WHERE feed = ? AND doi IN (SELECT unnest(?::VARCHAR[]))",
-            [step.feed, step.dropped_dois],
-        )
+        dropped = "feed = ? AND doi IN (SELECT unnest(?::VARCHAR[]))"
+        overwrite(db, FEED_WORKS, load_id, dropped, step.feed, step.dropped_dois)
 
 
 def _record_windows(db: duckdb.DuckDBPyConnection, load_id: int, step: FeedStep) -> None:

@@ -27,7 +27,8 @@ from crossduck.warehouse.tables import REGISTRY_TABLES, TABLES, Table
 _VERSION_COLUMNS = """
     shard BIGINT, doi VARCHAR, is_partial BOOLEAN, indexed_at TIMESTAMP, indexed_version VARCHAR,
     cited_by_count INTEGER, content_hash BIGINT, reference_rows INTEGER, funder_rows INTEGER,
-    is_wanted BOOLEAN, file_position INTEGER, member VARCHAR, record_number BIGINT
+    is_wanted BOOLEAN, file_position INTEGER, member VARCHAR, record_number BIGINT,
+    table_hashes UINTEGER[]
 """
 _BATCH_ROWS = 250_000
 

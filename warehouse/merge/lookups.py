@@ -7,7 +7,9 @@ from typing import Literal
 import duckdb
 import msgspec
 
+from crossduck.warehouse.merge.overwriting import overwrite
 from crossduck.warehouse.tables.funder_registry import FUNDER_PREFIX
+from crossduck.warehouse.tables.lookups import LOOKUPS
 
 LookupKind = Literal["work", "funder"]
 
@@ -57,11 +59,8 @@ class Lookups(msgspec.Struct, frozen=True):
 def apply_lookups(db: duckdb.DuckDBPyConnection, load_id: int, lookups: Lookups) -> None:
     """Runs inside the merge's transaction, where incoming_dois holds the works that arrived."""
     asked = list(lookups.answers)
-    db.execute(
-        "DELETE FROM ops.lookups WHERE kind = ? AND doi IN "
-        "(SELECT unnest(?::VARCHAR[]) UNION ALL SELECT doi FROM incoming_dois)",
-        [lookups.kind, asked],
-    )
+    answered = "kind = ? AND doi IN (SELECT unnest(?::VARCHAR[]) UNION ALL FROM incoming_dois)"
+    overwrite(db, LOOKUPS, load_id, answered, lookups.kind, asked)
     db.execute(
         """
         INSERT INTO ops.lookups

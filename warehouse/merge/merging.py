@@ -28,12 +28,14 @@ def plan_merge(db: duckdb.DuckDBPyConnection, *, repeats: bool) -> dict[str, int
         CREATE OR REPLACE TEMP TABLE plan AS
         WITH stored AS (
             SELECT doi, is_partial, {", ".join(INDEXING_COLUMNS)}, first_load_id, content_hash,
-                coalesce(reference_rows, 0) AS reference_rows, funder_rows
+                coalesce(reference_rows, 0) AS reference_rows, funder_rows, table_hashes
             FROM (FROM works SEMI JOIN kept USING (doi))
             LEFT JOIN (FROM ops.work_sources SEMI JOIN kept USING (doi)) USING (doi)
         )
         SELECT k.* EXCLUDE (standing), w.first_load_id,
             w.reference_rows AS old_reference_rows, w.funder_rows AS old_funder_rows,
+            w.cited_by_count AS old_cited_by_count, w.content_hash AS old_content_hash,
+            w.table_hashes AS old_table_hashes,
             CASE
                 WHEN w.doi IS NULL THEN 'new'
                 WHEN k.content_hash = w.content_hash AND {same_indexing} THEN 'unchanged'
@@ -57,6 +59,7 @@ def merge_load(
 ) -> int:
     """Carry out the plan. Give the number of registry rows written."""
     merge_works(db, shards, entry.load_id)
+    entry.registries = _kept_registries(db)
     written = merge_registries(db, entry.load_id, repeats=repeats)
     if entry.request.harvest is not None:
         db.execute("CREATE OR REPLACE TEMP TABLE incoming_dois AS SELECT doi FROM kept")
@@ -90,7 +93,7 @@ def merge_works(db: duckdb.DuckDBPyConnection, shards: Sequence[Shard], load_id:
         """
         INSERT INTO ops.work_sources BY NAME
         SELECT doi, raw_sha256, nullif(member, '') AS member, record_number,
-            content_hash, reference_rows, funder_rows
+            content_hash, reference_rows, funder_rows, table_hashes
         FROM plan JOIN load_files USING (file_position)
         WHERE outcome NOT IN ('unchanged', 'older')
         """
@@ -116,10 +119,13 @@ def delete_works(db: duckdb.DuckDBPyConnection, dois: str, tables: Sequence[str]
 def merge_registries(db: duckdb.DuckDBPyConnection, load_id: int, *, repeats: bool) -> int:
     """A later load's row replaces an earlier one's. Give the number of rows written."""
     return sum(
-        _merge_registry(db, table, load_id, repeats)
-        for table in REGISTRY_TABLES.values()
-        if count(db, f"SELECT count(*) FROM kept_{table.name}")
+        _merge_registry(db, REGISTRY_TABLES[name], load_id, repeats)
+        for name in _kept_registries(db)
     )
+
+
+def _kept_registries(db: duckdb.DuckDBPyConnection) -> list[str]:
+    return [name for name in REGISTRY_TABLES if count(db, f"SELECT count(*) FROM kept_{name}")]
 
 
 def _insert_works(db: duckdb.DuckDBPyConnection, shards: Sequence[Shard], load_id: int) -> None:

@@ -6,11 +6,9 @@ import duckdb
 
 from crossduck.warehouse.condition import QUERY_ERRORS, bad_condition, checked_condition
 from crossduck.warehouse.merge.merging import delete_works, note_replaced
+from crossduck.warehouse.merge.overwriting import overwrite
 from crossduck.warehouse.queries import count, write_parquet
 from crossduck.warehouse.tables import FEED_WORKS, WORK_TABLES
-
-# Every table with rows that go when their work does.
-TABLES_OF_A_WORK = (*(table.name for table in WORK_TABLES), "ops.work_sources", FEED_WORKS.name)
 
 
 def preview_matches(db: duckdb.DuckDBPyConnection, where: str) -> tuple[int, list[str]]:
@@ -36,6 +34,11 @@ def remove_works(db: duckdb.DuckDBPyConnection, listed: str, load_id: int) -> in
         f"SELECT doi FROM works WHERE doi IN (SELECT doi FROM {listed})",
     )
     note_replaced(db, "(FROM removed)", load_id)
-    delete_works(db, "(FROM removed)", TABLES_OF_A_WORK)
+    delete_works(db, "(FROM removed)", [*(t.name for t in WORK_TABLES), "ops.work_sources"])
+    remove_from_feeds(db, "removed", load_id)
     db.execute(f"INSERT INTO ops.reversals SELECT {load_id}, doi, 'removed' FROM removed")
     return removed
+
+
+def remove_from_feeds(db: duckdb.DuckDBPyConnection, listed: str, load_id: int) -> None:
+    overwrite(db, FEED_WORKS, load_id, f"doi IN (SELECT doi FROM {listed})")

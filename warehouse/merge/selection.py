@@ -21,6 +21,7 @@ from crossduck.warehouse.storage.access import reading
 from crossduck.warehouse.storage.schema import STORED_TABLES
 from crossduck.warehouse.tables import WORK_TABLES
 from crossduck.warehouse.views import VIEWS, search_macro, view_query
+from crossduck.warehouse.views.changes import CHANGES
 
 
 def select_works(
@@ -77,7 +78,8 @@ def incoming_schema(
             kind = "TABLE" if any(table is each.table for each in remade) else "VIEW"
             db.execute(f"CREATE {kind} {table.name} AS {rows}")
         for view in VIEWS:
-            db.execute(f"CREATE VIEW {view.name} AS {view_query(view.name)}")
+            if view is not CHANGES:
+                db.execute(f"CREATE VIEW {view.name} AS {view_query(view.name)}")
         db.execute(search_macro())
         for each in remade:
             refresh(db, each, ALL_WORKS, transforms or {})

@@ -6,15 +6,22 @@ import duckdb
 
 from crossduck.core.errors import CrossduckError
 from crossduck.core.home import Home
+from crossduck.warehouse.changes.journalled import infer_from_bookkeeping
 from crossduck.warehouse.derived.refreshing import refresh_derived
 from crossduck.warehouse.queries import single_value
 from crossduck.warehouse.storage.schema import create_tables, create_views, declarations_digest
 
 FORMAT_VERSION = 2
 
+
+def _infer_changes(db: duckdb.DuckDBPyConnection) -> None:
+    create_tables(db)
+    infer_from_bookkeeping(db, single_value(db, "SELECT coalesce(max(load_id), 0) FROM ops.loads"))
+
+
 # Added tables, columns and views follow from their declarations. MIGRATIONS[n] is for the rest:
 # it renames, retypes or refills what format n has, before those are added for format n + 1.
-MIGRATIONS: dict[int, Callable[[duckdb.DuckDBPyConnection], None]] = {}
+MIGRATIONS: dict[int, Callable[[duckdb.DuckDBPyConnection], None]] = {1: _infer_changes}
 
 
 def create_warehouse(db: duckdb.DuckDBPyConnection) -> None:

@@ -1,6 +1,6 @@
 """Every table, declared once. DDL, decoding, checks, exports and the dictionary follow from it."""
 
-from crossduck.warehouse.tables import grants, ops, people, publishing, scholarship
+from crossduck.warehouse.tables import grants, history, ops, people, publishing, scholarship
 from crossduck.warehouse.tables.declaration import Column, Table
 from crossduck.warehouse.tables.funder_registry import FUNDER_REGISTRY
 from crossduck.warehouse.tables.harvest import FEED_WORKS, HARVEST_OPS_TABLES
@@ -49,7 +49,7 @@ CHILD_TABLES = (
     grants.PROJECT_FUNDING,
     grants.INVESTIGATORS,
 )
-# What one work record flattens into.
+# What one work record flattens into. Stored digests name a table by its place: add at the end.
 WORK_TABLES = (WORKS, *CHILD_TABLES)
 # Tables of other things than works, with one row for each record.
 REGISTRY_TABLES = {
@@ -73,6 +73,8 @@ OPS_TABLES = (
     ops.REGISTRY_SOURCES,
     ops.REPLACED,
     ops.REVERSALS,
+    history.CHANGES,
+    history.OVERWRITTEN,
     *HARVEST_OPS_TABLES,
     ops.DERIVED,
     ops.FORMAT,

@@ -81,6 +81,7 @@ WORK_SOURCES = Table(
         Column("content_hash", BIGINT, "Digest of all its rows, less indexing and citation count."),
         Column("reference_rows", INTEGER, "Its rows in work_references."),
         Column("funder_rows", INTEGER, "Its rows in work_funders."),
+        Column("table_hashes", "UINTEGER[]", "A digest of its rows in each table, for changes."),
     ),
 )
 

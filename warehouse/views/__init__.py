@@ -7,6 +7,7 @@ from crossduck.warehouse.tables import Table
 from crossduck.warehouse.views import identities, mending, overviews, per_work
 from crossduck.warehouse.views.affiliations import AFFILIATIONS
 from crossduck.warehouse.views.awards import award_fragments
+from crossduck.warehouse.views.changes import CHANGES
 from crossduck.warehouse.views.search import SEARCH, SEARCH_PARAMETERS, search_fragments
 
 # In order of creation. A view is described like a table; its parent is "works" when its first
@@ -24,6 +25,7 @@ VIEWS: tuple[Table, ...] = (
     identities.RESEARCHERS,
     overviews.METADATA_COVERAGE,
     overviews.JOURNAL_METRICS,
+    CHANGES,
 )
 
 

@@ -1,0 +1,1 @@
+"""Finding what a load, removal or undo changes, for the view `changes`."""
