@@ -16,7 +16,8 @@ class LoadResult:
 
 @dataclass(frozen=True)
 class ExportResult:
-    folder: Path
+    # An s3:// address is text.
+    folder: Path | str
     # The last load that the export reflects: the next export's since_load.
     load_id: int
     # By table.
@@ -35,7 +36,7 @@ class FeedResult:
     received: int = 0
     # Works that --full found to have left the feed.
     works_dropped: int = 0
-    exported_to: Path | None = None
+    exported_to: Path | str | None = None
     # A sentence for each span in which the feed goes on without works that Crossref counts.
     gaps: list[str] = field(default_factory=list)
 

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from crossduck.core.errors import CrossduckError, UsageError
@@ -90,18 +89,22 @@ def export(
     query: str | None = None,
     since_load: int | None = None,
     partition_by: str | None = None,
+    format: str | None = None,
+    exact: bool = False,
 ) -> ExportResult:
-    """Write Parquet files and a manifest into a new or empty folder, or over an earlier export."""
+    """Write files and a manifest to an empty folder or S3 prefix, or over an earlier export."""
     from crossduck.outputs.export.exporting import export_warehouse
 
     return export_warehouse(
         Home.locate(home),
-        Path(folder),
+        folder,
         where=where,
         tables=tables,
         query=query,
         since_load=since_load,
         partition_by=partition_by,
+        format=format,
+        exact=exact,
     )
 
 

@@ -21,6 +21,7 @@ from crossduck.flows.tasks.handover import Load
 from crossduck.flows.tasks.notify import notify_of_feed
 from crossduck.flows.tasks.step import log_counts, step
 from crossduck.flows.watching import for_each_watch
+from crossduck.outputs.export.destination import locate
 from crossduck.outputs.export.exporting import export_warehouse
 from crossduck.outputs.notify.feed_alerts import report_failure
 from crossduck.outputs.notify.watches import send_waiting
@@ -141,10 +142,10 @@ def stage_window(feed: str, days: str, download: Callable[[], Download]) -> Down
 
 
 @step("export {feed}", repeatable=True)
-def export(home: Home, feed: str, folder: str) -> Path:
-    target = home.root / Path(folder).expanduser()
+def export(home: Home, feed: str, folder: str) -> Path | str:
     try:
-        log_counts(export_warehouse(home, target).rows)
+        result = export_warehouse(home, str(locate(folder, home.root)))
     except CrossduckError as error:
         raise CrossduckError(f"The feed is up to date, but its export failed. {error}") from None
-    return target
+    log_counts(result.rows)
+    return result.folder

@@ -10,6 +10,7 @@ import pytest
 import crossduck
 from crossduck.core.home import Home
 from tests.support.common import EXAMPLES, REAL_SETS, write_lines
+from tests.support.exports import s3, s3_server  # noqa: F401
 from tests.support.prefect_fixture import prefect_server  # noqa: F401
 from tests.support.receivers import mailbox, webhook  # noqa: F401
 from tests.support.standin import standin  # noqa: F401

@@ -14,7 +14,9 @@ from filelock import FileLock, Timeout
 from crossduck.core.durable import flush_to_disk
 from crossduck.core.errors import CrossduckError
 from crossduck.core.messages import log
-from crossduck.outputs.export.manifest import MANIFEST, checksum, listed_checksums
+from crossduck.outputs.export.job import checksum
+from crossduck.outputs.export.manifest import MANIFEST, listed_checksums
+from crossduck.outputs.export.workbook import WORKBOOK, is_as_exported
 
 # File managers leave these behind when somebody only looks at a folder.
 _VIEW_SETTINGS = {".DS_Store", "Thumbs.db"}
@@ -23,44 +25,64 @@ _WAY_OUT = "Move that away, or export to another folder."
 
 @contextmanager
 def replacing(folder: Path) -> Iterator[Path]:
-    """Yield an empty draft, which becomes `folder` when the block ends without an error.
-
-    The draft's parent is free for temporary files. It has a fixed name, so that the next export
-    clears what a killed one left.
-    """
+    """Yield an empty draft, which becomes `folder` when the block ends without an error."""
     if folder == Path.cwd() or folder.is_mount():
         raise CrossduckError(
             f"An export replaces its folder in one step, which cannot be done to the current "
             f"folder or a mount point. Name a folder inside it, such as {folder / 'parquet'}."
         )
-    workshop = folder.with_name(f".{folder.name}.crossduck-draft")
-    draft, retired = workshop / "new", workshop / "old"
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with _turn(folder):
-        try:
-            _clear(workshop, retired, folder)
-            _refuse_strangers(folder)
-            draft.mkdir(parents=True)
-            yield draft
-            for path in [*draft.rglob("*"), draft]:
-                flush_to_disk(path)
-            _refuse_changed(folder)
-            # Again, for what arrived while the export was being written.
-            _refuse_strangers(folder)
-            _swap(draft, folder, retired)
-            flush_to_disk(folder.parent)
-        finally:
-            _clear(workshop, retired, folder)
+    with workshop(folder, str(folder)) as draft:
+        _refuse_strangers(folder)
+        yield draft
+        for path in [*draft.rglob("*"), draft]:
+            flush_to_disk(path)
+        _refuse_changed(folder)
+        # Again, for what arrived while the export was being written.
+        _refuse_strangers(folder)
+        _swap(draft, folder, draft.with_name("old"))
+        flush_to_disk(folder.parent)
 
 
 @contextmanager
-def _turn(folder: Path) -> Iterator[None]:
-    path = folder.with_name(f".{folder.name}.crossduck-lock")
+def replacing_workbook(file: Path) -> Iterator[Path]:
+    """Like `replacing`, but only the draft's workbook is kept, as `file`."""
+    with workshop(file, str(file)) as draft:
+        _refuse_other_workbook(file)
+        yield draft
+        flush_to_disk(draft / WORKBOOK)
+        _refuse_other_workbook(file)
+        if file.exists():
+            shutil.copymode(file, draft / WORKBOOK)
+        (draft / WORKBOOK).replace(file)
+        flush_to_disk(file.parent)
+
+
+@contextmanager
+def workshop(target: Path, label: str) -> Iterator[Path]:
+    """Yield an empty draft in a hidden folder beside `target`, to one export at a time.
+
+    The draft's parent is free for temporary files. It has a fixed name, so that the next export
+    clears what a killed one left.
+    """
+    hidden = target.with_name(f".{target.name}.crossduck-draft")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with _turn(target, label):
+        try:
+            _clear(hidden, target)
+            (hidden / "new").mkdir(parents=True)
+            yield hidden / "new"
+        finally:
+            _clear(hidden, target)
+
+
+@contextmanager
+def _turn(target: Path, label: str) -> Iterator[None]:
+    path = target.with_name(f".{target.name}.crossduck-lock")
     lock = FileLock(path)
     try:
         lock.acquire(blocking=False)
     except Timeout:
-        log.info("Waiting for another export to %s.", folder)
+        log.info("Waiting for another export to %s.", label)
         lock.acquire()
     try:
         yield
@@ -70,12 +92,20 @@ def _turn(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def _clear(workshop: Path, retired: Path, folder: Path) -> None:
+def _clear(hidden: Path, target: Path) -> None:
     # Both are there only between the two renames of a swap.
-    if retired.exists() and (workshop / "new").exists() and not folder.exists():
-        retired.rename(folder)
-    if workshop.exists():
-        shutil.rmtree(workshop)
+    if (hidden / "old").exists() and (hidden / "new").exists() and not target.exists():
+        (hidden / "old").rename(target)
+    if hidden.exists():
+        shutil.rmtree(hidden)
+
+
+def _refuse_other_workbook(file: Path) -> None:
+    if file.exists() and not is_as_exported(file):
+        raise CrossduckError(
+            f"{file} is not an earlier export, or has been saved since. Move it away, or export "
+            "under another name."
+        )
 
 
 def _refuse_strangers(folder: Path) -> None:

@@ -1,22 +1,24 @@
 """datapackage.json: what an export holds, in Data Package form."""
 
-import hashlib
 import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
+from dataclasses import asdict
 from importlib.metadata import version
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
-from crossduck.outputs.export.plan import PARTITION_KEY, Plan, Resource
+from crossduck.core.text import for_spreadsheet
+from crossduck.outputs.export.job import ExportedFile, Job
+from crossduck.outputs.export.plan import Plan, Resource
+from crossduck.outputs.export.request import PARTITION_KEY, Request
+from crossduck.warehouse.storage.snapshot import latest_load_id
 from crossduck.warehouse.tables import Column, Table
 
 MANIFEST = "datapackage.json"
 
 # A Data Package allows no null in a primary key.
-_KEYS_WITH_NULLS = {"funding", "metadata_coverage", "ops.quarantine"}
+_KEYS_WITH_NULLS = {"affiliations", "funding", "metadata_coverage", "ops.quarantine"}
 # Table Schema's type for each DuckDB type; the first pattern that matches wins.
 _FIELD_TYPES = {
     r".*\]": "array",
@@ -31,36 +33,31 @@ _FIELD_TYPES = {
     r"INTERVAL": "duration",
     r".*": "any",
 }
+_MEDIA_TYPES = {
+    "parquet": "application/vnd.apache.parquet",
+    "csv": "text/csv",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "jsonl": "application/jsonl",
+}
+# Excel keeps the first for itself, and the workbook uses the others.
+_RESERVED_SHEETS = ("history", "columns", "long_texts")
+_LONGEST_SHEET_NAME = 31
 
 
-@dataclass(frozen=True)
-class ExportedFile:
-    # From the export's folder, with forward slashes.
-    path: str
-    rows: int
-    bytes: int
-    sha256: str
-
-
-def checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def build_manifest(
-    plan: Plan, files: Sequence[Sequence[ExportedFile]], load_id: int, options: Mapping[str, object]
-) -> dict[str, Any]:
+def build_manifest(job: Job, files: Sequence[Sequence[ExportedFile]]) -> dict[str, Any]:
+    plan, loaded_at = job.plan, job.loaded_at()
     exported = {resource.table.name: resource for resource in plan.resources}
+    options = asdict(job.request)
     return {
         "$schema": "https://datapackage.org/profiles/2.0/datapackage.json",
         "name": "crossduck-export",
         "title": "Crossref metadata",
-        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+        **({"created": f"{loaded_at:%Y-%m-%dT%H:%M:%S}+00:00"} if loaded_at else {}),
         "sources": [{"title": "Crossref", "path": "https://www.crossref.org"}],
-        "load_id": load_id,
+        "load_id": latest_load_id(job.db),
         "crossduck": {"version": version("crossduck"), **options, "omitted": plan.omitted},
         "resources": [
-            _resource(resource, its_files, exported)
+            _resource(job, resource, its_files, exported)
             for resource, its_files in zip(plan.resources, files, strict=True)
         ],
     }
@@ -69,25 +66,89 @@ def build_manifest(
 def listed_checksums(folder: Path) -> dict[str, str] | None:
     """Each file of the export in `folder`; None unless crossduck wrote its manifest."""
     try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
+        return checksums_in((folder / MANIFEST).read_bytes())
+    except OSError:
+        return None
+
+
+def checksums_in(text: bytes) -> dict[str, str] | None:
+    try:
+        manifest = json.loads(text)
         if "version" not in manifest["crossduck"]:
             return None
         resources = manifest["resources"]
         return {file["path"]: file["sha256"] for each in resources for file in each["files"]}
-    except (OSError, ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError):
         return None
 
 
-def _resource(
-    resource: Resource, files: Sequence[ExportedFile], exported: Mapping[str, Resource]
-) -> dict[str, Any]:
-    table = resource.table
-    location: dict[str, Any] = (
-        {"path": [file.path for file in files], "partition_by": PARTITION_KEY}
-        if resource.is_partitioned
-        else {"path": files[0].path, "hash": f"sha256:{files[0].sha256}"}
+def field_type(column: Column) -> str:
+    return next(
+        kind for form, kind in _FIELD_TYPES.items() if re.fullmatch(form, column.type, re.DOTALL)
     )
-    schema: dict[str, Any] = {"fields": [_field(column) for column in table.columns]}
+
+
+def heading(column: Column, request: Request) -> str:
+    """The column's name as its file has it."""
+    is_guarded = request.format == "csv" and not request.exact
+    return for_spreadsheet(column.name) if is_guarded else column.name
+
+
+def sheet_names(plan: Plan) -> dict[str, str]:
+    """For each table, the nearest name that Excel allows."""
+    taken, names = set(_RESERVED_SHEETS), {}
+    for table in (resource.table for resource in plan.resources):
+        name = stem = re.sub(r"[][:*?/\\'\x00-\x1f]", "_", table.name)[:_LONGEST_SHEET_NAME]
+        number = 1
+        while name.lower() in taken:
+            number += 1
+            name = f"{stem[: _LONGEST_SHEET_NAME - 4]}_{number}"
+        taken.add(name.lower())
+        names[table.name] = name
+    return names
+
+
+def _resource(
+    job: Job, resource: Resource, files: Sequence[ExportedFile], exported: Mapping[str, Resource]
+) -> dict[str, Any]:
+    table, first = resource.table, PurePosixPath(files[0].path)
+    kind = first.suffix.removeprefix(".")
+    # A list of paths would mean files to be joined byte by byte, so partitions go by their folder.
+    location: dict[str, Any] = (
+        {"path": first.parts[0], "partition_by": PARTITION_KEY}
+        if resource.is_partitioned
+        else {"path": str(first), "hash": f"sha256:{files[0].sha256}"}
+    )
+    content: dict[str, Any] = {"type": "table", "schema": _schema(job, resource, exported)}
+    if kind == "jsonl":
+        content = {"encoding": "utf-8"}
+    elif kind == "csv":
+        content |= {"encoding": "utf-8", "dialect": {"csv": {"delimiter": ","}}}
+    elif kind == "xlsx":
+        sheet = sheet_names(job.plan)[table.name]
+        # The first is the standard's spelling, and the second that of Frictionless's library.
+        content["dialect"] = {"sheetName": sheet, "excel": {"sheet": sheet}}
+    return {
+        "name": table.name,
+        "description": table.description,
+        "format": kind,
+        "mediatype": _MEDIA_TYPES[kind],
+        **location,
+        "bytes": sum(file.bytes for file in files),
+        "rows": sum(file.rows for file in files),
+        "holds": resource.holds,
+        "files": [asdict(file) for file in files],
+        **content,
+    }
+
+
+def _schema(job: Job, resource: Resource, exported: Mapping[str, Resource]) -> dict[str, Any]:
+    table = resource.table
+    # Readers put a column that they take from the folders' names last.
+    columns = sorted(
+        table.columns, key=lambda column: resource.is_partitioned and column.name == PARTITION_KEY
+    )
+    schema: dict[str, Any] = {"fields": [_field(column, job.request) for column in columns]}
     if table.name in _KEYS_WITH_NULLS:
         schema |= {"uniqueKeys": [list(table.key)], "uniqueNulls": False}
     elif table.key:
@@ -95,27 +156,13 @@ def _resource(
     parent = exported.get(table.parent or "")
     if parent and parent.holds == resource.holds:
         schema["foreignKeys"] = [_foreign_key(table, parent.table)]
-    return {
-        "name": table.name,
-        "type": "table",
-        "description": table.description,
-        "format": "parquet",
-        "mediatype": "application/vnd.apache.parquet",
-        **location,
-        "bytes": sum(file.bytes for file in files),
-        "rows": sum(file.rows for file in files),
-        "holds": resource.holds,
-        "files": [asdict(file) for file in files],
-        "schema": schema,
-    }
+    return schema
 
 
-def _field(column: Column) -> dict[str, str]:
-    kind = next(
-        kind for form, kind in _FIELD_TYPES.items() if re.fullmatch(form, column.type, re.DOTALL)
-    )
+def _field(column: Column, request: Request) -> dict[str, str]:
+    name, kind = heading(column, request), field_type(column)
     described = {"description": column.description} if column.description else {}
-    return {"name": column.name, "type": kind, "duckdb_type": column.type, **described}
+    return {"name": name, "type": kind, "duckdb_type": column.type, **described}
 
 
 def _foreign_key(table: Table, parent: Table) -> dict[str, Any]:

@@ -1,15 +1,14 @@
-"""Writing one resource of an export as Parquet that polars, pandas and DuckDB read alike."""
+"""An export as Parquet that polars, pandas and DuckDB read alike."""
 
 import json
-from datetime import UTC, datetime
 from pathlib import Path
-from urllib.parse import quote
 
 import duckdb
 
-from crossduck.outputs.export.manifest import ExportedFile, checksum
-from crossduck.outputs.export.plan import PARTITION_KEY, Resource
-from crossduck.warehouse.sqltext import literal
+from crossduck.outputs.export.job import ExportedFile, Job
+from crossduck.outputs.export.plan import Resource
+from crossduck.outputs.export.request import PARTITION_KEY
+from crossduck.warehouse.sqltext import identifier, literal
 
 # Without these hints pandas turns integers with a null into floats, and booleans into objects.
 _PANDAS_TYPES = {
@@ -27,34 +26,33 @@ _PANDAS_PARTITION_TYPE = ("int32", "int32[pyarrow]")
 _ROW_GROUP_ROWS = 32_768
 
 
-def write_resource(
-    db: duckdb.DuckDBPyConnection, resource: Resource, folder: Path
-) -> list[ExportedFile]:
-    # A user's own table can have any name, and a leading dot would hide it or climb out.
-    name = quote(resource.table.name, safe="")
-    name = "%2E" + name[1:] if name.startswith(".") else name
+def write_parquet(job: Job) -> list[list[ExportedFile]]:
+    return [write_resource(job, resource) for resource in job.resources()]
+
+
+def write_resource(job: Job, resource: Resource) -> list[ExportedFile]:
     options = (
         f"FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE {_ROW_GROUP_ROWS}, RETURN_STATS, "
         f"KV_METADATA {{pandas: {literal(_pandas_hints(resource))}}}"
     )
     if resource.is_partitioned:
-        written = _write_partitions(db, resource.query, folder / name, options)
+        written = _write_partitions(job.db, resource, job.path_for(resource), options)
     else:
-        written = _copy(db, resource.query, folder / f"{name}.parquet", options)
-    return [
-        ExportedFile(path.relative_to(folder).as_posix(), rows, path.stat().st_size, checksum(path))
-        for path, rows in sorted(written.items())
-    ]
+        written = _copy(job.db, resource.sorted_query, job.path_for(resource, ".parquet"), options)
+    return [job.describe(path, rows) for path, rows in sorted(written.items())]
 
 
 def _write_partitions(
-    db: duckdb.DuckDBPyConnection, query: str, folder: Path, options: str
+    db: duckdb.DuckDBPyConnection, resource: Resource, folder: Path, options: str
 ) -> dict[Path, int]:
-    written = _copy(db, query, folder, f"{options}, PARTITION_BY ({PARTITION_KEY})")
+    query, layout = resource.query, f"PARTITION_BY ({PARTITION_KEY})"
+    if order := [identifier(name) for name in resource.order if name != PARTITION_KEY]:
+        layout += f", ORDER_BY ({', '.join(order)})"
+    written = _copy(db, query, folder, f"{options}, {layout}")
     if not any(path.parent.name[-1].isdigit() for path in written):
         # Readers take the columns from a file and the key's type from a folder's name. When no
         # row has a year, an empty partition gives them both.
-        empty = folder / f"{PARTITION_KEY}={datetime.now(UTC).year}" / "data_0.parquet"
+        empty = folder / f"{PARTITION_KEY}=2000" / "data_0.parquet"
         empty.parent.mkdir(parents=True)
         no_rows = f"SELECT * EXCLUDE ({PARTITION_KEY}) FROM ({query}) LIMIT 0"
         written |= _copy(db, no_rows, empty, options)

@@ -8,7 +8,9 @@ from typing import Literal
 import duckdb
 
 from crossduck.core.errors import UsageError
+from crossduck.outputs.export.request import PARTITION_KEY, Request
 from crossduck.warehouse.condition import checked_condition
+from crossduck.warehouse.derived import DERIVED_TABLES
 from crossduck.warehouse.queries import single_value
 from crossduck.warehouse.sqltext import identifier
 from crossduck.warehouse.storage.access import last_load_id
@@ -18,9 +20,9 @@ from crossduck.warehouse.tables.declaration import INTEGER, TEXT
 from crossduck.warehouse.user_query import checked_query, distinct_names
 from crossduck.warehouse.views import VIEWS
 
-PARTITION_KEY = "published_year"
-
-_DECLARED = {**TABLES, **{view.name: view for view in VIEWS}}
+_COMPUTED = {table.name: table for table in (*DERIVED_TABLES, *VIEWS)}
+_DECLARED = TABLES | _COMPUTED
+_FOR_ANALYSTS = [table for table in (*DATA_TABLES, *_COMPUTED.values()) if "." not in table.name]
 _YEAR = Column(PARTITION_KEY, INTEGER, "The published_year of the work that the row belongs to.")
 _REMOVED = Table(
     "removed_dois",
@@ -34,8 +36,9 @@ _REMOVED = Table(
 )
 # Their rows may be about works that are not loaded, but --where can cut them by this column.
 _AFFECTED_DOI = {"retractions": "doi", "retraction_watch": "doi"}
-# Another record, the notice, changes these rows. The work's own load_id does not tell.
-_CHANGED_BY_NOTICES = {"retractions", "cites_retracted"}
+# Other records, such as a notice, change these rows. The work's own load_id does not tell.
+_CHANGED_BY_OTHERS = {"retractions", "cites_retracted", "affiliations"}
+_LIST_THEM = 'See: crossduck sql "SHOW ALL TABLES"'
 # Parquet has no 128-bit integer, and DuckDB would write every sum() as an inexact DOUBLE.
 _PARQUET_TYPES = {"HUGEINT": "BIGINT", "UHUGEINT": "UBIGINT"}
 
@@ -50,6 +53,20 @@ class Resource:
     holds: Literal["all", "changes"] = "all"
     is_partitioned: bool = False
 
+    @property
+    def order(self) -> list[str]:
+        """The columns that give its rows one order; none for a user's own SQL."""
+        key, names = self.table.key, self.table.column_names
+        if not key or self.table in DATA_TABLES:
+            return list(key)
+        # No gate holds the others to their keys.
+        return [*key, *(name for name in names if name not in key)]
+
+    @property
+    def sorted_query(self) -> str:
+        order = ", ".join(map(identifier, self.order))
+        return f"FROM ({self.query}) ORDER BY {order}" if order else self.query
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -58,14 +75,22 @@ class Plan:
     omitted: list[str]
 
 
-def plan_tables(
+def make_plan(db: duckdb.DuckDBPyConnection, request: Request) -> Plan:
+    partitioned = request.partition_by is not None
+    if request.query is not None:
+        return _plan_query(db, request.query, partitioned)
+    names = ["works"] if request.format == "jsonl" else request.tables
+    return _plan_tables(db, names, request.where, request.since_load, partitioned)
+
+
+def _plan_tables(
     db: duckdb.DuckDBPyConnection,
     names: Sequence[str] | None,
     where: str | None,
     since_load: int | None,
     partitioned: bool,
 ) -> Plan:
-    tables = [*DATA_TABLES, *VIEWS] if names is None else _named_tables(db, names)
+    tables = _FOR_ANALYSTS if names is None else _named_tables(db, names)
     _select_works(db, where, since_load)
     resources, omitted = [], []
     for table in tables:
@@ -87,7 +112,7 @@ def plan_tables(
     return Plan(resources, omitted)
 
 
-def plan_query(db: duckdb.DuckDBPyConnection, text: str, partitioned: bool) -> Plan:
+def _plan_query(db: duckdb.DuckDBPyConnection, text: str, partitioned: bool) -> Plan:
     table, query = _described(db, "query", "The result of a query.", text, {})
     year_types = [column.type for column in table.columns if column.name == PARTITION_KEY]
     if partitioned and (year_types not in (["INTEGER"], ["BIGINT"]) or len(table.columns) == 1):
@@ -135,7 +160,8 @@ def _slice(
         return Resource(*_users_table(db, table.name)) if is_whole else None
     doi = work_column(table) or _AFFECTED_DOI.get(table.name)
     is_registry = table in REGISTRY_TABLES.values()
-    if not doi and not is_registry and (has_where or since_load is not None):
+    is_look_up = is_registry or table in DERIVED_TABLES
+    if not doi and not is_look_up and (has_where or since_load is not None):
         return None
     conditions = [f"{doi} IN (SELECT doi FROM export_matching)"] if has_where and doi else []
     holds: Literal["all", "changes"] = "all"
@@ -144,7 +170,7 @@ def _slice(
         # a --where slice needs its older rows. In both cases only the whole table is right.
         if not conditions and not table.edition and not _undone_since(db, since_load):
             conditions, holds = [f"load_id > {since_load:d}"], "changes"
-    elif since_load is not None and table.name not in _CHANGED_BY_NOTICES:
+    elif since_load is not None and not is_look_up and table.name not in _CHANGED_BY_OTHERS:
         conditions, holds = [f"{doi} IN (SELECT doi FROM export_changed)"], "changes"
     # The casts hold views to their declared types, which the manifest states.
     columns = ", ".join(
@@ -175,30 +201,51 @@ def _by_year(resource: Resource) -> Resource:
 
 def _named_tables(db: duckdb.DuckDBPyConnection, names: Sequence[str]) -> list[Table]:
     """A table or view of the user's own comes without columns; _users_table reads them."""
-    own = db.execute("""
-        SELECT table_name FROM information_schema.tables
-        WHERE table_catalog = current_database() AND table_schema = 'main'""").fetchall()
-    known = {name.lower(): Table(name, "", (), (), parent=None) for (name,) in own} | _DECLARED
-    wanted = dict.fromkeys(name.strip().lower() for name in names if name.strip())
+    known: dict[str, Table] = {}
+    for name, (schema, bare) in _catalog(db).items():
+        table = _DECLARED.get(name) or Table(name, "", (), (), parent=None)
+        quoted = [f"{one}.{other}" for one in _spellings(schema) for other in _spellings(bare)]
+        for spelling in (name, *quoted, identifier(name)):
+            known.setdefault(spelling.lower(), table)
+    wanted = [name.strip().lower() for name in names if name.strip()]
     if not wanted:
         raise UsageError("--tables names no table. Give some, such as works,work_references.")
     for name in wanted:
         if name not in known:
-            similar = get_close_matches(name, known, n=1)
-            hint = f"Did you mean {similar[0]}?" if similar else 'See: crossduck sql "SHOW TABLES"'
+            plain = [table.name for table in known.values()]
+            similar = [each for each in plain if each.lower().endswith(f".{name}")]
+            similar += get_close_matches(name, plain, n=1)
+            hint = f"Did you mean {similar[0]}?" if similar else _LIST_THEM
             raise UsageError(f"There is no table or view named {name}. {hint}")
-    return [known[name] for name in wanted]
+    return list(dict.fromkeys(known[name] for name in wanted))
+
+
+def _spellings(name: str) -> tuple[str, str]:
+    return name, identifier(name)
+
+
+def _catalog(db: duckdb.DuckDBPyConnection) -> dict[str, tuple[str, str]]:
+    """The schema and name of each table and view, by what an export calls it."""
+    found = db.execute("""
+        SELECT table_schema, table_name FROM information_schema.tables
+        WHERE table_catalog = current_database() ORDER BY ALL""").fetchall()
+    return {
+        name if schema == "main" else f"{schema}.{name}": (schema, name) for schema, name in found
+    }
 
 
 def _users_table(db: duckdb.DuckDBPyConnection, name: str) -> tuple[Table, str]:
+    place = _catalog(db)[name]
     comments = db.execute(
         """
         SELECT column_name, comment FROM duckdb_columns()
-        WHERE database_name = current_database() AND schema_name = 'main' AND table_name = ?""",
-        [name],
+        WHERE database_name = current_database() AND schema_name = ? AND table_name = ?""",
+        place,
     ).fetchall()
+    catalog = single_value(db, "SELECT current_database()")
+    text = "FROM " + ".".join(map(identifier, (catalog, *place)))
     description = "A table or view that a user added to the warehouse."
-    return _described(db, name, description, f"FROM {identifier(name)}", dict(comments))
+    return _described(db, name, description, text, dict(comments))
 
 
 def _described(

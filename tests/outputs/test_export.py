@@ -14,10 +14,12 @@ import crossduck
 from crossduck.core.errors import CrossduckError, UsageError
 from crossduck.core.home import Home
 from crossduck.outputs.export.exporting import export_warehouse
-from crossduck.warehouse.storage.schema import create_tables, create_views
+from crossduck.warehouse.derived import DERIVED_TABLES
+from crossduck.warehouse.storage.migrations import create_warehouse
 from crossduck.warehouse.tables import DATA_TABLES
 from crossduck.warehouse.views import VIEWS
 from tests.support.common import query
+from tests.support.exports import manifest, manifest_errors, resources
 
 ROWS = """
     INSERT INTO ops.loads (load_id, command, status) VALUES
@@ -36,7 +38,14 @@ ROWS = """
     INSERT INTO retraction_watch (record_id, doi, nature, load_id) VALUES
         (1, '10.1/elsewhere', 'retraction', 1), (2, '10.1/old', 'retraction', 5);
     CREATE TABLE "../My notes" AS SELECT '10.1/old' AS doi, 'read' AS note;
-    COMMENT ON COLUMN "../My notes".note IS 'What I did.'
+    COMMENT ON COLUMN "../My notes".note IS 'What I did.';
+    CREATE SCHEMA marts;
+    CREATE TABLE marts.m AS SELECT 1 AS n;
+    COMMENT ON COLUMN marts.m.n IS 'A number.';
+    CREATE VIEW marts.works AS SELECT doi FROM main.works WHERE published_year = 2020;
+    CREATE TABLE marts."A name [too long] for any sheet, 1" AS SELECT 2 AS n;
+    CREATE TABLE marts."A name [too long] for any sheet; 2" AS SELECT 3 AS n;
+    CREATE TABLE history AS SELECT 4 AS n
 """
 
 
@@ -45,9 +54,7 @@ def history(tmp_path_factory):
     """A warehouse after loads, a removal, an undo and a blocked load."""
     home = Home(tmp_path_factory.mktemp("history"))
     with duckdb.connect(home.database) as db:
-        create_tables(db)
-        create_views(db)
-        db.execute("INSERT INTO ops.format VALUES (1)")
+        create_warehouse(db)
         db.execute(ROWS)
     return home
 
@@ -60,14 +67,6 @@ def partitioned(history, tmp_path_factory):
     return folder
 
 
-def manifest(folder):
-    return json.loads((folder / "datapackage.json").read_text(encoding="utf-8"))
-
-
-def resources(folder):
-    return {resource["name"]: resource for resource in manifest(folder)["resources"]}
-
-
 def values(folder, table, column="doi"):
     return sorted(pq.read_table(folder / f"{table}.parquet")[column].to_pylist())
 
@@ -76,7 +75,8 @@ def test_every_table_and_view_equals_the_warehouse_and_its_manifest(examples_hom
     folder = tmp_path / 'it\'s [1] "Данные" {a}*'
     result = export_warehouse(examples_home, folder)
     listed = resources(folder)
-    assert list(listed) == [table.name for table in (*DATA_TABLES, *VIEWS)]
+    declared = [table.name for table in (*DATA_TABLES, *DERIVED_TABLES, *VIEWS)]
+    assert list(listed) == [name for name in declared if not name.startswith("ops.")]
     assert (result.rows["work_references"], manifest(folder)["load_id"]) == (217, 1)
     for name, resource in listed.items():
         path = folder / resource["path"]
@@ -109,7 +109,13 @@ def test_where_takes_child_rows_and_leaves_out_overviews(history, tmp_path):
     for table in ("works", "retractions", "retraction_watch"):
         assert values(tmp_path, table) == ["10.1/old"]
     assert values(tmp_path, "work_links") == []
-    assert manifest(tmp_path)["crossduck"]["omitted"] == ["metadata_coverage", "journal_metrics"]
+    assert manifest(tmp_path)["crossduck"]["omitted"] == [
+        "mended_dois",
+        "researchers",
+        "metadata_coverage",
+        "journal_metrics",
+    ]
+    assert "organizations" in resources(tmp_path)
     assert not (tmp_path / "journal_metrics.parquet").exists()
 
 
@@ -162,6 +168,22 @@ def test_ops_tables_and_the_users_own_stay_inside_the_folder(history, tmp_path):
     notes = resources(folder)["../My notes"]
     assert notes["schema"]["fields"][1]["description"] == "What I did."
     assert (folder / notes["path"]).resolve().parent == folder
+    assert manifest_errors(manifest(folder)) == []
+
+
+def test_tables_in_a_schema_of_the_users_own(history, tmp_path):
+    result = export_warehouse(history, tmp_path, tables='MARTS.m, "marts"."works",main.works')
+    assert result.rows == {"marts.m": 1, "marts.works": 1, "works": 3}
+    assert values(tmp_path, "marts.works") == ["10.1/old"]
+    assert resources(tmp_path)["marts.m"]["schema"]["fields"][0]["description"] == "A number."
+
+
+def test_every_table_gets_a_sheet_whatever_its_name(history, tmp_path):
+    long = [f"marts.A name [too long] for any sheet{end}" for end in (", 1", "; 2")]
+    export_warehouse(history, tmp_path, tables=[*long, "history"], format="xlsx")
+    book = pd.read_excel(tmp_path / "crossref.xlsx", sheet_name=None)
+    sheets = [each["dialect"]["sheetName"] for each in resources(tmp_path).values()]
+    assert [book[sheet].n[0] for sheet in sheets] == [2, 3, 4]
 
 
 YEARS = {
@@ -227,6 +249,7 @@ def test_duckdb_14_reads_types_and_partitions(examples_home, partitioned, tmp_pa
     ("options", "kind", "expected"),
     [
         ({"tables": "work"}, UsageError, "Did you mean works"),
+        ({"tables": "m"}, UsageError, "Did you mean marts.m"),
         ({"tables": ","}, UsageError, "names no table"),
         ({"tables": "journal_metrics", "where": "true"}, UsageError, "cannot cut"),
         ({"tables": "../My notes", "since_load": 1}, UsageError, "cannot cut"),

@@ -10,29 +10,29 @@ import pytest
 from crossduck.core.errors import CrossduckError
 from crossduck.outputs.export import folder
 from crossduck.outputs.export.exporting import export_warehouse
-from crossduck.outputs.export.manifest import checksum, listed_checksums
+from crossduck.outputs.export.job import checksum
+from crossduck.outputs.export.manifest import listed_checksums
 from tests.support.common import cli_command
 
 # A real export that dies just after the given step.
 KILLED_EXPORT = """
 import os, signal, sys
 from pathlib import Path
-from crossduck.outputs.export import exporting
-from crossduck.outputs.export import folder
+from crossduck.outputs.export import exporting, folder, parquet
 from crossduck.core.home import Home
 
-home, folder, step = sys.argv[1:]
+home, target, step = sys.argv[1:]
 owner, name = {
-    "first file": (export, "write_resource"),
-    "last check": (export_folder, "_refuse_changed"),
-    "exchange": (export_folder, "_exchange"),
+    "first file": (parquet, "write_resource"),
+    "last check": (folder, "_refuse_changed"),
+    "exchange": (folder, "_exchange"),
     "first rename": (Path, "rename"),
 }[step]
 original = getattr(owner, name)
 setattr(owner, name, lambda *args: (original(*args), os.kill(os.getpid(), signal.SIGKILL)))
 if step == "first rename":
     folder._exchange = lambda *_: False
-exporting.export_warehouse(Home(Path(home)), Path(folder), tables="work_links,work_awards")
+exporting.export_warehouse(Home(Path(home)), Path(target), tables="work_links,work_awards")
 """
 
 

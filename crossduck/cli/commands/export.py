@@ -13,7 +13,11 @@ from crossduck.core.home import Home
 
 def export(
     folder: Annotated[
-        Path, typer.Argument(metavar="DIR", help="A new or empty folder, or an earlier export.")
+        str,
+        typer.Argument(
+            metavar="DEST",
+            help="A new or empty folder or s3://bucket/prefix, an earlier export, or FILE.xlsx.",
+        ),
     ],
     where: Annotated[
         str | None,
@@ -33,9 +37,21 @@ def export(
         str | None,
         typer.Option(metavar="published_year", help="Write a folder for each year of each table."),
     ] = None,
+    output: Annotated[
+        str | None,
+        typer.Option(
+            "--format",
+            metavar="parquet|csv|xlsx|jsonl",
+            help="jsonl writes Crossref's own records. Default: parquet.",
+        ),
+    ] = None,
+    exact: Annotated[
+        bool,
+        typer.Option("--exact", help="CSV for programs: no apostrophe before text like a formula."),
+    ] = False,
     home: HomeOption = None,
 ) -> None:
-    """Write tables and views as Parquet files, with a manifest."""
+    """Write tables and views as files, with a manifest."""
     with terminal.progress_bars():
         result = api.export(
             folder,
@@ -45,6 +61,8 @@ def export(
             query=query,
             since_load=since_load,
             partition_by=partition_by,
+            format=output,
+            exact=exact,
         )
     terminal.result(f"Exported to {result.folder}, as of load {result.load_id}:")
     width = max(map(len, result.rows))

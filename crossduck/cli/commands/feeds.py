@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from contextlib import nullcontext
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -56,8 +55,8 @@ def add(
     export: Annotated[
         str | None,
         typer.Option(
-            metavar="DIR",
-            help="Export the warehouse here after each successful sync. "
+            metavar="DEST",
+            help="A folder or s3://bucket/prefix to export to after each successful sync. "
             "A relative path starts at the home.",
         ),
     ] = None,
@@ -66,16 +65,18 @@ def add(
     """Add a feed to crossduck.toml."""
     from crossduck.core.settings import Feed
     from crossduck.flows.scheduling.cron import next_due
+    from crossduck.outputs.export.destination import locate
     from crossduck.staging.feeds.feed_file import add_feed
 
     if cron:
         next_due(cron, datetime.now(UTC))
     place = Home.locate(home)
     feed = Feed(",".join(filters or []), query, since, cron, export, field_queries or [], where)
+    destination = export and locate(export, place.root)
     add_feed(place, name, feed)
     terminal.result(f"Added feed {name}. `crossduck sync {name}` downloads it.")
     if export:
-        terminal.result(f"Its export goes to {place.root / Path(export).expanduser()}.")
+        terminal.result(f"Its export goes to {destination}.")
 
 
 @app.command("list")

@@ -1,0 +1,38 @@
+"""An export as CSV: UTF-8, one file for each table, lists and structures as JSON."""
+
+from crossduck.core.text import FORMULA_START
+from crossduck.outputs.export.job import ExportedFile, Job
+from crossduck.outputs.export.manifest import field_type, heading
+from crossduck.outputs.export.plan import Resource
+from crossduck.warehouse.queries import count
+from crossduck.warehouse.sqltext import identifier, literal
+from crossduck.warehouse.tables import Column
+
+
+def write_csv(job: Job) -> list[list[ExportedFile]]:
+    return [[write_csv_file(job, resource)] for resource in job.resources()]
+
+
+def write_csv_file(job: Job, resource: Resource) -> ExportedFile:
+    exact, columns = job.request.exact, resource.table.columns
+    cells = [_cell(column, exact) for column in columns]
+    if len(cells) == 1:
+        # A lone null would be a blank line, which readers skip.
+        cells = [f"coalesce(({cells[0]})::VARCHAR, '')"]
+    names = (identifier(heading(column, job.request)) for column in columns)
+    values = ", ".join(map("{} AS {}".format, cells, names))
+    path = job.path_for(resource, ".csv")
+    query = f"SELECT {values} FROM ({resource.sorted_query})"
+    rows = count(job.db, f"COPY ({query}) TO {literal(path)} (FORMAT csv, HEADER)")
+    return job.describe(path, rows)
+
+
+def _cell(column: Column, exact: bool) -> str:
+    name, kind = identifier(column.name), field_type(column)
+    if kind == "datetime":
+        return f"replace({name}::VARCHAR, ' ', 'T')"
+    if kind in ("array", "object"):
+        name = f"to_json({name})"
+    if exact or kind not in ("string", "array", "object", "any"):
+        return name
+    return rf"regexp_replace({name}::VARCHAR, {literal(FORMULA_START)}, '\1''\2', 'g')"

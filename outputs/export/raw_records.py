@@ -1,0 +1,58 @@
+"""An export as JSON lines: the current record of each work, as Crossref sent it."""
+
+from collections.abc import Iterator
+
+from crossduck.core.errors import CrossduckError
+from crossduck.core.messages import log, report_progress
+from crossduck.core.settings import read_settings
+from crossduck.outputs.export.csv_files import write_csv_file
+from crossduck.outputs.export.job import ExportedFile, Job
+from crossduck.outputs.export.plan import Resource
+from crossduck.staging.files.reader import read_records
+from crossduck.staging.files.records import Damage, Record
+from crossduck.staging.raw_store import require_intact, stored_path
+from crossduck.warehouse.history import journal, record_lists
+from crossduck.warehouse.queries import count
+from crossduck.warehouse.tables import REGISTRY_TABLES
+
+
+def write_records(job: Job) -> list[list[ExportedFile]]:
+    """The plan's first resource is the works. After --since-load, the removed DOIs follow."""
+    works, *others = job.plan.resources
+    expected = count(job.db, f"SELECT count(*) FROM ({works.query})")
+    path = job.path_for(works, ".jsonl")
+    written = 0
+    with path.open("wb") as out:
+        for text in _texts(job, works):
+            out.write(text.strip() + b"\n")
+            written += 1
+    if written != expected:
+        raise CrossduckError(
+            f"Only {written:,} of {expected:,} records are where the warehouse says. Nothing was "
+            "exported. Run `crossduck rebuild` first."
+        )
+    names = [table.name for table in REGISTRY_TABLES.values()]
+    if filled := [name for name in names if count(job.db, f"SELECT count(*) FROM {name}")]:
+        log.info("JSON lines hold works only. These are not in them: %s.", ", ".join(filled))
+    return [[job.describe(path, written)], *([write_csv_file(job, each)] for each in others)]
+
+
+def _texts(job: Job, works: Resource) -> Iterator[bytes]:
+    home, db = job.home, job.db
+    record_lists.open_record_list(
+        db,
+        f"FROM ({record_lists.in_use()}) WHERE table_name = 'works' "
+        f"AND record_key IN (SELECT doi FROM ({works.query}))",
+    )
+    files = record_lists.listed_files(db, journal.files_of(journal.read_entries(home)))
+    require_intact(home, files, "Nothing was exported. Put the files back, and run again.")
+    limits = read_settings(home).limits
+    for done, file in enumerate(files):
+        report_progress("Exporting", done, len(files))
+        picked = record_lists.Picked(db, file)
+        for item in read_records(stored_path(home, file), file.name, limits, file.skipped_members):
+            if isinstance(item, Damage):
+                reason = item.reason.rstrip(".")
+                raise CrossduckError(f"{file.name}: {reason}. Nothing was exported.")
+            if isinstance(item, Record) and (item.member, item.number) in picked:
+                yield item.text

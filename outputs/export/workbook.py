@@ -1,0 +1,190 @@
+"""An export as one Excel workbook: a sheet for each table, and one that describes the columns."""
+
+import math
+import re
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import date, datetime
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from crossduck.core.errors import CrossduckError
+from crossduck.core.messages import log
+from crossduck.outputs.export.job import ExportedFile, Job
+from crossduck.outputs.export.manifest import field_type, sheet_names
+from crossduck.outputs.export.plan import Resource
+from crossduck.warehouse.queries import count
+from crossduck.warehouse.sqltext import identifier
+from crossduck.warehouse.tables import Column
+
+WORKBOOK = "crossref.xlsx"
+SHEET_ROWS = 1_048_576
+SHEET_COLUMNS = 16_384
+
+# The zip's comment. A program that saves the workbook again drops it.
+_MARK = b"crossduck export"
+# A cell holds 32,767 UTF-16 units, and one character can take two.
+_CELL_UNITS = 32_767
+_PART = _CELL_UNITS // 2 - 100
+_CONTINUED = " [continued in the sheet long_texts]"
+# Excel keeps 15 digits, and its calendar is wrong before March 1900.
+_DIGITS = 15
+_FIRST_DAY = date(1900, 3, 1)
+_BATCH_ROWS = 2000
+
+
+def write_workbook(job: Job) -> list[list[ExportedFile]]:
+    import xlsxwriter
+
+    for resource in job.resources():
+        _require_fit(job, resource)
+    path = job.folder / WORKBOOK
+    # Rows go to temporary files as they come.
+    options = {"constant_memory": True, "tmpdir": job.folder.parent, "use_zip64": True}
+    book = _Book(xlsxwriter.Workbook(path, options), job.loaded_at() or datetime(2000, 1, 1))
+    names = sheet_names(job.plan)
+    counts = [
+        book.add(names[each.table.name], each.table.column_names, _rows(job, each))
+        for each in job.resources()
+    ]
+    headings = ("table", "column", "type", "description")
+    book.add("columns", headings, _descriptions(job.plan.resources, names), (28, 28, 14, 110))
+    book.close()
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.comment = _MARK
+    whole = job.describe(path, 0)
+    return [[replace(whole, rows=rows)] for rows in counts]
+
+
+def is_as_exported(path: Path) -> bool:
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return archive.comment == _MARK
+
+
+def _require_fit(job: Job, resource: Resource) -> None:
+    """Before the first sheet, since writing one takes far longer than counting it."""
+    rows = count(job.db, f"SELECT count(*) FROM ({resource.query})")
+    if rows >= SHEET_ROWS or len(resource.table.columns) > SHEET_COLUMNS:
+        raise _too_large(resource.table.name, f"{rows:,} rows of {len(resource.table.columns):,}")
+
+
+def _too_large(name: str, size: str) -> CrossduckError:
+    return CrossduckError(
+        f"{name} has {size} columns, and a sheet holds {SHEET_ROWS - 1:,} rows of "
+        f"{SHEET_COLUMNS:,}. Nothing was written. Narrow it with --where or --tables, or use "
+        "--format csv."
+    )
+
+
+def _rows(job: Job, resource: Resource) -> Iterator[Sequence[object]]:
+    values = ", ".join(map(_selected, resource.table.columns))
+    job.db.execute(f"SELECT {values} FROM ({resource.sorted_query})")
+    while rows := job.db.fetchmany(_BATCH_ROWS):
+        yield from rows
+
+
+def _selected(column: Column) -> str:
+    name, kind = identifier(column.name), field_type(column)
+    if kind in ("array", "object"):
+        return f"to_json({name})::VARCHAR"
+    if kind == "datetime":
+        return f"{name}::TIMESTAMP"
+    if column.type == "FLOAT":
+        # Widened directly, 0.1 would become 0.10000000149.
+        return f"{name}::VARCHAR::DOUBLE"
+    return name if kind in ("integer", "number", "boolean", "date") else f"{name}::VARCHAR"
+
+
+def _descriptions(resources: Iterable[Resource], names: dict[str, str]) -> Iterator[list[object]]:
+    for table in (resource.table for resource in resources):
+        yield [names[table.name], None, None, table.description]
+        for column in table.columns:
+            yield [names[table.name], column.name, column.type, column.description or None]
+
+
+class _Book:
+    def __init__(self, book: Any, created: datetime) -> None:
+        self._book = book
+        book.set_properties({"title": "Crossref metadata", "created": created})
+        self._bold = book.add_format({"bold": True})
+        self._day = book.add_format({"num_format": "yyyy-mm-dd"})
+        self._moment = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
+        # As text, a cell stays text when somebody edits it.
+        self._text = book.add_format({"num_format": "@"})
+        self._long_texts: list[list[object]] = []
+
+    def add(
+        self,
+        name: str,
+        headings: Sequence[str],
+        rows: Iterable[Sequence[object]],
+        widths: Sequence[int] = (),
+    ) -> int:
+        sheet = self._book.add_worksheet(name)
+        sheet.freeze_panes(1, 0)
+        for column, heading in enumerate(headings):
+            width = widths[column] if widths else _width(heading)
+            sheet.set_column(column, column, width)
+            sheet.write_string(0, column, heading, self._bold)
+        number = 0
+        for number, values in enumerate(rows, 1):
+            if number >= SHEET_ROWS:
+                raise _too_large(name, f"more than {number - 1:,} rows of {len(headings):,}")
+            for column, value in enumerate(values):
+                if isinstance(value, str) and _is_too_long(value):
+                    value = self._continued(value, [name, number + 1, headings[column]])
+                if value is not None:
+                    self._write(sheet, number, column, value)
+        sheet.autofilter(0, 0, number, len(headings) - 1)
+        return number
+
+    def close(self) -> None:
+        from xlsxwriter.exceptions import FileCreateError
+
+        if self._long_texts:
+            self.add("long_texts", ("sheet", "row", "column", "rest"), self._long_texts)
+            log.warning("Texts that are too long for a cell go on in the sheet long_texts.")
+        try:
+            self._book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None
+
+    def _write(self, sheet: Any, row: int, column: int, value: object) -> None:
+        """Always by type: the library's own choice would make formulas and links of text."""
+        if isinstance(value, bool):
+            sheet.write_boolean(row, column, value)
+        elif isinstance(value, int | float | Decimal) and _is_exact_in_excel(value):
+            sheet.write_number(row, column, value)
+        elif isinstance(value, datetime) and value.date() >= _FIRST_DAY:
+            sheet.write_datetime(row, column, value, self._moment)
+        elif type(value) is date and value >= _FIRST_DAY:
+            sheet.write_datetime(row, column, value, self._day)
+        else:
+            text = str(value)
+            # Excel shows a long text in the text format as ####.
+            sheet.write_string(row, column, text, self._text if len(text) < 256 else None)
+
+    def _continued(self, text: str, place: list[object]) -> str:
+        starts = range(_PART, len(text), _PART)
+        self._long_texts += [[*place, text[start : start + _PART]] for start in starts]
+        return text[:_PART] + _CONTINUED
+
+
+def _is_too_long(text: str) -> bool:
+    return len(text) > _PART and len(text.encode("utf-16-le")) // 2 > _CELL_UNITS
+
+
+def _is_exact_in_excel(number: int | float | Decimal) -> bool:
+    if isinstance(number, float):
+        return math.isfinite(number)
+    return len(re.sub(r"E.*|\D", "", str(number)).strip("0")) <= _DIGITS
+
+
+def _width(heading: str) -> int:
+    """A date or a time that does not fit shows as ####."""
+    is_prose = re.search("doi|title|name|abstract", heading)
+    return max(len(heading) + 4, 36 if is_prose else 19)
