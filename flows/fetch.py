@@ -20,14 +20,10 @@ from crossduck.flows.ingest import ingest
 from crossduck.flows.tasks.gate import checked_suites
 from crossduck.flows.tasks.handover import Load, Runs
 from crossduck.flows.tasks.step import log_counts, step
-from crossduck.staging.api.client import CrossrefClient
+from crossduck.staging.api.client import CrossrefClient, UnavailableError
 from crossduck.staging.api.lookup import Findings, Lookup
-from crossduck.staging.lists.doi_lists import (
-    Wanted,
-    find_doi_columns,
-    wanted_from_arguments,
-    wanted_from_column,
-)
+from crossduck.staging.lists.bibliographies import wanted_from_file
+from crossduck.staging.lists.doi_lists import Wanted, wanted_from_arguments
 from crossduck.staging.lists.doi_queue import queued
 from crossduck.staging.lists.fetch_outcomes import FetchResult, account_for
 from crossduck.warehouse.history.journal_entry import LoadRequest
@@ -61,18 +57,18 @@ def fetch_flow(
     settings = read_settings(place)
     require_usable_home(place)
     checked_suites(place, settings, accept or [])
-    listed = find_doi_columns(Path(from_file), columns or ()) if from_file else []
+    listed = wanted_from_file(Path(from_file), columns or ()) if from_file else ()
     with home_lock(place), CrossrefClient(settings) as client:
         run = _Run(place, settings, Lookup(place, settings, client), accept or [], FetchResult())
-        if dois or listed:
-            named = chain(wanted_from_arguments(dois or ()), *map(wanted_from_column, listed))
+        if dois or from_file:
+            named = chain(wanted_from_arguments(dois or ()), listed)
             _fetch_all(run, "work", named, "Fetching works")
         if cited:
             _fetch_all(run, "work", _cited(place), "Fetching cited works")
         if funders:
             _fetch_funders(run)
     if any(counted["failed"] for counted in run.result.outcomes.values()):
-        raise CrossduckError(
+        raise UnavailableError(
             "Crossref failed on some look-ups; the rest are done. Run the command again later.\n"
             + run.result.describe()
         )

@@ -1,5 +1,6 @@
-"""Asking Crossref for named works and funders, and staging every answer."""
+"""Asking Crossref for named works and funders, and keeping every answer."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -21,7 +22,9 @@ from crossduck.warehouse.tables.funder_registry import FUNDER_PREFIX
 
 _LONGEST_REDIRECT_CHAIN = 5
 # More failures in a row than this are an outage, not a few broken records.
-_FAILURES_IN_A_ROW = 10
+_FAILURES_IN_A_ROW = 30
+# After /works/ and a DOI, these endings are routes of their own.
+_TAKEN_FOR_A_ROUTE = re.compile(r"(\.xml|/agency|/quality|/transform(/.*)?)$")
 
 Item = TypeVar("Item")
 
@@ -35,6 +38,8 @@ class Findings:
     answers: dict[str, str | None] = field(default_factory=dict)
     # DOIs for which Crossref gave an error instead.
     failures: dict[str, str] = field(default_factory=dict)
+    # What arrived, in place of `files`, when the look-up has no home to stage it in.
+    records: list[Any] = field(default_factory=list)
 
     def deciding(self, spellings: Sequence[str]) -> str | None:
         """The first spelling that is not known to be missing."""
@@ -45,9 +50,9 @@ class Findings:
 
 
 class Lookup:
-    """One for a whole run. The caller holds the home's lock."""
+    """One for a whole run. A caller that gives a home holds its lock."""
 
-    def __init__(self, home: Home, settings: Settings, client: CrossrefClient) -> None:
+    def __init__(self, home: Home | None, settings: Settings, client: CrossrefClient) -> None:
         self._home, self._client = home, client
         self._threads = settings.api.max_concurrency
         self._has_answered = False
@@ -63,14 +68,14 @@ class Lookup:
         """Settle each entry, trying its next spelling only when the one before is missing."""
         while asked := _still_open(entries, findings):
             if kind == "work":
-                self._each(
+                self.each(
                     lambda batch: self._ask_batch(batch, findings), batches(asked), on_progress
                 )
             # Lists leave out aliases, so only a request of its own proves a DOI missing.
             singles = list(filter(findings.is_open, asked))
-            self._each(lambda doi: self._ask_singly(kind, doi, findings), singles, on_progress)
+            self.each(lambda doi: self._ask_singly(kind, doi, findings), singles, on_progress)
 
-    def _each(
+    def each(
         self, ask: Callable[[Item], None], items: Iterable[Item], on_progress: Callable[[], None]
     ) -> None:
         """The client holds the threads to the concurrency that Crossref allows."""
@@ -84,53 +89,79 @@ class Lookup:
             for _ in steps:
                 on_progress()
 
+    def agency(self, doi: str) -> str | None:
+        """The name of the agency that has registered the DOI; None when none has."""
+        reply = self._client.get(f"{work_path(doi)}/agency")
+        if reply.status in (404, 414):
+            return None
+        found = _message(reply).get("agency") if reply.status == 200 else None
+        if not isinstance(found, dict) or not found.get("id"):
+            raise _not_crossref(reply)
+        self._note_answer()
+        return "Crossref" if found["id"] == "crossref" else str(found.get("label") or found["id"])
+
+    def search(self, citation: str, rows: int) -> list[Any]:
+        """The records that Crossref finds most like a citation, however unlike they are."""
+        items = _items(self._client.get("/works", {"query.bibliographic": citation, "rows": rows}))
+        self._note_answer()
+        return items
+
+    def blame_the_request(self, error: CrossduckError) -> None:
+        """Returns when Crossref still answers others, and raises when the fault is general."""
+        self._failures_in_a_row += 1
+        if self._failures_in_a_row > _FAILURES_IN_A_ROW:
+            raise error
+        self._probe()
+
     def _ask_batch(self, dois: list[str], findings: Findings) -> None:
         if len(dois) < 2:
             return
-        params = {"filter": doi_filter(dois), "rows": str(len(dois))}
         try:
-            reply = self._client.get("/works", params, attempts_on_500=2)
-        except ServerError:
-            reply = None
-        except RefusedError as error:
-            if error.status != 400:
-                raise
-            return
-        if reply is None or reply.status == 414:
-            for half in halves(dois):
-                self._ask_batch(half, findings)
-            return
-        items = _message(reply).get("items") if reply.status == 200 else None
-        if not isinstance(items, list):
-            raise _not_crossref(reply)
-        self._stage(reply, findings)
-        received = {_record_doi("work", item) for item in items}
-        findings.answers.update((doi, doi) for doi in dois if doi in received)
+            reply = self._by_filter(dois, attempts_on_500=2)
+            if reply.status != 414:
+                findings.answers.update((doi, doi) for doi in self._listed(reply, dois, findings))
+                return
+        except CrossduckError as error:
+            self.blame_the_request(error)
+            if isinstance(error, RefusedError) and error.status == 400:
+                return
+        for half in halves(dois):
+            self._ask_batch(half, findings)
+
+    def _by_filter(self, dois: list[str], attempts_on_500: int | None = None) -> Reply:
+        params = {"filter": doi_filter(dois), "rows": str(len(dois))}
+        return self._client.get("/works", params, attempts_on_500=attempts_on_500)
+
+    def _listed(self, reply: Reply, dois: list[str], findings: Findings) -> set[str]:
+        items = _items(reply)
+        if items:
+            self._keep(reply, items, findings)
+        self._note_answer()
+        return set(dois) & {_record_doi("work", item) for item in items}
 
     def _ask_singly(self, kind: LookupKind, doi: str, findings: Findings) -> None:
         try:
             findings.answers[doi] = self._resolve(kind, doi, findings)
-            self._has_answered, self._failures_in_a_row = True, 0
-        except (ServerError, RefusedError) as error:
-            self._failures_in_a_row += 1
-            # A 400 is about this DOI only if Crossref has accepted some other request.
-            is_general = isinstance(error, RefusedError) and not (
-                error.status == 400 and self._has_answered
-            )
-            if is_general or self._failures_in_a_row > _FAILURES_IN_A_ROW:
-                raise
+            self._note_answer()
+        except CrossduckError as error:
+            self.blame_the_request(error)
             findings.failures[doi] = str(error)
 
     def _resolve(self, kind: LookupKind, doi: str, findings: Findings) -> str | None:
         for _ in range(_LONGEST_REDIRECT_CHAIN):
-            path = work_path(doi) if kind == "work" else _funder_path(doi)
-            reply = self._client.get(path)
+            if kind == "work" and _TAKEN_FOR_A_ROUTE.search(doi):
+                reply = self._by_filter([doi])
+                return doi if reply.status != 414 and self._listed(reply, [doi], findings) else None
+            reply = self._client.get(work_path(doi) if kind == "work" else _funder_path(doi))
             if reply.status in (404, 414):
-                self._require_crossref()
+                # A wrong address gives 404 for everything, which proves no DOI missing.
+                if not self._has_answered:
+                    self._probe()
                 return None
             if reply.status == 200:
-                self._stage(reply, findings)
-                return _record_doi(kind, _message(reply)) or doi
+                record = _message(reply)
+                self._keep(reply, [record], findings)
+                return _record_doi(kind, record) or doi
             # Only the DOI is taken from a redirect, so that no other host is ever asked.
             target = unquote(urlsplit(reply.location or "").path.partition(f"/{kind}s/")[2])
             target = _funder_doi(target) if target and kind == "funder" else target.lower()
@@ -139,17 +170,27 @@ class Lookup:
             doi = target
         raise ServerError("Crossref's redirects lead in a circle.")
 
-    def _require_crossref(self) -> None:
-        """A wrong address gives 404 for everything, which proves no DOI missing."""
-        if not self._has_answered:
-            reply = self._client.get("/works", {"rows": 0})
-            if reply.status != 200:
-                raise _not_crossref(reply)
-            self._has_answered = True
-
-    def _stage(self, reply: Reply, findings: Findings) -> None:
+    def _probe(self) -> None:
+        reply = self._client.get("/works", {"rows": 0})
+        if reply.status != 200:
+            raise _not_crossref(reply)
         self._has_answered = True
-        findings.files.append(store_bytes(self._home, reply.body, reply.url))
+
+    def _note_answer(self) -> None:
+        self._has_answered, self._failures_in_a_row = True, 0
+
+    def _keep(self, reply: Reply, records: list[Any], findings: Findings) -> None:
+        if self._home is None:
+            findings.records.extend(records)
+        else:
+            findings.files.append(store_bytes(self._home, reply.body, reply.url))
+
+
+def _items(reply: Reply) -> list[Any]:
+    items = _message(reply).get("items") if reply.status == 200 else None
+    if not isinstance(items, list):
+        raise _not_crossref(reply)
+    return items
 
 
 def _still_open(entries: Sequence[Sequence[str]], findings: Findings) -> list[str]:

@@ -10,12 +10,16 @@ from typing import NamedTuple
 from crossduck.core.errors import UsageError
 from crossduck.core.messages import log
 from crossduck.staging.lists.doi_spellings import begins_with_doi, holds_doi, spellings, split_dois
-from crossduck.staging.lists.list_files import DOI_HEADING, Row, Sheet, read_sheets
+from crossduck.staging.lists.list_files import Row, Sheet, has_doi_heading, read_sheets
 
 # Below this many rows, "10.5555/x.1,2" on every line may be a list of DOIs and no table.
 _ROWS_THAT_PROVE_A_TABLE = 20
 _LONGEST_PREAMBLE = 1000
 _LONGEST_TITLE = 5
+
+
+class NoDoisError(UsageError):
+    """The file is readable, but nothing in it looks like a DOI."""
 
 
 class Wanted(NamedTuple):
@@ -58,10 +62,7 @@ def wanted_from_arguments(arguments: Iterable[str]) -> Iterator[Wanted]:
 
 def find_doi_columns(path: Path, names: Sequence[str] = ()) -> list[DoiColumn]:
     """The columns that `names` pick by heading or number, or else the one that holds DOIs."""
-    try:
-        columns = [column for sheet in read_sheets(path) for column in _survey(sheet)]
-    except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    columns = [column for sheet in read_sheets(path) for column in _survey(sheet)]
     if names:
         return [column for name in names for column in _named(path, columns, name)]
     candidates = [
@@ -71,7 +72,13 @@ def find_doi_columns(path: Path, names: Sequence[str] = ()) -> list[DoiColumn]:
         or (column.mentions and "doi" in column.heading.lower())
     ] or [column for column in columns if column.mentions]
     if not candidates:
-        raise UsageError(f"{path} holds no DOIs. They look like 10.1000/xyz123.")
+        raise NoDoisError(f"{path} holds no DOIs. They look like 10.1000/xyz123.")
+    # Web of Science gives a chapter's DOI as DI, and its book's as D2.
+    candidates = (
+        [column for column in candidates if column.heading == "DI"]
+        or [column for column in candidates if column.heading != "Book DOI"]
+        or candidates
+    )
     if all(column.rows == 1 and not column.heading for column in candidates):
         return candidates
     # Citation databases give each DOI twice, bare and as a link.
@@ -88,34 +95,48 @@ def find_doi_columns(path: Path, names: Sequence[str] = ()) -> list[DoiColumn]:
 
 
 def wanted_from_column(column: DoiColumn) -> Iterator[Wanted]:
-    sheet, header_number = column.sheet, column.header[0]
-    unit = f"sheet {sheet.name}, row" if sheet.name else "line"
-    if column.heading:
-        log.info('Reading the column "%s", headed in %s %d.', column.heading, unit, header_number)
-    blank, passed_over = 0, []
-    for number, cells in sheet.rows():
-        cell = _cell(cells, column.index)
-        if (number <= header_number or not holds_doi(cell)) and any(map(holds_doi, cells)):
-            passed_over.append(number)
-        if number <= header_number or cells == column.header[1]:
-            continue
-        if not cell:
-            blank += 1
-            continue
-        for piece in split_dois(cell):
-            tried = spellings(piece)
-            if piece == cell and (whole := _with_cut_off_end(column, cells)):
-                is_table = not column.heading and column.rows >= _ROWS_THAT_PROVE_A_TABLE
-                both = tried + spellings(whole) if is_table else spellings(whole) + tried
-                tried = tuple(dict.fromkeys(both))
-            yield Wanted(piece, f"{unit} {number}", tried)
+    blank = 0
+    for row in entry_rows(column):
+        blank += not _cell(row[1], column.index)
+        yield from wanted_from_row(column, row)
     if blank:
         log.info("Rows with nothing in that column: %s.", f"{blank:,}")
+
+
+def entry_rows(column: DoiColumn) -> Iterator[Row]:
+    """The rows below the header."""
+    sheet, header_number = column.sheet, column.header[0]
+    if column.heading:
+        place = place_of(sheet, header_number)
+        log.info('Reading the column "%s", headed in %s.', column.heading, place)
+    passed_over = []
+    for number, cells in sheet.rows():
+        is_lacking = number <= header_number or not holds_doi(_cell(cells, column.index))
+        if is_lacking and any(map(holds_doi, cells)):
+            passed_over.append(number)
+        if number > header_number and cells != column.header[1]:
+            yield number, cells
     if passed_over:
         log.warning(
-            'Rows with a DOI only outside the column "%s": %s, first in %s %d.',
-            *(column.label, f"{len(passed_over):,}", unit, passed_over[0]),
+            'Rows with a DOI only outside the column "%s": %s, first in %s.',
+            *(column.label, f"{len(passed_over):,}", place_of(sheet, passed_over[0])),
         )
+
+
+def wanted_from_row(column: DoiColumn, row: Row) -> Iterator[Wanted]:
+    number, cells = row
+    cell = _cell(cells, column.index)
+    for piece in split_dois(cell) if cell else ():
+        tried = spellings(piece)
+        if piece == cell and (whole := _with_cut_off_end(column, cells)):
+            is_table = not column.heading and column.rows >= _ROWS_THAT_PROVE_A_TABLE
+            both = tried + spellings(whole) if is_table else spellings(whole) + tried
+            tried = tuple(dict.fromkeys(both))
+        yield Wanted(piece, place_of(column.sheet, number), tried)
+
+
+def place_of(sheet: Sheet, number: int) -> str:
+    return f"sheet {sheet.name}, row {number}" if sheet.name else f"line {number}"
 
 
 def _with_cut_off_end(column: DoiColumn, cells: list[str]) -> str | None:
@@ -142,7 +163,7 @@ def _survey(sheet: Sheet) -> list[DoiColumn]:
             preamble += [(number, cells)] if len(preamble) < _LONGEST_PREAMBLE else []
             continue
         in_title = not dois and rows <= _LONGEST_TITLE and not _header(preamble, 0)[0]
-        if in_title and not holding and _is_header(cells):
+        if in_title and not holding and has_doi_heading(cells):
             # The DOIs so far were mentioned in a title, such as that of the study behind the list.
             preamble, rows = [(number, cells)], 0
             filled.clear()
@@ -160,16 +181,12 @@ def _survey(sheet: Sheet) -> list[DoiColumn]:
     ]
 
 
-def _is_header(cells: list[str]) -> bool:
-    return any(DOI_HEADING.fullmatch(cell) for cell in cells)
-
-
 def _header(preamble: list[Row], width: int) -> Row:
     """Among the rows above the first DOI. Those above it are a title, those below it entries."""
-    rows = [row for row in preamble if _is_header(row[1])] or preamble
+    rows = [row for row in preamble if has_doi_heading(row[1])] or preamble
     fullest = max(rows, key=lambda row: sum(map(bool, row[1])), default=(0, []))
     # In a single column, an unknown heading cannot be told from a bad entry, which is reported.
-    is_plain = _is_header(fullest[1]) or (width > 1 and sum(map(bool, fullest[1])) > 1)
+    is_plain = has_doi_heading(fullest[1]) or (width > 1 and sum(map(bool, fullest[1])) > 1)
     return fullest if is_plain else (0, [])
 
 

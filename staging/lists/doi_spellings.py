@@ -5,11 +5,15 @@ import re
 import unicodedata
 from urllib.parse import unquote
 
+from crossduck.staging.lists.links import shortened, without_links
+
 _START = r"10\.[0-9]{4,9}(?:\.[0-9]+)*\s*(?:/|%2f)"
 _LEAD = r"(?:(?:https?://)?[\w.-]*(?:doi|handle)[\w.:-]*/|(?:urn:|info:)?doi\s*[:/]?\s*)*"
 _ANYWHERE = re.compile(rf"(?:(?<![0-9.])|(?<=%2f)){_START}\s*\S.*", re.DOTALL)
 _AT_START = re.compile(rf"[\s\"'<(\[]*{_LEAD}\s*{_START}")
-_NEXT_DOI = re.compile(rf"(?<![\s,;|])[\s,;|]+(?={_LEAD}{_START})", re.IGNORECASE)
+_NEXT_DOI = re.compile(
+    rf"(?<![\s,;|])[\s,;|]+(?=[<(]?(?:https?://[^\s,;|]{{0,500}}?|{_LEAD}){_START})", re.IGNORECASE
+)
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
 _UNSENDABLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\ud800-\udfff]")
 _DASHES = re.compile("[\u2010-\u2015\u2212]")
@@ -28,6 +32,7 @@ def holds_doi(text: str) -> bool:
 
 def split_dois(text: str) -> list[str]:
     """One piece for each DOI. A comma alone splits nothing: DOIs may hold commas."""
+    text = without_links(text) if holds_doi(text) else text
     pieces, start = [], 0
     for gap in _NEXT_DOI.finditer(text) if text.count("10.") > 1 else ():
         if holds_doi(text[start : gap.start()]):
@@ -42,7 +47,7 @@ def spellings(text: str) -> tuple[str, ...]:
     Registered DOIs hold percent signs, odd dashes and final full stops, so nothing is
     repaired for good.
     """
-    plain = _plain(text)
+    plain = _plain(without_links(text))
     found = _ANYWHERE.search(plain)
     if not found or len(plain) > _LONGEST_TEXT or _UNSENDABLE.search(found[0]):
         return ()
@@ -51,14 +56,19 @@ def spellings(text: str) -> tuple[str, ...]:
         bodies = [words[0], "".join(words)] if len(words) == 2 else [words[0]]
     else:
         bodies = ["".join(words), words[0]]
-    is_url = "/" in plain[: found.start()]
-    forms = []
+    lead = plain[: found.start()]
+    forms: list[str] = []
+    cut: list[str] = []
     for body in (body.rstrip(',;|"') for body in bodies):
-        unescaped = re.sub("&(?:lt|gt|amp);", lambda entity: html.unescape(entity[0]), body)
+        # Markdown and TeX escape with a backslash.
+        unescaped = re.sub(r"\\(?=[^a-z0-9])", "", body)
+        unescaped = re.sub("&(?:lt|gt|amp);", lambda entity: html.unescape(entity[0]), unescaped)
         mended = _DASHES.sub("-", unicodedata.normalize("NFKC", unquote(unescaped))).lower()
         forms += [mended, body, _without_closing_marks(mended)]
-        if is_url:
-            forms.append(_without_closing_marks(re.split("[?#]", mended)[0]))
+        if "/" in lead:
+            forms.append(_without_closing_marks(re.split("[?#&]", mended)[0]))
+        cut += shortened(forms[-1], lead)
+    forms += cut
     usable = (form for form in forms if re.fullmatch(r"10\.[0-9.]+/[^\x00-\x1f]+", form))
     return tuple(dict.fromkeys(usable))
 
@@ -72,6 +82,6 @@ def _without_closing_marks(doi: str) -> str:
     while True:
         last = doi[-1]
         opener = {")": "(", "]": "[", ">": "<", "}": "{"}.get(last)
-        if last not in ".,;:/'\"’”" and not (opener and doi.count(last) > doi.count(opener)):
+        if last not in ".,;:/'\"’”*`" and not (opener and doi.count(last) > doi.count(opener)):
             return doi
         doi = doi[:-1]

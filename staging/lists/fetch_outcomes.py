@@ -1,7 +1,6 @@
 """What became of each entry of a fetch: the counts, and the file of misses."""
 
 import csv
-import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -9,6 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from crossduck.core.home import Home
+from crossduck.core.text import for_spreadsheet
 from crossduck.staging.api.lookup import Findings
 from crossduck.staging.lists.doi_lists import Wanted
 from crossduck.warehouse.merge.lookups import LookupKind
@@ -22,8 +22,6 @@ OUTCOMES = {
     "failed": "failed",
 }
 _MISSES_HEADER = ("given", "outcome", "resolved_doi", "place", "detail")
-# Also after a semicolon or tab, where a spreadsheet in another locale begins a new cell.
-_FORMULA_START = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@＝＋－＠])")
 
 
 @dataclass
@@ -68,7 +66,7 @@ def account_for(
         result.misses_file = result.misses_file or _new_misses_file(home)
         with result.misses_file.open("a", encoding="utf-8", errors="replace", newline="") as out:
             writer = csv.writer(out, quoting=csv.QUOTE_ALL)
-            writer.writerows([_FORMULA_START.sub(r"\1'", cell) for cell in row] for row in misses)
+            writer.writerows(map(for_spreadsheet, row) for row in misses)
 
 
 def _outcome(entry: Wanted, findings: Findings, unloaded: set[str]) -> tuple[str, str, str]:

@@ -20,9 +20,9 @@ from crossduck.staging.lists.doi_spellings import begins_with_doi, holds_doi
 # A row's number in its file, and its cells.
 Row = tuple[int, list[str]]
 
-DOI_HEADING = re.compile(
+_DOI_HEADING = re.compile(
     r"(?:(?:article|paper|work|publication|item)[ _-]?)?dois?(?:[ _-]?(?:link|url|number|list))?:?"
-    r"|digital object identifier.*|identifiers?|urls?|links?",
+    r"|digital object identifier.*|identifiers?|urls?|links?|DI",
     re.IGNORECASE,
 )
 _SEPARATORS = "\t;,|"
@@ -46,18 +46,31 @@ class Sheet:
     separator: str = ""
 
 
-def read_sheets(path: Path) -> list[Sheet]:
-    with path.open("rb") as stream:
-        # On some systems, a name in /dev/fd opens where the last reader left off.
-        stream.seek(0)
-        data = stream.read()
+def read_bytes(path: Path) -> bytes:
+    try:
+        with path.open("rb") as stream:
+            # On some systems, a name in /dev/fd opens where the last reader left off.
+            stream.seek(0)
+            return stream.read()
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+
+
+def has_doi_heading(cells: list[str]) -> bool:
+    return any(_DOI_HEADING.fullmatch(cell) for cell in cells)
+
+
+def read_sheets(
+    path: Path, is_header: Callable[[list[str]], bool] = has_doi_heading
+) -> list[Sheet]:
+    data = read_bytes(path)
     if data.startswith(b"PK\x03\x04"):
         return [Sheet(name, partial(_worksheet_rows, path, name)) for name in _sheet_names(path)]
     for magic, kind in _OTHER_FORMATS.items():
         if data.startswith(magic):
             raise UsageError(f"{path} is {kind}. {_SAVE_AGAIN}")
     lines = list(_lines(data))
-    separator = _separator(lines[:_SAMPLE_ROWS])
+    separator = _separator(lines[:_SAMPLE_ROWS], is_header)
     if not separator:
         return [Sheet("", partial(_whole_lines, lines))]
     try:
@@ -75,17 +88,14 @@ def _lines(data: bytes) -> Iterator[str]:
         yield "\n" if re.fullmatch(r'"?sep=.?"?\s*', line) else line
 
 
-def _separator(lines: list[str]) -> str:
+def _separator(lines: list[str], is_header: Callable[[list[str]], bool]) -> str:
     """The sign that cuts the lines into a table, or "" for a plain list."""
     best, best_score = "", (False, 0.0, 0)
     for separator in _SEPARATORS:
         rows = [cells for _, cells in _single_line_rows(lines, separator)]
         first = _first_row(rows, begins_with_doi, otherwise=_first_row(rows, holds_doi, len(rows)))
         filled = [cells for cells in rows[first:] if any(map(holds_doi, cells))]
-        is_headed = any(
-            len(cells) > 1 and any(DOI_HEADING.fullmatch(cell) for cell in cells)
-            for cells in rows[:first]
-        )
+        is_headed = any(len(cells) > 1 and is_header(cells) for cells in rows[:first])
         widths = Counter(map(len, filled)).most_common(1)
         width, count = widths[0] if widths else (0, 0)
         has_even_heading = any(len(cells) == width for cells in rows[:first])

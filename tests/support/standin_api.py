@@ -2,18 +2,20 @@
 
 import base64
 import json
+import re
 import threading
 import uuid
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from urllib.parse import quote, unquote
 
-from tests.support.standin_index import Document, Invalid, search, stamp
+from tests.support.standin_index import Document, Invalid, ranked, search, stamp
 
 _UNSELECTABLE = {"language", "institution", "reference-count", "project", "review", "aliases"}
 _PARAMETERS = {
     "filter",
     "query",
+    "query.bibliographic",
     "rows",
     "cursor",
     "select",
@@ -58,6 +60,8 @@ class Api:
         self.documents = {}
         # Old DOI to the DOI that it redirects to.
         self.aliases = {}
+        # DOIs that are registered elsewhere, with the agency's name.
+        self.agencies = {}
         # Funder id, such as "100000001", to its message.
         self.funders = {}
         self.clock_offset = timedelta()
@@ -120,11 +124,24 @@ class Api:
         return not_found()
 
     def _work(self, doi):
+        if doi.endswith("/agency"):
+            return self._agency(doi.removesuffix("/agency"))
+        if doi.endswith(".xml"):
+            return Answer(302, headers={"Location": f"/works/{quote(doi[:-4])}/transform/text/xml"})
+        if re.search("/transform(/|$)", doi):
+            return Answer(406, b"No acceptable resource available.")
         if doi in self.aliases:
             return Answer(301, headers={"Location": "/works/" + quote(self.aliases[doi])})
         if doi in self.poison:
             return exception()
         return ok("work", self.documents[doi].text) if doi in self.documents else not_found()
+
+    def _agency(self, doi):
+        is_ours = doi in self.documents or doi in self.aliases
+        if not (label := "Crossref" if is_ours else self.agencies.get(doi)):
+            return not_found()
+        message = {"DOI": doi, "agency": {"id": label.lower(), "label": label}}
+        return ok("work-agency", json.dumps(message).encode())
 
     def _list(self, request):
         params = request.params
@@ -164,6 +181,8 @@ class Api:
             matches = [each for each in matches if any(w in each.affiliations for w in words)]
         descending = request.params.get("order") == "desc"
         matches.sort(key=lambda each: _place(request, each), reverse=descending)
+        if citation := request.params.get("query.bibliographic"):
+            matches = ranked(matches, citation)
         lost = set(self.lose(request, [each.doi for each in matches]))
         ahead = [each for each in matches if each.doi not in lost]
         if token in (None, "*"):

@@ -99,6 +99,15 @@ _DATES = {
 _FACETS = ("doi", "type", "member", "prefix", "issn", "funder")
 
 
+def ranked(documents, citation):
+    """Those with any of the words in their title, the most first, as a loose search gives them."""
+    asked = set(re.findall(r"\w+", citation.lower()))
+    shared = {each.doi: len(asked & set(re.findall(r"\w+", each.words))) for each in documents}
+    return sorted(
+        (each for each in documents if shared[each.doi]), key=lambda each: -shared[each.doi]
+    )
+
+
 def search(documents, filter_text, query, *, commas_rejoin, whole_last_second):
     """Different names must all hold; of a repeated name, any one."""
     terms = {}

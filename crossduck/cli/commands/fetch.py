@@ -27,7 +27,7 @@ def fetch(
     ] = None,
     from_file: Annotated[
         Path | None,
-        typer.Option(metavar="F", help="A list of DOIs: text, CSV, TSV or xlsx; - for stdin."),
+        typer.Option(metavar="F", help="A list, table or bibliography with DOIs; - for stdin."),
     ] = None,
     column: Annotated[
         list[str] | None,
@@ -49,7 +49,7 @@ def fetch(
     from crossduck.core.settings import read_settings
     from crossduck.flows.runtime.startup import ready_to_load
     from crossduck.staging.api.reachability import require_network
-    from crossduck.staging.lists.doi_lists import find_doi_columns
+    from crossduck.staging.lists.bibliographies import wanted_from_file
     from crossduck.warehouse.storage.access import require_warehouse
 
     place = Home.locate(home)
@@ -58,8 +58,8 @@ def fetch(
     with ExitStack() as stack:
         # Whatever can be refused at once is refused before the wait for Prefect.
         if from_file:
-            from_file = stack.enter_context(_rereadable(from_file))
-            find_doi_columns(from_file, column or ())
+            from_file = stack.enter_context(rereadable(from_file))
+            wanted_from_file(from_file, column or ())
         elif not dois:
             require_warehouse(place)
         require_network(read_settings(place))
@@ -87,7 +87,7 @@ def _check_usage(
 
 
 @contextmanager
-def _rereadable(path: Path) -> Iterator[Path]:
+def rereadable(path: Path) -> Iterator[Path]:
     """Finding the DOI column takes several passes, which a pipe does not allow."""
     if str(path) != "-" and not path.is_fifo():
         yield path

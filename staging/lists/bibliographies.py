@@ -1,0 +1,92 @@
+"""A user's file as entries. Its content tells a reference manager's export from a plain list."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import chain
+from pathlib import Path
+
+from crossduck.core.errors import UsageError
+from crossduck.core.messages import log
+from crossduck.core.text import as_text
+from crossduck.staging.lists import bibtex, csl, tagged
+from crossduck.staging.lists.doi_lists import (
+    NoDoisError,
+    Wanted,
+    find_doi_columns,
+    wanted_from_column,
+)
+from crossduck.staging.lists.entry import Entry
+from crossduck.staging.lists.list_files import read_bytes
+from crossduck.staging.lists.rows import entries_of_column, entries_without_dois
+
+_READERS: list[tuple[re.Pattern[str], Callable[[str], Iterator[Entry]]]] = [
+    (csl.START, csl.read_csl),
+    (bibtex.START, bibtex.read_bibtex),
+    *((each.start, partial(tagged.read_tagged, dialect=each)) for each in tagged.DIALECTS),
+]
+# These hold the DOIs of every entry's references, too.
+_XML = re.compile(r"<(PubmedArticleSet|PubmedArticle|xml>\s*<records|rdf:RDF|b:Sources)\b")
+_HEAD_BYTES = 1 << 18
+
+
+def wanted_from_file(path: Path, columns: Sequence[str] = ()) -> Iterator[Wanted]:
+    """What `fetch` asks for. A useless file is refused by this call, not when iterating."""
+    entries = _read_bibliography(path, columns)
+    if entries is None:
+        return chain(*map(wanted_from_column, find_doi_columns(path, columns)))
+    if not any(entry.spellings for entry in entries):
+        raise UsageError(f"No entry of {path} has a DOI. `crossduck check` can suggest them.")
+    return _wanted(entries)
+
+
+def entries_from_file(path: Path, columns: Sequence[str] = ()) -> list[Entry]:
+    """Every entry, with a DOI or without."""
+    entries = _read_bibliography(path, columns)
+    if entries is None:
+        try:
+            found = find_doi_columns(path, columns)
+        except NoDoisError:
+            entries = list(entries_without_dois(path))
+        else:
+            entries = list(chain(*map(entries_of_column, found)))
+    if not entries:
+        raise UsageError(f"{path} holds no references and no DOIs.")
+    return entries
+
+
+def _wanted(entries: list[Entry]) -> Iterator[Wanted]:
+    if lacking := [entry for entry in entries if not entry.given]:
+        log.warning(
+            "Entries without a DOI: %s, first in %s. `crossduck check` can suggest theirs.",
+            *(f"{len(lacking):,}", lacking[0].place),
+        )
+    yield from (Wanted(each.given, each.place, each.spellings) for each in entries if each.given)
+
+
+def _read_bibliography(path: Path, columns: Sequence[str]) -> list[Entry] | None:
+    """None for a plain list or a table."""
+    data = read_bytes(path)
+    if not (read := _reader(path, data[:_HEAD_BYTES])):
+        return None
+    if columns:
+        raise UsageError(f"{path} is a bibliography, which has no columns. Drop --column.")
+    try:
+        return list(read(_text(data)))
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise UsageError(f"{path} is not valid JSON ({error}). Export it again.") from None
+
+
+def _reader(path: Path, head: bytes) -> Callable[[str], Iterator[Entry]] | None:
+    text = "" if head.startswith(b"PK\x03\x04") else _text(head)
+    if text.lstrip().startswith("<") and _XML.search(text):
+        raise UsageError(f"{path} is XML. Export the references as RIS, BibTeX or PubMed format.")
+    # An abstract can quote another format, but not before the file's first entry.
+    found = {match.start(): read for start, read in _READERS if (match := start.search(text))}
+    return found[min(found)] if found else None
+
+
+def _text(data: bytes) -> str:
+    # Files that were joined keep their byte-order marks. The last sign is the end mark of DOS.
+    return re.sub("\r\n?", "\n", as_text(data).replace("\ufeff", "")).rstrip("\x1a\x00")

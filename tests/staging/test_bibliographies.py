@@ -1,0 +1,195 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from crossduck.core.errors import UsageError
+from crossduck.staging.lists.bibliographies import entries_from_file, wanted_from_file
+from crossduck.staging.lists.doi_spellings import spellings, split_dois
+
+SAMPLES = Path(__file__).with_name("bibliographies")
+EXPORTS = ["library.bib", "library.ris", "pubmed.nbib", "web-of-science.txt"]
+A, B = "10.5555/a", "10.5555/b"
+SICI = "10.1002/(sici)1097-0001(199601)1:2<3::aid-x4>3.0.co;2-#"
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content):
+        path = tmp_path / "list.csv"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save
+
+
+def dois(path):
+    return [entry.spellings[0] if entry.spellings else None for entry in entries_from_file(path)]
+
+
+@pytest.mark.parametrize("name", EXPORTS)
+@pytest.mark.parametrize(
+    ("encoding", "line_end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r")]
+)
+def test_only_an_entrys_own_doi_counts_whatever_the_file_is_called(saved, name, encoding, line_end):
+    text = (SAMPLES / name).read_text().replace("\n", line_end)
+    wanted = wanted_from_file(saved(text.encode(encoding)))
+    assert [each.spellings for each in wanted] == [("10.5555/want.1",), ("10.5555/want_2",)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"""@Article{k, AUTHOR = {M{\"u}ller, J\'er\^ome and Roe, J.}, Title = "Voles: 5% of {DNA}
+            in \emph{moss}", year = 2020, volume = {7}, pages = {12--19}, DOI = {10.5555/A}}""",
+        "TY  - JOUR\nID  - k\nA1  - Müller, Jérôme\nT1  - Voles: 5% of DNA\nin moss\nY1  - 2020///"
+        "\nVL  - 7\nSP  - 12\nDO  - https://doi.org/10.5555/a\nER  -",
+        "PMID- 1\nVI  - 7\nDP  - 2020 Mar\nTI  - Voles: 5% of DNA\n      in moss\nPG  - 12-9\n"
+        "LID - e12 [pii]\nFAU - Müller, Jérôme\nAID - 10.5555/a\n      [doi]\n",
+        "PT J\nAU Müller, Jérôme\n   Roe, J\nTI Voles: 5% of DNA\n   in moss\nPY 2020\nVL 7\n"
+        "BP 12\nDI 10.5555/a\nD2 10.5555/book\nER\n",
+        "%0 Journal Article\n%T Voles: 5% of DNA in moss\n%A Müller, Jérôme\n%V 7\n%P 12-19\n"
+        "%D 2020\n%R 10.5555/a\n",
+        '[{"id": "k", "title": "Voles: 5% of DNA in moss", "author": [{"family": "Müller"}], '
+        '"issued": {"date-parts": [["2020", 3]]}, "volume": 7, "page": "12", "DOI": "10.5555/a", '
+        '"note": "10.5555/b"}]',
+        "PT\tAU\tTI\tCR\tPY\tVL\tBP\tDI\tD2\n"
+        "J\tMüller, J\tVoles: 5% of DNA in moss\tDOI 10.5555/b\t2020\t7\t12\t"
+        "10.5555/a\t10.5555/c\n",
+        "Authors;Title;Year;Volume;Page start;DOI\n"
+        "Müller J.;Voles: 5% of DNA in moss;2020;7;12;10.5555/a",
+    ],
+)
+def test_every_format_describes_its_work(saved, text):
+    [entry] = entries_from_file(saved(text))
+    assert (entry.spellings, entry.title) == ((A,), "Voles: 5% of DNA in moss")
+    assert (entry.authors[:6], entry.year, entry.volume, entry.pages[:2]) == (
+        "Müller",
+        2020,
+        "7",
+        "12",
+    )
+
+
+@pytest.mark.parametrize(
+    ("field", "doi"),
+    [
+        (r"doi = {10.5555/a{\_}b--c}", "10.5555/a_b--c"),
+        (r'doi = "10.5555/a\textunderscore b"', "10.5555/a_b"),
+        (r"doi = {\url{https://doi.org/10.5555/a%2Fb}}", "10.5555/a/b"),
+        (r"doi = {10.1002/(SICI)1097-0001(199601)1:2{\textless}3::AID-X4$>$3.0.CO;2-\#}", SICI),
+        ("doi = {}, url = {https://doi.org/10.5555/a}", A),
+        ("doi = {10.5555/a}, url = {https://doi.org/10.5555/b}", A),
+        ("url = {https://example.org/reply-to/10.5555/b}", None),
+        ("note = {https://doi.org/10.5555/b}", None),
+        ("doi = {n/a}", None),
+    ],
+)
+def test_the_doi_of_a_bibtex_entry(saved, field, doi):
+    assert dois(saved(f"@misc{{k, {field}}}")) == [doi]
+
+
+def test_faulty_bibtex_loses_no_entry(saved, caplog):
+    path = saved(f"""% A comment on {B}
+        @comment{{jabref-meta: {B}}}
+        % @article{{dropped, doi = {{{B}}}}}
+        @article{{twice, doi = {{{A}1}}}}
+        @article{{twice, doi = {{{A}2}}}}
+        @article{{fields, doi = {{{A}3}}, doi = {{{A}3}}}}
+        @article{{open, title = {{No {{end}},
+          doi = {{{A}4}},
+        }}
+        @article{{comma, title = {{T}}
+          doi = {{{A}5}}
+        }}
+        @article{{doi = {{{A}6}}}}
+        @book(round, doi = "{A}7")
+        See also {B}
+        @article{{cut, doi = {{{A}8}},""")
+    assert dois(path) == [f"{A}{number}" for number in range(1, 9)]
+    assert "line 7 is not valid BibTeX" in caplog.text
+    assert "outside any entry" in caplog.text
+
+
+def test_ris_without_its_opening_and_closing_lines_loses_no_entry(saved):
+    text = (
+        f"Provider: {B}\n\n1.\nTY - JOUR\nDO - {A}1\nTY  - JOUR\nL3  - {A}2\nER  -\nLink: {B}\n"
+        f"DO  - {A}3\nER  - \nTY  - BOOK\nTI  - None\nM3  - Article\nER  -\n\ufeffTY  - JOUR\n"
+        f"AB  - Cited as\n@article{{k, doi = {{{B}}}}}\nUR  - https://doi.org/{A}4"
+    )
+    assert dois(saved(text)) == [f"{A}1", f"{A}2", f"{A}3", None, f"{A}4"]
+    assert [each.place for each in wanted_from_file(saved(text))][:2] == ["line 4", "line 6"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps({"items": [{"DOI": A}, {"URL": f"https://doi.org/{B}", "title": None}]}),
+        f'{{"DOI": "{A}", "reference": [{{"DOI": "10.5555/c"}}]}}\n{{"doi": "{B}"}}\n',
+        json.dumps([A, B], indent=1),
+    ],
+)
+def test_layouts_of_json(saved, text):
+    first, second = entries_from_file(saved(text))
+    assert A in first.spellings and B in second.spellings
+
+
+def test_lists_without_any_doi_have_entries_too(saved):
+    line = "Roe, J., Poe, E. (2020). Voles, moss and rain. River Notes, 7, 12"
+    assert [entry.text for entry in entries_from_file(saved(f"{line}\n{line}\n"))] == [line] * 2
+    [entry] = entries_from_file(saved("My list\nTitle,Author,Year\nVoles,Roe,2020\n"))
+    assert (entry.title, entry.authors, entry.year) == ("Voles", "Roe", 2020)
+
+
+@pytest.mark.parametrize(
+    ("text", "columns", "message"),
+    [
+        ("@book{k, title = {T}, note = {10.5555/a}}", (), "No entry of .* has a DOI"),
+        ("@book{k, doi = {10.5555/a}}", ["doi"], "has no columns"),
+        ('[{"DOI": "10.5555/a"}, {"DOI"', (), "not valid JSON .*line 1"),
+        ('<?xml version="1.0"?>\n<PubmedArticleSet>10.5555/a', (), "is XML"),
+    ],
+)
+def test_refusals(saved, text, columns, message):
+    with pytest.raises(UsageError, match=message):
+        wanted_from_file(saved(text), columns)
+
+
+@pytest.mark.parametrize(
+    ("text", "doi"),
+    [
+        ("[10.5555/a](https://doi.org/10.5555/a)", A),
+        ('See [this](https://doi.org/10.5555/a(1)b "a title"), too', "10.5555/a(1)b"),
+        (r"[10.5555/a\_b](https://example.org/paper)", "10.5555/a_b"),
+        ("**10.5555/a**", A),
+        ("<https://doi.org/10.5555/a>", A),
+        ("<li><A class=x HREF='https://doi.org/10.5555/a' rel=y>10.5555/a</A></li>", A),
+        ("<p>doi:10.5555/a<br></p>", A),
+        (f'<a href="https://doi.org/{SICI.replace("<", "&lt;").replace(">", "&gt;")}">x</a>', SICI),
+        (r"\href{https://doi.org/10.5555/a}{Voles}", A),
+        ("https://example.org/content/10.5555/a.1v12.full.pdf+html?x=1", "10.5555/a.1"),
+        ("https://example.org/10.5555/a/fulltext.html#top", A),
+        ("https://example.org/10.5555/a/figures/2", A),
+        ("https://example.org/article?id=10.5555/a&type=printable", A),
+        ("https://example.org/content/pdf/10.5555%2Fa.pdf", A),
+        ("https://example.org/doi/10.1093/nar/gkab123/6123456", "10.1093/nar/gkab123"),
+        ("10.1101/2020.01.02.123456v2", "10.1101/2020.01.02.123456"),
+    ],
+)
+def test_a_doi_inside_a_link(text, doi):
+    [piece] = split_dois(text)
+    assert doi in spellings(piece)
+
+
+def test_two_links_in_a_line_are_two_entries():
+    line = f"[one](https://doi.org/{A}) and https://example.org/doi/{B}/full"
+    one, other = map(spellings, split_dois(line))
+    assert (one[0], other) == (A, (f"{B}/full", B))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["https://example.org/10.5555/123/4/5", "10.5555/av2", "https://doi.org/10.5555/a/mosses"],
+)
+def test_no_doi_is_shortened_to_what_may_be_another_work(text):
+    assert len(spellings(text)) == 1
