@@ -10,6 +10,7 @@ import typer
 
 from crossduck.cli import terminal
 from crossduck.cli.commands import (
+    check,
     export,
     feeds,
     fetch,
@@ -73,6 +74,7 @@ app.command()(status.status)
 app.command()(query.sql)
 app.command()(query.show)
 app.command()(search.search)
+app.command()(check.check)
 app.command()(export.export)
 app.command()(export.report)
 app.command()(maintain.remove)

@@ -5,7 +5,7 @@ import shutil
 import sys
 from collections.abc import Iterable
 from enum import StrEnum
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -14,6 +14,11 @@ from crossduck.core.errors import CrossduckError, UsageError
 from crossduck.core.home import Home
 from crossduck.core.messages import printable
 from crossduck.core.text import as_text
+
+if TYPE_CHECKING:
+    import duckdb
+
+    from crossduck.warehouse.user_query import UserQuery
 
 
 class Format(StrEnum):
@@ -40,7 +45,6 @@ def sql(
     home: HomeOption = None,
 ) -> None:
     """Run a read-only query and print its result."""
-    from crossduck.outputs.answers import result_formats
     from crossduck.warehouse.storage.snapshot import snapshot
     from crossduck.warehouse.user_query import checked_query
 
@@ -48,17 +52,24 @@ def sql(
         raise UsageError("--exact applies only to CSV. Add --format csv, or leave it out.")
     if query == "-":
         query = as_text(sys.stdin.buffer.read())
-    is_terminal = sys.stdout.isatty()
     with snapshot(Home.locate(home)) as db:
-        checked = checked_query(db, query)
-        if output == Format.JSON:
-            _stream(result_formats.json_text(db, checked))
-        elif output == Format.CSV:
-            text = result_formats.csv_text(db, checked, exact=exact)
-            _stream(map(printable, text) if is_terminal else text)
-        else:
-            width = shutil.get_terminal_size().columns if is_terminal else None
-            _stream(result_formats.table_text(db, checked, width))
+        print_result(db, checked_query(db, query), output, exact=exact)
+
+
+def print_result(
+    db: "duckdb.DuckDBPyConnection", checked: "UserQuery", output: Format, *, exact: bool = False
+) -> None:
+    from crossduck.outputs.answers import result_formats
+
+    is_terminal = sys.stdout.isatty()
+    if output == Format.JSON:
+        _stream(result_formats.json_text(db, checked))
+    elif output == Format.CSV:
+        text = result_formats.csv_text(db, checked, exact=exact)
+        _stream(map(printable, text) if is_terminal else text)
+    else:
+        width = shutil.get_terminal_size().columns if is_terminal else None
+        _stream(result_formats.table_text(db, checked, width))
 
 
 def show(
