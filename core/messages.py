@@ -13,6 +13,10 @@ def printable(text: str) -> str:
     return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
-def report_progress(label: str, done: float, total: float | None = None) -> None:
-    """Move the bar called `label`. The command line draws it; elsewhere it is a debug record."""
-    progress_log.debug("%s: %s of %s", label, done, total, extra={"progress": (label, done, total)})
+def report_progress(label: str, done: float, total: float | None = None, note: str = "") -> None:
+    """Move the bar called `label`. The command line draws it; elsewhere it is a debug record.
+
+    Without a terminal, the command line prints a `note` once a minute.
+    """
+    extra = {"progress": (label, done, total), "note": note}
+    progress_log.debug("%s: %s of %s", label, done, total, extra=extra)

@@ -15,7 +15,7 @@ from crossduck.core.errors import CrossduckError
 from crossduck.core.home import Home
 from crossduck.core.home_lock import home_lock
 from crossduck.core.messages import log, report_progress
-from crossduck.core.settings import Settings, read_settings
+from crossduck.core.settings import read_settings
 from crossduck.staging.files import packing
 from crossduck.staging.raw_store import require_intact, store_attachment, stored_path, stored_paths
 from crossduck.warehouse.history import journal, record_lists
@@ -52,7 +52,7 @@ def compact(home: Home) -> tuple[int, int]:
         known = journal.files_of(journal.standing_entries(journal.read_entries(home)))
         files = record_lists.listed_files(db, known)
         require_intact(home, files, "Nothing was deleted. Put the files back, and run again.")
-        request = LoadRequest("compact", _repack(db, home, settings, files))
+        request = LoadRequest("compact", _repack(db, home, files))
         with recording(db, home, settings, request, successor=successor) as entry:
             db.execute(_POINT_TO_PACKS)
             entry.attachments = {
@@ -105,24 +105,20 @@ def _require_sources(db: duckdb.DuckDBPyConnection) -> None:
         )
 
 
-def _repack(
-    db: duckdb.DuckDBPyConnection, home: Home, settings: Settings, files: Sequence[RawFile]
-) -> list[RawFile]:
+def _repack(db: duckdb.DuckDBPyConnection, home: Home, files: Sequence[RawFile]) -> list[RawFile]:
     """Give the files that hold the listed records afterwards; `moved` says what went where."""
     staying: list[RawFile] = []
     leaving: list[RawFile] = []
     for done, file in enumerate(files):
         report_progress("Looking through raw files", done, len(files))
-        is_leaving = packing.is_worth_packing(
-            home, settings.limits, file, record_lists.Picked(db, file)
-        )
+        is_leaving = packing.is_worth_packing(home, file, record_lists.Picked(db, file))
         (leaving if is_leaving else staying).append(file)
     db.execute(
         "CREATE TEMP TABLE moved "
         "(raw_sha256 VARCHAR, member VARCHAR, record_number BIGINT, pack VARCHAR, line BIGINT)"
     )
     used = ((file, record_lists.Picked(db, file)) for file in leaving)
-    for pack in packing.pack_records(home, settings.limits, used):
+    for pack in packing.pack_records(home, used):
         columns = ("raw_sha256", "member", "record_number", "pack", "line")
         rows = [(*origin, pack.file.sha256, line) for line, origin in enumerate(pack.origins, 1)]
         insert_rows(db, "moved", [dict(zip(columns, row, strict=True)) for row in rows])

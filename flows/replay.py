@@ -17,9 +17,10 @@ from crossduck.flows.changes import noting_changes
 from crossduck.flows.tasks.handover import Load, Runs, Sharded
 from crossduck.flows.tasks.sharding import make_shards
 from crossduck.flows.tasks.step import log_counts, step
-from crossduck.staging.files.cutting import Picks
+from crossduck.staging.files.byte_streams import NO_LIMITS
 from crossduck.staging.files.damage import explain_damage
 from crossduck.staging.raw_store import stored_path
+from crossduck.staging.shards.plan import reading_for
 from crossduck.warehouse.changes import journalled
 from crossduck.warehouse.changes.noting import compare_versions
 from crossduck.warehouse.history import record_lists
@@ -70,12 +71,14 @@ class Replay(msgspec.Struct):
                 self._merge(label, partial(self.db.execute, insert))
             else:
                 where = None if "selection" in entry.attachments else entry.request.where
-                shards = self._judged_shards(label, entry.request.files, where)
+                shards = self._judged_shards(label, entry.request.files, where, entry.format)
                 self._merge(label, partial(self._load, entry, shards))
 
     def restore_listed_records(self, label: str, files: Sequence[RawFile]) -> None:
         """Merge just the records of the open record list, into an empty warehouse."""
-        shards = self._judged_shards(label, files, None, partial(record_lists.Picked, self.db))
+        picks = self.home.scratch / "picks.parquet"
+        record_lists.write_places(self.db, picks)
+        shards = self._judged_shards(label, files, picks=str(picks))
 
         def restore() -> None:
             merging.plan_merge(self.db, repeats=False)
@@ -109,7 +112,7 @@ class Replay(msgspec.Struct):
         if read < expected:
             raise CrossduckError(
                 f"Load {entry.load_id} read {expected:,} records, and its files now give "
-                f"{read:,}. No table changed. Check that the limits in the settings are no lower."
+                f"{read:,}. No table changed."
             )
         if "selection" in entry.attachments:
             incoming.narrow(self.db, self._attachment(entry, "selection"))
@@ -134,10 +137,22 @@ class Replay(msgspec.Struct):
         merging.merge_works(self.db, shards, entry.load_id)
 
     def _judged_shards(
-        self, label: str, files: Sequence[RawFile], where: str | None, picks: Picks | None = None
+        self,
+        label: str,
+        files: Sequence[RawFile],
+        where: str | None = None,
+        home_format: int = 1,
+        picks: str | None = None,
     ) -> list[Shard]:
         load = Load(self.home, self.settings, LoadRequest("replay", list(files)), label)
-        shards, unread, runs = make_shards(load, where, self.last, picks)
+        reading = msgspec.structs.replace(
+            reading_for(self.settings, where),
+            limits=NO_LIMITS,
+            picks=picks,
+            # Format 1 loaded them, and what was loaded can be made again.
+            refuses_saved_layouts=home_format > 1,
+        )
+        shards, unread, runs = make_shards(load, reading, self.last)
         if unread.damaged:
             raise CrossduckError(explain_damage(files, unread, "No table changed."))
         self.shards += shards

@@ -18,8 +18,10 @@ from crossduck.warehouse.history.journal_entry import RawFile
 
 _BLOCK = 1 << 20
 _FILES_AT_ONCE = 4
+_CHECKSUM_LENGTH = 64
+_TAR_BLOCK, _TAR_HEAD = 512, 1 << 16
 # Other input is wrapped in zstd, and its name in the store says so.
-_COMPRESSED_MAGIC = (b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"PK\x03\x04", b"PAR1")
+_COMPRESSED_MAGIC = (b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"PK\x03\x04", b"PAR1", b"BZh", b"\xfd7zXZ")
 
 
 def store_stream(home: Home, stream: IO[bytes], name: str) -> RawFile:
@@ -27,7 +29,7 @@ def store_stream(home: Home, stream: IO[bytes], name: str) -> RawFile:
     draft = home.scratch / uuid.uuid4().hex
     digest, size = hashlib.sha256(), 0
     block = stream.read(_BLOCK)
-    wrap = not block.startswith(_COMPRESSED_MAGIC)
+    wrap = not _is_packed(block)
     packer = zstandard.ZstdCompressor(level=1, write_checksum=True).compressobj()
     with draft.open("wb") as out:
         while block:
@@ -65,6 +67,12 @@ def store_attachment(home: Home, path: Path) -> RawFile:
         return store_stream(home, stream, path.stem)
 
 
+def is_attachment(path: Path) -> bool:
+    """Whether a file in some home's store is a journal entry's Parquet, and no input."""
+    with path.open("rb") as stream:
+        return stream.read(4) == b"PAR1"
+
+
 def store_files(home: Home, paths: list[Path], *, copy: bool) -> Iterator[RawFile]:
     """Several at a time, so that hashing one overlaps flushing another."""
     pool = ThreadPoolExecutor(_FILES_AT_ONCE)
@@ -80,6 +88,23 @@ def stored_path(home: Home, file: RawFile) -> Path:
         if (path := _address(home, file.sha256, wrapped=wrapped)).exists():
             return path
     return path if file.copied else Path(file.name)
+
+
+def is_stored_packed(path: Path) -> bool:
+    """Whether the input at this `stored_path` is compressed, the store's own wrapping aside."""
+    if path.suffix == ".zst" and len(path.stem) == _CHECKSUM_LENGTH:
+        return False
+    try:
+        with path.open("rb") as stream:
+            return _is_packed(stream.read(_TAR_HEAD))
+    except OSError:
+        return False
+
+
+def _is_packed(head: bytes) -> bool:
+    """A tar of compressed files counts. Left unwrapped, it can be read from any member on."""
+    starts = range(0, _TAR_HEAD, _TAR_BLOCK) if head[257:262] == b"ustar" else [0]
+    return any(head.startswith(_COMPRESSED_MAGIC, start) for start in starts)
 
 
 def stored_paths(home: Home) -> list[Path]:

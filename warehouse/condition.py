@@ -60,6 +60,28 @@ def judges_each_work_alone(db: duckdb.DuckDBPyConnection, text: str) -> bool:
     return True
 
 
+def columns_of_works(db: duckdb.DuckDBPyConnection, text: str) -> set[str] | None:
+    """Names among which are all the columns of works that it reads. None if it may read any."""
+    condition = _parse(db, text)
+    # The star of EXISTS (SELECT * ...) is never looked at.
+    for node in _walk(condition):
+        if node.get("subquery_type") == "EXISTS" and not node["subquery"]["node"].get("having"):
+            listed = node["subquery"]["node"]["select_list"]
+            listed[:] = [item for item in listed if item["class"] != "STAR"]
+    nodes = list(_walk(condition))
+    names = [_column(node) for node in nodes if node.get("class") == "COLUMN_REF"]
+    rows = {"works"} | {
+        n["alias"].lower() for n in nodes if n.get("table_name", "").lower() == "works"
+    }
+    if any(node.get("class") in ("STAR", "POSITIONAL_REFERENCE") for node in nodes) or any(
+        name[-1] in rows for name in names
+    ):
+        return None
+    # `title.lower()` is a function whose schema is the column.
+    owners = {str(node.get(key, "")).lower() for node in nodes for key in ("schema", "catalog")}
+    return owners | {part for name in names for part in name}
+
+
 @cache
 def _steady_functions() -> set[str]:
     """Those that always give the same answer, and the built-in macros made only of such."""

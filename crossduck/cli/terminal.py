@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -10,6 +11,8 @@ from crossduck.core.messages import log, printable, progress_log
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
+
+_SECONDS_BETWEEN_LINES = 60
 
 
 def result(text: str = "") -> None:
@@ -27,14 +30,19 @@ class _Display(logging.Handler):
         super().__init__()
         self._bars: Progress | None = None
         self._tasks: dict[str, TaskID] = {}
+        self._next_line_at = time.time() + _SECONDS_BETWEEN_LINES
 
     def emit(self, record: logging.LogRecord) -> None:
         if not hasattr(record, "progress"):
             message(record.getMessage())
         elif sys.stderr.isatty():
-            self._draw(*record.progress)
+            self._draw(getattr(record, "note", ""), *record.progress)
+        elif (note := getattr(record, "note", "")) and record.created >= self._next_line_at:
+            label, done, total = record.progress
+            message(f"{label}: {done / (total or 1):.0%}, {note}")
+            self._next_line_at = record.created + _SECONDS_BETWEEN_LINES
 
-    def _draw(self, label: str, done: float, total: float | None) -> None:
+    def _draw(self, note: str, label: str, done: float, total: float | None) -> None:
         from rich import progress
         from rich.console import Console
 
@@ -44,14 +52,15 @@ class _Display(logging.Handler):
                 progress.BarColumn(),
                 progress.TaskProgressColumn(),
                 progress.TimeElapsedColumn(),
+                progress.TextColumn("{task.fields[note]}", markup=False),
                 console=Console(stderr=True),
                 transient=True,
                 redirect_stdout=False,
             )
             self._bars.start()
         if label not in self._tasks:
-            self._tasks[label] = self._bars.add_task(printable(label), total=total)
-        self._bars.update(self._tasks[label], completed=done, total=total)
+            self._tasks[label] = self._bars.add_task(printable(label), total=total, note=note)
+        self._bars.update(self._tasks[label], completed=done, total=total, note=note)
 
     def clear(self) -> None:
         if self._bars is not None:

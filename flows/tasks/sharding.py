@@ -1,43 +1,66 @@
 """From staged files to finished shards, on local threads or on Dask."""
 
+import time
 from collections import deque
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from datetime import timedelta
 from typing import Any, cast
 
-import msgspec
 from msgspec.structs import replace
 from prefect.client.schemas.objects import RunInput, TaskRunResult
 from prefect.futures import PrefectFuture
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
 from crossduck.core.errors import CrossduckError
-from crossduck.core.messages import log
+from crossduck.core.messages import log, report_progress
 from crossduck.core.settings import Settings
 from crossduck.flows.tasks.handover import Load, Runs, Sharded
 from crossduck.flows.tasks.shard import process_shard
-from crossduck.flows.tasks.timing import SECONDS, timed
-from crossduck.staging.decoding.shard_input import ShardInput, discard, written_out
-from crossduck.staging.decoding.shard_writer import code_digest, is_disk_tight
+from crossduck.flows.tasks.timing import SECONDS
+from crossduck.staging.decoding.shard_writer import is_disk_tight
 from crossduck.staging.files import damage
-from crossduck.staging.files.cutting import Picks, Unread, cut_shard_inputs
+from crossduck.staging.shards.plan import PlannedShard, Reading, plan_shards, reading_for
+from crossduck.staging.shards.results import ShardResult, kept_result, unread_of
+from crossduck.staging.shards.sifters import sifters
+from crossduck.staging.shards.spans import close_files
 from crossduck.warehouse.history.recording import record_failure
 from crossduck.warehouse.merge.frame_filter import is_shard_condition
-from crossduck.warehouse.merge.shard_files import HARVESTED, Shard, finished_shard
+from crossduck.warehouse.merge.shard_files import Shard
 
 _AFTER_DAMAGE = (
     "Nothing was loaded. Run again with a sound copy, or with --skip-damaged to go on without "
     "it; the work done on other files is kept."
 )
+_SLOW_CONDITION = (
+    "This --where is not decided by each work's own rows, so every record is decoded and written "
+    "to disk first. A condition on works and its work_... tables alone is many times faster."
+)
 # A run's edges travel in one event, whose size Prefect limits.
 _MOST_EDGES = 500
+# For each worker, so that none stands idle while the flow merges.
+_SHARDS_QUEUED = 4
+
+# Told of each result in the flow's thread, while the workers go on. It may give another to keep.
+Arrived = Callable[[ShardResult], ShardResult | None]
 
 
-def shard_all(load: Load, staged: Runs) -> Sharded:
-    """Damage ends the load, unless it may go on without the damaged files."""
+def shard_all(
+    load: Load,
+    staged: Runs,
+    arrived: Arrived | None = None,
+    done: Mapping[str, ShardResult] | None = None,
+) -> Sharded:
+    """Damage ends the load, unless it may go on without the damaged files.
+
+    `done` has results to take as they are, by key. `arrived` is not told of them.
+    """
     request = load.request
     by_shard = request.where if request.where and is_shard_condition(request.where) else None
-    shards, unread, runs = make_shards(load, by_shard, staged)
+    if request.where and not by_shard:
+        log.info(_SLOW_CONDITION)
+    reading = reading_for(load.settings, by_shard)
+    shards, unread, runs = make_shards(load, reading, staged, arrived, done)
     damage.report_strays(damage.stray_members(request.files, unread))
     while unread.damaged:
         sound = damage.without_damage(request.files, unread)
@@ -50,70 +73,89 @@ def shard_all(load: Load, staged: Runs) -> Sharded:
         left_out = damage.describe_damage(request.files, unread)
         for line in left_out:
             log.warning("Left out %s", line)
-        # Cut again, as a damaged file's first records may sit in shards with sound ones.
+        # Plan again, as a damaged file's first records may sit in shards with sound ones.
         request = replace(request, files=sound, left_out=[*request.left_out, *left_out])
         load = replace(load, request=request)
-        shards, unread, runs = make_shards(load, by_shard, runs)
+        shards, unread, runs = make_shards(load, reading, runs, arrived, done)
     return Sharded(load, shards, None if by_shard else request.where, runs)
 
 
 def make_shards(
-    load: Load, where: str | None, after: Runs, picks: Picks | None = None
-) -> tuple[list[Shard], Unread, Runs]:
+    load: Load,
+    reading: Reading,
+    after: Runs,
+    arrived: Arrived | None = None,
+    done: Mapping[str, ShardResult] | None = None,
+) -> tuple[list[Shard], damage.Unread, Runs]:
     """A damaged file does not stop the others, whose shards a rerun will find done."""
-    home, settings, files = load.home, load.settings, load.request.files
-    unread, reused = Unread(), 0
-    shards: list[Shard] = []
-    runs: Runs = []
-    if not files:
-        return [], unread, after
-    earlier = filter(None, (run.state_details.task_run_id for run in after))
-    edges: dict[str, set[RunInput]] = {"shard_input": {TaskRunResult(id=run) for run in earlier}}
-    options = msgspec.json.encode([code_digest(), where, settings.gate, settings.limits])
-    shard_inputs = cut_shard_inputs(home, settings, files, unread, options=options, picks=picks)
-    compress = is_disk_tight(home, sum(file.size for file in files))
-    running: deque[tuple[ShardInput, PrefectFuture[Shard]]] = deque()
-    with _task_runner(settings) as (runner, slots):
-        while shard_input := _next_shard_input(shard_inputs):
-            if load.request.harvest is not None:
-                shard_input = replace(shard_input, key=shard_input.key + HARVESTED)
-            if done := finished_shard(home.shards / shard_input.key):
-                shards.append(done)
-                reused += 1
-                continue
-            if settings.load.dask_scheduler:
-                shard_input = written_out(shard_input, home.scratch)
-            parameters = {
-                "label": f"{load.label} #{len(shards) + len(running) + 1}",
-                "root": str(home.root),
-                "shard_input": shard_input,
-                "where": where,
-                "thresholds": settings.gate,
-                "compress": compress,
-            }
-            future = runner.submit(cast(Any, process_shard), parameters, dependencies=edges)
-            running.append((shard_input, future))
-            # One shard input waits, so that no worker does; more would only take up room.
-            if len(running) > slots:
-                shards.append(_collect(*running.popleft(), runs))
-        shards += [_collect(*each, runs) for each in running]
+    home, request, done = load.home, load.request, done or {}
+    harvested = request.harvest is not None
+    plan = plan_shards(home, load.settings, request.files, reading, harvested=harvested)
+    results = {planned.key: done[planned.key] for planned in plan if planned.key in done}
+    kept = [found for p in plan if p.key not in results and (found := kept_result(home, p))]
+    reused = {*results, *(result.key for result in kept)}
     if reused:
-        log.info("Reused %d of %d shards from an earlier run.", reused, len(shards))
-    return shards, unread, runs[-_MOST_EDGES:] or after
+        log.info("Reused %d of %d shards from an earlier run.", len(reused), len(plan))
+    to_do = {place: each for place, each in enumerate(plan, 1) if each.key not in reused}
+    runs: Runs = []
+    for result in kept:
+        results[result.key] = (arrived and arrived(result)) or result
+    with closing(_run(load, to_do, after, runs)) as finished:
+        for result in finished:
+            results[result.key] = (arrived and arrived(result)) or result
+    in_order = [results[planned.key] for planned in plan]
+    shards = [shard for result in in_order for shard in result.shards]
+    return shards, unread_of(request.files, in_order), runs[-_MOST_EDGES:] or after
 
 
-def _next_shard_input(shard_inputs: Iterator[ShardInput]) -> ShardInput | None:
-    with timed("read"):
-        return next(shard_inputs, None)
+def _run(
+    load: Load, plan: Mapping[int, PlannedShard], after: Runs, runs: Runs
+) -> Generator[ShardResult, None, None]:
+    """Results come in the order of the plan. Their task runs are added to `runs`."""
+    if not plan:
+        return
+    home, settings, reading = load.home, load.settings, next(iter(plan.values())).reading
+    earlier = filter(None, (run.state_details.task_run_id for run in after))
+    edges: dict[str, set[RunInput]] = {"planned": {TaskRunResult(id=run) for run in earlier}}
+    pace = _Pace(sum(planned.input_bytes for planned in plan.values()))
+    common = {
+        "root": str(home.root),
+        "thresholds": settings.gate,
+        "compress": is_disk_tight(home, pace.total),
+    }
+    running: deque[PrefectFuture[ShardResult]] = deque()
+    with ExitStack() as stack:
+        stack.callback(close_files)
+        if reading.needs and len(plan) > 1 and not settings.load.dask_scheduler:
+            stack.enter_context(sifters(reading.run, settings.load.workers))
+        runner, slots = stack.enter_context(_task_runner(settings))
+        for count, (place, planned) in enumerate(plan.items(), 1):
+            parameters = common | {"label": f"{load.label} #{place}", "planned": planned}
+            running.append(runner.submit(cast(Any, process_shard), parameters, dependencies=edges))
+            while len(running) > (slots * _SHARDS_QUEUED if count < len(plan) else 0):
+                future = running.popleft()
+                result: ShardResult = future.result()
+                runs.append(future.state)
+                pace.note(result)
+                yield result
 
 
-def _collect(shard_input: ShardInput, future: PrefectFuture[Shard], runs: Runs) -> Shard:
-    shard: Shard = future.result()
-    runs.append(future.state)
-    discard(shard_input)
-    for stage, seconds in shard.seconds.items():
-        SECONDS[stage] = SECONDS.get(stage, 0) + seconds
-    return shard
+class _Pace:
+    def __init__(self, total: int) -> None:
+        self.total = total
+        self._bytes = self._records = 0
+        self._started = time.monotonic()
+        report_progress("Reading", 0, total)
+
+    def note(self, result: ShardResult) -> None:
+        for stage, seconds in result.seconds.items():
+            SECONDS[stage] = SECONDS.get(stage, 0) + seconds
+        self._bytes += result.input_bytes
+        self._records += sum(shard.records_read for shard in result.shards)
+        spent = time.monotonic() - self._started
+        left = timedelta(seconds=round(spent * (self.total - self._bytes) / max(self._bytes, 1)))
+        note = f"{self._records:,} works, {self._records / spent:,.0f} a second, {left} left"
+        report_progress("Reading", self._bytes, self.total, note)
 
 
 @contextmanager

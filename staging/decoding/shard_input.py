@@ -58,25 +58,23 @@ def written_out(shard_input: ShardInput, folder: Path) -> ShardInput:
 
 def discard(shard_input: ShardInput) -> None:
     if isinstance(shard_input.content, Path):
-        shard_input.content.unlink()
+        shard_input.content.unlink(missing_ok=True)
     else:
-        # Prefect holds on to a task's parameters.
         shard_input.content.clear()
 
 
 def weight(found: Record | Run) -> int:
-    """A run weighs what its records would singly, so that the cuts fall in the same places."""
     if isinstance(found, Run):
         return len(found.text) + len(found.sizes) * (_RECORD_OVERHEAD_BYTES - len(b"\n"))
     return len(found.text) + _RECORD_OVERHEAD_BYTES
 
 
 class ShardInputBuilder:
-    def __init__(self, options: bytes, file_names: Mapping[str, str]) -> None:
+    def __init__(self, options: str, file_names: Mapping[str, str]) -> None:
         self._file_names = file_names
         self._names_in_use: dict[str, str] = {}
         self.size = 0
-        self._digest = hashlib.sha256(options)
+        self._digest = hashlib.sha256(options.encode())
         self._blocks: list[pa.RecordBatch] = []
         self._texts: list[bytes] = []
         self._rows: list[tuple[str, int, str, int, str | None, str]] = []
@@ -84,7 +82,8 @@ class ShardInputBuilder:
 
     def add(self, source: str, found: Record | Run) -> None:
         self._texts.append(found.text)
-        self._names_in_use[source] = self._file_names[source]
+        if source not in self._names_in_use:
+            self._names_in_use[source] = self._file_names[source]
         if isinstance(found, Run):
             self._rows += [
                 (found.kind, size, found.member, number, None, source)

@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+import sys
 import uuid
 from collections.abc import Mapping
 from functools import cache
@@ -26,7 +27,9 @@ _AMPLE_ROOM = 20
 @cache
 def code_digest() -> str:
     """Changes with any code or suite that shapes a shard, so that none outlives an upgrade."""
-    digest = hashlib.sha256(version("polars").encode())
+    # Where a span of a file ends depends on how far the decompressors read ahead.
+    versions = (*map(version, ("polars", "isal", "zstandard")), sys.version_info[:2])
+    digest = hashlib.sha256(repr(versions).encode())
     for layer in ("core", "flows", "staging", "expectations", "transforms", "warehouse"):
         folder = Path(str(files(f"crossduck.{layer}")))
         for path in sorted([*folder.rglob("*.py"), *folder.rglob("*.json")]):

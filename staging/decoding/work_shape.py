@@ -79,6 +79,11 @@ def _work_shape() -> dict[str, Shape]:
 WORK_SHAPE = _work_shape()
 
 
+def depth_of(shape: Shape) -> int:
+    inner = shape.values() if isinstance(shape, dict) else shape
+    return 0 if isinstance(shape, str) else 1 + max(map(depth_of, inner))
+
+
 def arrow_type(shape: Shape) -> pa.DataType:
     if isinstance(shape, dict):
         return pa.struct([(key, arrow_type(inner)) for key, inner in shape.items()])

@@ -30,6 +30,7 @@ class Member(NamedTuple):
     name: str
     # None for a link or device. Valid until the next member is asked for.
     blocks: Iterator[bytes] | None
+    size: int = 0
     # The size in the archive, when that is less than the blocks add up to.
     packed_size: int | None = None
 
@@ -67,8 +68,7 @@ class _TarInput:
     def seek(self, position: int) -> None:
         if position < self.tell():
             raise tarfile.ReadError("a member of impossible size")
-        while self._stream.read(min(BLOCK, position - self.tell())):
-            pass
+        self._stream.skip(position - self.tell())
 
     def seekable(self) -> bool:
         return True
@@ -93,10 +93,11 @@ def tar_members(stream: Stream, archive: str) -> Iterator[Member]:
                 # tarfile keeps every header, and an archive can hold millions.
                 cast(Any, tar).members.clear()
                 if info.isreg():
-                    yield Member(info.name, blocks(tar, info), 0 if info.issparse() else None)
+                    packed_size = 0 if info.issparse() else None
+                    yield Member(info.name, blocks(tar, info), info.size, packed_size)
                 elif not info.isdir():
                     yield Member(info.name, None)
-        except _TAR_ERRORS:
+        except (*_TAR_ERRORS, OSError):
             raise broken from None
         # tarfile takes a missing or garbled header for the end of the archive.
         if source.last_read != _END_OF_TAR:
@@ -107,10 +108,10 @@ def tar_members(stream: Stream, archive: str) -> Iterator[Member]:
             raise broken
 
 
-def zip_members(stream: Stream, archive: str, file: IO[bytes] | None) -> Iterator[Member]:
-    """A zip's index is at its end, so one that is not a `file` of its own is spooled to disk."""
+def zip_members(stream: Stream, archive: str) -> Iterator[Member]:
+    """A zip's index is at its end, so one that is not a file of its own is spooled to disk."""
     with ExitStack() as stack:
-        if file is None:
+        if (file := stream.file) is None:
             file = stack.enter_context(tempfile.TemporaryFile())
             shutil.copyfileobj(stream, file, BLOCK)
         try:
@@ -122,7 +123,7 @@ def zip_members(stream: Stream, archive: str, file: IO[bytes] | None) -> Iterato
             if info.file_size or not info.filename.endswith(("/", "\\")):
                 is_link = info.external_attr >> 28 == 0o12
                 blocks = None if is_link else _zip_blocks(opened, info)
-                yield Member(info.filename, blocks, info.compress_size)
+                yield Member(info.filename, blocks, info.file_size, info.compress_size)
 
 
 def _zip_blocks(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Iterator[bytes]:

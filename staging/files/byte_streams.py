@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterator
-from typing import Any
+from typing import IO, Any
 
 from crossduck.core.settings import Limits
 
@@ -10,6 +10,8 @@ BLOCK = 1 << 18
 # How much of a file is looked at to tell what it is.
 HEAD = 1 << 16
 FETCH_AGAIN = "download or copy it again"
+# For files that the journal vouches for: they kept the limits of their day, whatever those were.
+NO_LIMITS = Limits(record_megabytes=2000, nesting=1 << 30, decompression_ratio=1 << 30)
 
 
 class DamagedError(Exception):
@@ -25,8 +27,10 @@ class DamagedError(Exception):
 class Stream(io.RawIOBase):
     """Blocks of any size as a file, with a look ahead. Reads are short only at the end."""
 
-    def __init__(self, blocks: Iterator[bytes]) -> None:
+    def __init__(self, blocks: Iterator[bytes], file: IO[bytes] | None = None) -> None:
+        """`file` is the seekable file that the blocks come straight from, if there is one."""
         self._blocks = blocks
+        self.file = file
         self._block = b""
         self._offset = 0
         self._position = 0
@@ -54,6 +58,13 @@ class Stream(io.RawIOBase):
         self._offset += len(data)
         self._position += len(data)
         return data
+
+    def skip(self, size: int) -> None:
+        end = self._position + size
+        if self.file and size > len(self._block) - self._offset:
+            self._block, self._offset, self._position = b"", 0, self.file.seek(end)
+        while self.read(min(BLOCK, end - self._position)):
+            pass
 
     def readinto(self, buffer: Any) -> int:
         data = self.read(len(buffer))

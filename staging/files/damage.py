@@ -1,14 +1,22 @@
 """Telling the user about damaged files, and going on without them when asked to."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from crossduck.core.messages import log
-from crossduck.staging.files.cutting import Unread
+from crossduck.staging.files.records import Damage, Stray
 from crossduck.warehouse.history.journal_entry import RawFile
 
 _MOST_LISTED = 20
+
+
+class Unread(NamedTuple):
+    """What could not or need not be read, by position in the list of files."""
+
+    damaged: list[tuple[int, Damage]]
+    strays: list[tuple[int, Stray]]
 
 
 def describe_damage(files: Sequence[RawFile], unread: Unread) -> list[str]:

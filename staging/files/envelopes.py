@@ -1,54 +1,97 @@
 """What Crossref wraps around records: API responses and {"items": [...]}."""
 
 import json
+import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 import msgspec
 
 from crossduck.staging.files.byte_streams import DamagedError
-from crossduck.staging.files.json_cursor import Cursor, CutOffError, MalformedError, mask_surrogates
 from crossduck.staging.kinds import KINDS
 
 MESSAGE_KINDS = {kind.message_type: kind.name for kind in KINDS.values() if kind.message_type}
-_ABSENT = msgspec.Raw()
+ABSENT = msgspec.Raw()
+_SURROGATE_ESCAPE = re.compile(rb"\\u[dD](?=[89a-fA-F])")
+_ITEMS = re.compile(rb'"items"\s*:\s*\[')
+_MOST_KEYS_NAMED_ITEMS = 64
 
 
-class Outline(msgspec.Struct, gc=False):
+class Outline(msgspec.Struct, gc=False, omit_defaults=True):
     """The keys that tell a record from its wrapping. Decoding one also checks the syntax."""
 
-    doi: msgspec.Raw = msgspec.field(name="DOI", default=_ABSENT)
-    items: msgspec.Raw = _ABSENT
-    message: msgspec.Raw = _ABSENT
-    message_type: msgspec.Raw = msgspec.field(name="message-type", default=_ABSENT)
-    status: msgspec.Raw = _ABSENT
+    doi: msgspec.Raw = msgspec.field(name="DOI", default=ABSENT)
+    items: msgspec.Raw = ABSENT
+    message: msgspec.Raw = ABSENT
+    message_type: msgspec.Raw = msgspec.field(name="message-type", default=ABSENT)
+    status: msgspec.Raw = ABSENT
 
     @property
     def is_record(self) -> bool:
         if self.doi:
             return True
-        if self.message_type or _opens(self.items, b"[") or _opens(self.message, b"{"):
+        if self.message_type or opens(self.items, b"[") or opens(self.message, b"{"):
             return False
         return not (self.message and bytes(self.status) in (b'"error"', b'"failed"'))
 
+    @property
+    def is_list_response(self) -> bool:
+        return _string(self.message_type).endswith("-list")
 
-_decode_outline = msgspec.json.Decoder(Outline).decode
+
+OUTLINES = msgspec.json.Decoder(Outline)
 
 
-def outline(text: bytes | memoryview) -> Outline | None:
+def outline(text: bytes, decoder: msgspec.json.Decoder[Any] = OUTLINES) -> Outline | None:
     """None unless the text is exactly one JSON object."""
     try:
-        return _decode_outline(text)
+        found: Outline = decoder.decode(text)
     except msgspec.DecodeError:
-        masked = mask_surrogates(text)
+        masked = _without_surrogates(text)
         return None if masked == text else outline(masked)
+    return found
 
 
-def kind_of_response(fields: dict[str, bytes], place: str, usual: str) -> str:
+def message_of(response: bytes, found: Outline) -> bytes:
+    start = _without_surrogates(response).find(_without_surrogates(bytes(found.message)))
+    return response[start : start + len(found.message)]
+
+
+class Opening(NamedTuple):
+    """The beginning of a wrapping, up to the bracket that opens its items."""
+
+    text: bytes
+    # Of the wrapping, were it to end there.
+    outline: Outline
+
+
+def find_opening(text: bytes) -> Opening | None:
+    for key in islice(_ITEMS.finditer(text), _MOST_KEYS_NAMED_ITEMS):
+        head = text[: key.end()]
+        if (found := outline(head + b"]}")) and not found.doi:
+            return Opening(head, found)
+        if (found := outline(head + b"]}}")) and not found.doi:
+            message = bytes(found.message)
+            inner = (
+                outline(message) if _without_surrogates(head + b"]}").endswith(message) else None
+            )
+            if inner and (found.is_list_response if found.message_type else not inner.doi):
+                return Opening(head, found)
+    return None
+
+
+def has_items_left(found: Outline) -> bool:
+    inner = outline(bytes(found.message))
+    lists = (bytes(each.items) for each in (found, inner) if each and opens(each.items, b"["))
+    return any(text[1:-1].strip() for text in lists)
+
+
+def kind_of_response(found: Outline, place: str, usual: str) -> str:
     """Refuse a response that holds no kind of input."""
-    status, message_type = _string(fields.get("status")), _string(fields.get("message-type"))
+    status, message_type = _string(found.status), _string(found.message_type)
     if status not in ("", "ok"):
-        said = _complaint(fields.get("message", b"null")) or message_type or status
+        said = _complaint(bytes(found.message)) or message_type or status
         raise DamagedError(
             f"it holds a Crossref error response {place} ({said[:200]!r}); "
             "correct the request and download it again"
@@ -63,43 +106,17 @@ def kind_of_response(fields: dict[str, bytes], place: str, usual: str) -> str:
     return kind
 
 
-def is_list_response(fields: dict[str, bytes]) -> bool:
-    return _string(fields.get("message-type")).endswith("-list")
-
-
-class Field(NamedTuple):
-    key: str
-    # Where the value starts, as an offset from the cursor.
-    start: int
-
-
-def next_field(cursor: Cursor, offset: int, limit: int, *, first: bool) -> Field | int:
-    """The field after a value or an opening brace, or else where the object ends."""
-    offset = cursor.after_space(offset, limit)
-    if cursor.text(offset, offset + 1) == b"}":
-        return offset + 1
-    if not first:
-        offset = cursor.after_space(expect(cursor, offset, b","), limit)
-    expect(cursor, offset, b'"')
-    end = cursor.value_end(offset, limit)
-    key = _string(cursor.text(offset, end))
-    colon = cursor.after_space(end, limit)
-    return Field(key, cursor.after_space(expect(cursor, colon, b":"), limit))
-
-
-def expect(cursor: Cursor, offset: int, token: bytes) -> int:
-    found = cursor.text(offset, offset + 1)
-    if found != token:
-        raise MalformedError(f"expected {token.decode()!r}", offset) if found else CutOffError()
-    return offset + 1
-
-
-def _opens(value: msgspec.Raw, bracket: bytes) -> bool:
+def opens(value: msgspec.Raw, bracket: bytes) -> bool:
     return bool(value) and memoryview(value)[:1] == bracket
 
 
-def _string(value: bytes | None) -> str:
-    return json.loads(value.decode(errors="replace")) if value and value[:1] == b'"' else ""
+def _without_surrogates(text: bytes) -> bytes:
+    """JSON allows half a surrogate pair and msgspec does not. The length stays the same."""
+    return _SURROGATE_ESCAPE.sub(rb"\\u0", text)
+
+
+def _string(value: msgspec.Raw) -> str:
+    return json.loads(bytes(value).decode(errors="replace")) if opens(value, b'"') else ""
 
 
 def _complaint(message: bytes) -> str:

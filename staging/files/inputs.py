@@ -10,6 +10,7 @@ from crossduck.core.home import Home
 from crossduck.core.settings import Limits
 from crossduck.staging.files.reader import why_stray
 from crossduck.staging.files.recognise import TOOL_FOLDERS
+from crossduck.staging.raw_store import is_attachment
 
 # A path, with the reason for skipping it if it is a stray.
 _Judged = tuple[Path, str | None]
@@ -73,13 +74,16 @@ def _walk(folder: Path, home: Home, limits: Limits, seen: set[Path]) -> Iterator
 
 def _own_parts(folder: Path, home: Home) -> set[str]:
     """Names in this folder that crossduck wrote. Another home's raw files are fair input."""
-    if folder == Home(folder.parent).raw and Home(folder.parent).journal.is_dir():
-        return {home.journal.name}
+    if (above := Home(folder.parent)).raw == folder and above.journal.is_dir():
+        return {above.journal.name}
+    if (above := Home(folder.parent.parent)).raw == folder.parent and above.journal.is_dir():
+        return {path.name for path in folder.iterdir() if is_attachment(path)}
     here = Home(folder)
-    if here != home and not here.journal.is_dir():
-        return set()
+    if here != home:
+        names = {path.name for path in folder.iterdir()} if here.journal.is_dir() else set()
+        return names - {here.raw.name}
     parts = [here.database, here.reports, here.expectations, here.prefect, here.shards.parent]
-    return {part.name for part in parts} | ({here.raw.name} if here == home else set())
+    return {part.name for part in parts} | {here.raw.name, "feeds", "notify"}
 
 
 def _without_repeats(files: list[Path]) -> list[Path]:

@@ -8,7 +8,7 @@ import zstandard
 
 from crossduck.core.errors import CrossduckError
 from crossduck.core.home import Home
-from crossduck.core.settings import Limits
+from crossduck.staging.files.byte_streams import NO_LIMITS
 from crossduck.staging.files.reader import read_records
 from crossduck.staging.files.records import Damage, Record
 from crossduck.staging.kinds import works
@@ -16,7 +16,6 @@ from crossduck.staging.raw_store import store_bytes, stored_path
 from crossduck.warehouse.history.journal_entry import RawFile
 
 _PACK_BYTES = 128 << 20
-# Well within the default limit on decompression, and quick.
 _ZSTD_LEVEL = 6
 
 
@@ -26,12 +25,12 @@ class Pack(NamedTuple):
     origins: list[tuple[str, str, int]]
 
 
-def is_worth_packing(home: Home, limits: Limits, file: RawFile, used: Container[object]) -> bool:
+def is_worth_packing(home: Home, file: RawFile, used: Container[object]) -> bool:
     """A file wholly in use stays as it is, as do one outside raw/ and one with registry rows."""
     if not stored_path(home, file).is_relative_to(home.raw):
         return False
     has_unused = False
-    for record in _records(home, limits, file):
+    for record in _records(home, file):
         if (record.member, record.number) not in used:
             has_unused = True
         elif record.kind != works.KIND.name:
@@ -39,38 +38,36 @@ def is_worth_packing(home: Home, limits: Limits, file: RawFile, used: Container[
     return has_unused
 
 
-def pack_records(
-    home: Home, limits: Limits, files: Iterable[tuple[RawFile, Container[object]]]
-) -> Iterator[Pack]:
+def pack_records(home: Home, files: Iterable[tuple[RawFile, Container[object]]]) -> Iterator[Pack]:
     texts: list[bytes] = []
     origins: list[tuple[str, str, int]] = []
     size = 0
     for file, used in files:
-        for record in _records(home, limits, file):
+        for record in _records(home, file):
             if (record.member, record.number) in used:
                 texts.append(record.text)
                 origins.append((file.sha256, record.member, record.number))
                 size += len(record.text)
                 if size >= _PACK_BYTES:
-                    yield Pack(_store_pack(home, limits, texts), origins)
+                    yield Pack(_store_pack(home, texts), origins)
                     texts, origins, size = [], [], 0
     if texts:
-        yield Pack(_store_pack(home, limits, texts), origins)
+        yield Pack(_store_pack(home, texts), origins)
 
 
-def _store_pack(home: Home, limits: Limits, texts: list[bytes]) -> RawFile:
+def _store_pack(home: Home, texts: list[bytes]) -> RawFile:
     """Read back before anything relies on it."""
     packer = zstandard.ZstdCompressor(level=_ZSTD_LEVEL, write_checksum=True)
     data = packer.compress(b"\n".join([*texts, b""]))
     pack = store_bytes(home, data, f"pack-{hashlib.sha256(data).hexdigest()[:12]}.jsonl.zst")
-    found = [(record.number, record.text.strip()) for record in _records(home, limits, pack)]
+    found = [(record.number, record.text.strip()) for record in _records(home, pack)]
     if found != [(number, text.strip()) for number, text in enumerate(texts, 1)]:
         raise CrossduckError("A packed file did not read back the same. Nothing was deleted.")
     return pack
 
 
-def _records(home: Home, limits: Limits, file: RawFile) -> Iterator[Record]:
-    for item in read_records(stored_path(home, file), file.name, limits, file.skipped_members):
+def _records(home: Home, file: RawFile) -> Iterator[Record]:
+    for item in read_records(stored_path(home, file), file.name, NO_LIMITS, file.skipped_members):
         if isinstance(item, Damage):
             raise CrossduckError(f"{file.name}: {item.reason.rstrip('.')}. Nothing was deleted.")
         if isinstance(item, Record):

@@ -6,13 +6,15 @@ from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, NamedTuple
+
+import msgspec
 
 from crossduck.core.settings import Limits
 from crossduck.staging.files import archives, byte_streams
-from crossduck.staging.files.byte_streams import FETCH_AGAIN, HEAD, DamagedError, Stream, too_deep
+from crossduck.staging.files.byte_streams import FETCH_AGAIN, HEAD, DamagedError, Stream
 from crossduck.staging.files.compression import RatioGuard, compression_of, decompress
-from crossduck.staging.files.json_nesting import is_nested_deeper
+from crossduck.staging.files.envelopes import OUTLINES
 from crossduck.staging.files.json_stream import JsonReader
 from crossduck.staging.files.recognise import (
     is_litter,
@@ -22,6 +24,7 @@ from crossduck.staging.files.recognise import (
     recognise,
 )
 from crossduck.staging.files.records import Damage, Record, Run, Stray, each_record
+from crossduck.staging.files.saved_layouts import NEXT_STEP, saved_layout
 from crossduck.staging.files.text_encodings import as_utf8
 from crossduck.staging.kinds import KINDS
 
@@ -34,48 +37,24 @@ _WORK_KEY = re.compile(
     rb'"(DOI|indexed|deposited|issued|title|container-title|publisher|author|reference)"\s*:'
 )
 _MOST_RECORDS_BEFORE_A_WORK = 1000
-_NESTING_BATCH = 1 << 17
+_RECORDS_THAT_SHOW_A_LAYOUT = 5
+
+
+class MemberStart(NamedTuple):
+    """The outermost archive's next member, before any of it is read."""
+
+    member: str
 
 
 def read_records(
     path: Path, name: str, limits: Limits, skip_members: Collection[str] = ()
 ) -> Iterator[Record | Stray | Damage]:
-    """What `read_file` finds, one record at a time."""
-    for found in read_file(path, name, limits, skip_members):
+    """What a FileReader finds, one record at a time."""
+    for found in FileReader(path, name, limits, skip_members).read():
         if isinstance(found, Run):
             yield from found.records()
-        else:
+        elif not isinstance(found, MemberStart):
             yield found
-
-
-def read_file(
-    path: Path,
-    name: str,
-    limits: Limits,
-    skip_members: Collection[str] = (),
-    on_progress: Callable[[int], None] | None = None,
-) -> Iterator[Found]:
-    """Bad input never raises. `name` is the file's original name; `path` may be its raw copy."""
-    try:
-        file = path.open("rb")
-    except OSError as error:
-        yield Damage("", _cannot_read(error))
-        return
-    with file:
-        stream = Stream(_file_blocks(file))
-        is_wrapped = _WRAPPED_BY_STORE.fullmatch(path.name) is not None
-        if is_wrapped:
-            # The store's own compression is no part of the input and is exempt from its limits.
-            stream = Stream(decompress(stream, "zstd", ""))
-        seekable = file if file.seekable() and not is_wrapped else None
-        guard = RatioGuard(limits, file.tell if seekable else stream.tell)
-        unpacker = _Unpacker(limits, guard, frozenset(skip_members))
-        for count, found in enumerate(unpacker.read(stream, name, "", 0, seekable)):
-            if on_progress and count % 64 == 0 and file.seekable():
-                on_progress(file.tell())
-            yield found
-        if on_progress and file.seekable():
-            on_progress(path.stat().st_size)
 
 
 def why_stray(path: Path, limits: Limits) -> str | None:
@@ -86,30 +65,72 @@ def why_stray(path: Path, limits: Limits) -> str | None:
     return first.reason if isinstance(first, Stray) and not first.member else None
 
 
-class _Unpacker:
-    def __init__(self, limits: Limits, guard: RatioGuard, skip_members: frozenset[str]) -> None:
-        self._limits = limits
-        self._guard = guard
-        self._skip_members = skip_members
+class FileReader:
+    """Bad input never raises. `name` is the file's original name; `path` may be its raw copy."""
+
+    def __init__(
+        self,
+        path: Path,
+        name: str,
+        limits: Limits,
+        skip_members: Collection[str] = (),
+        *,
+        refuses_saved_layouts: bool = False,
+        outlines: msgspec.json.Decoder[Any] = OUTLINES,
+        small_member: int = 0,
+    ) -> None:
+        self._path, self._name, self._limits = path, name, limits
+        self._skip_members = frozenset(skip_members)
+        self._refuses_saved_layouts = refuses_saved_layouts
+        self._outlines = outlines
+        self._small_member = small_member
         self._member_names: Counter[str] = Counter()
         self._data_members = 0
+        self._tell: Callable[[], int] = int
+        self._member_start: int | None = None
+        # Small members that start before this position are passed over unread.
+        self.wanted_from = 0
 
-    def read(
-        self, stream: Stream, name: str, member: str, layers: int, file: IO[bytes] | None = None
-    ) -> Iterator[Found]:
+    @property
+    def position(self) -> int:
+        """How far into the file the last thing found lies. All of a small member is at its start.
+
+        It never falls, and is the same in every reading, whatever members are passed over.
+        """
+        return self._tell() if self._member_start is None else self._member_start
+
+    def read(self) -> Iterator[Found | MemberStart]:
+        try:
+            file = self._path.open("rb")
+        except OSError as error:
+            yield Damage("", _cannot_read(error))
+            return
+        with file:
+            if _WRAPPED_BY_STORE.fullmatch(self._path.name):
+                # The store's own compression is no part of the input and is exempt from its limits.
+                stream = Stream(decompress(Stream(_file_blocks(file)), "zstd", ""))
+            else:
+                stream = Stream(_file_blocks(file), file if file.seekable() else None)
+            self._tell = stream.tell
+            self._guard = RatioGuard(self._limits, file.tell if stream.file else stream.tell)
+            yield from self._read(stream, self._name, "", 0)
+
+    def _read(
+        self, stream: Stream, name: str, member: str, layers: int
+    ) -> Iterator[Found | MemberStart]:
         try:
             if is_litter(name, in_archive=bool(member)):
                 yield Stray(member, _LITTER)
             else:
-                yield from self._unpack(stream, name, member, layers, file)
+                yield from self._unpack(stream, name, member, layers)
         except DamagedError as error:
             if error.member not in (None, member):
                 raise
             yield Damage(member, error.reason)
 
     def _unpack(
-        self, stream: Stream, name: str, member: str, layers: int, file: IO[bytes] | None = None
-    ) -> Iterator[Found]:
+        self, stream: Stream, name: str, member: str, layers: int
+    ) -> Iterator[Found | MemberStart]:
         if layers > _MOST_LAYERS:
             raise DamagedError(f"it is packed more than {_MOST_LAYERS} times over; unpack it first")
         if compression := compression_of(stream):
@@ -119,18 +140,47 @@ class _Unpacker:
             if is_office_document(stream.peek(64)):
                 yield not_data(name, member, "an office document", "save it as CSV")
             else:
-                members = archives.zip_members(stream, member, file)
+                members = archives.zip_members(stream, member)
+                if not member:
+                    members = self._with_positions(members)
                 yield from self._members(members, member, layers + 1)
         elif archives.is_tar(stream):
             yield from self._members(archives.tar_members(stream, member), member, layers + 1)
         else:
             yield from self._text(as_utf8(stream), name, member)
 
+    def _with_positions(self, members: Iterator[archives.Member]) -> Iterator[archives.Member]:
+        """A zip's members may lie in any order, so their packed sizes are added up instead."""
+        start = position = 0
+        self._tell = lambda: position
+
+        def counted(blocks: Iterator[bytes], size: int, packed_size: int) -> Iterator[bytes]:
+            nonlocal position
+            unpacked = 0
+            for block in blocks:
+                unpacked += len(block)
+                position = start + packed_size * unpacked // max(size, unpacked)
+                yield block
+
+        for member in members:
+            position, packed_size = start, member.packed_size or 0
+            if member.blocks is not None:
+                member = member._replace(blocks=counted(member.blocks, member.size, packed_size))
+            yield member
+            start += packed_size
+
     def _members(
         self, members: Iterator[archives.Member], archive: str, layers: int
-    ) -> Iterator[Found]:
-        for name, blocks, packed_size in members:
+    ) -> Iterator[Found | MemberStart]:
+        for name, blocks, size, packed_size in members:
             member = self._unique(archive, name)
+            if not archive:
+                is_small = (packed_size or size) <= self._small_member
+                self._member_start = self._tell() if is_small else None
+                yield MemberStart(member)
+                # Until one member holds data, each reading must be able to tell that none does.
+                if is_small and self.position < self.wanted_from and self._data_members:
+                    continue
             if member in self._skip_members:
                 self._data_members += 1
             elif blocks is None:
@@ -138,7 +188,7 @@ class _Unpacker:
             else:
                 if packed_size is not None:
                     blocks = self._guard.watch(blocks, partial(int, packed_size), member)
-                for found in self.read(Stream(blocks), name, member, layers):
+                for found in self._read(Stream(blocks), name, member, layers):
                     self._data_members += isinstance(found, Damage)
                     yield found
         if not archive and not self._data_members:
@@ -162,57 +212,59 @@ class _Unpacker:
         elif verdict.read:
             yield from verdict.read(stream, member, self._limits)
         else:
-            reader = JsonReader(stream, member, self._limits, verdict.name)
-            yield from _within_nesting_limit(_only_if_crossref(reader, self._limits), self._limits)
+            reader = JsonReader(stream, member, self._limits, verdict.name, self._outlines)
+            records = reader.records()
+            if self._refuses_saved_layouts:
+                records = chain(_unless_saved_layout(records), records)
+            first = _first_of_crossref(records, self._limits)
+            if not first and not reader.saw_empty_list:
+                raise DamagedError(f"it is empty; {FETCH_AGAIN}")
+            yield from chain(first, records)
 
 
-def _only_if_crossref(reader: JsonReader, limits: Limits) -> Iterator[Record | Run]:
-    """Bad records are worth quarantining only in a file that has some sign of being Crossref's."""
-    records = reader.records()
-    held: list[Record] = []
-    size = 0
-    for record in records:
-        assert isinstance(record, Record)
-        held.append(record)
-        size += len(record.text)
-        is_registry = record.kind in KINDS and KINDS[record.kind].flatten
-        if is_registry or _WORK_KEY.search(record.text):
-            reader.gives_runs = True
-            yield from held
-            yield from records
-            return
-        if len(held) > _MOST_RECORDS_BEFORE_A_WORK or size > byte_streams.record_bytes(limits):
+def _is_registry(record: Record) -> bool:
+    return record.kind in KINDS and KINDS[record.kind].flatten is not None
+
+
+def _unless_saved_layout(records: Iterator[Record | Run]) -> list[Record | Run]:
+    """The first few decide. Any later one that is in another program's shape is quarantined."""
+    held: list[Record | Run] = []
+    layouts: list[str | None] = []
+    for found in records:
+        held.append(found)
+        for record in each_record(found):
+            is_work = record.kind in KINDS and not _is_registry(record)
+            layouts.append(saved_layout(record.text) if is_work else None)
+            if len(layouts) == _RECORDS_THAT_SHOW_A_LAYOUT:
+                break
+        if len(layouts) == _RECORDS_THAT_SHOW_A_LAYOUT:
             break
+    if len(named := [layout for layout in layouts if layout]) > len(layouts) / 2:
+        raise DamagedError(f"it is not Crossref's own JSON but {named[0]}; {NEXT_STEP}")
+    return held
+
+
+def _first_of_crossref(records: Iterator[Record | Run], limits: Limits) -> list[Record | Run]:
+    """Bad records are worth quarantining only in a file that has some sign of being Crossref's."""
+    held: list[Record | Run] = []
+    count = size = 0
+    for found in records:
+        held.append(found)
+        for record in each_record(found):
+            if _is_registry(record) or _WORK_KEY.search(record.text):
+                return held
+            count, size = count + 1, size + len(record.text)
+            if count > _MOST_RECORDS_BEFORE_A_WORK or size > byte_streams.record_bytes(limits):
+                raise _not_crossref(held[0])
     if held:
-        start = held[0].text[:60].decode(errors="replace")
-        what = "JSON without Crossref works" if held[0].kind in KINDS else "not Crossref JSON"
-        raise DamagedError(f"it is {what} (it begins {start!r}); leave it out, or {FETCH_AGAIN}")
-    if not reader.saw_empty_list:
-        raise DamagedError(f"it is empty; {FETCH_AGAIN}")
+        raise _not_crossref(held[0])
+    return held
 
 
-def _within_nesting_limit(
-    records: Iterator[Record | Run], limits: Limits
-) -> Iterator[Record | Run]:
-    """Checked in batches, as one record is too little work for a call to numpy."""
-
-    def checked(batch: list[Record | Run]) -> list[Record | Run]:
-        readable = [each for each in batch if isinstance(each, Run) or each.kind != "unreadable"]
-        if is_nested_deeper(b"".join(each.text for each in readable), limits.nesting):
-            singly = chain.from_iterable(map(each_record, readable))
-            first = next(each for each in singly if is_nested_deeper(each.text, limits.nesting))
-            raise too_deep(f"at line or item {first.number}", limits)
-        return batch
-
-    batch: list[Record | Run] = []
-    size = 0
-    for record in records:
-        batch.append(record)
-        size += len(record.text)
-        if size >= _NESTING_BATCH:
-            yield from checked(batch)
-            batch, size = [], 0
-    yield from checked(batch)
+def _not_crossref(first: Record | Run) -> DamagedError:
+    start = next(each_record(first)).text[:60].decode(errors="replace")
+    what = "JSON without Crossref works" if first.kind in KINDS else "not Crossref JSON"
+    return DamagedError(f"it is {what} (it begins {start!r}); leave it out, or {FETCH_AGAIN}")
 
 
 def _file_blocks(file: IO[bytes]) -> Iterator[bytes]:

@@ -1,7 +1,8 @@
 """What reading a raw file yields."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
 
 
 class Record(NamedTuple):
@@ -30,16 +31,18 @@ class Run(NamedTuple):
     # That of the first record.
     number: int
     kind: str
+    # What the reader decoded of each.
+    outlines: Sequence[Any] = ()
 
-    def records(self) -> Iterator[Record]:
-        end = 0
-        for number, size in enumerate(self.sizes, self.number):
-            start, end = end, end + size
+    def records(self, numbers: Iterable[int] | None = None) -> Iterator[Record]:
+        bounds = [0, *accumulate(self.sizes)]
+        for number in numbers or range(self.number, self.number + len(self.sizes)):
+            start, end = bounds[number - self.number : number - self.number + 2]
             yield Record(self.kind, self.text[start : end - 1], self.member, number)
 
 
-def each_record(found: Record | Run) -> Iterator[Record]:
-    return found.records() if isinstance(found, Run) else iter((found,))
+def each_record(found: Record | Run, numbers: Iterable[int] | None = None) -> Iterator[Record]:
+    return found.records(numbers) if isinstance(found, Run) else iter((found,))
 
 
 class Stray(NamedTuple):

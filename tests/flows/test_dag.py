@@ -52,7 +52,7 @@ def run_load(prefect_server, home, tmp_path):
 
 def test_a_load_fans_out_into_shards_and_in_again(run_load, monkeypatch):
     monkeypatch.setenv("CROSSDUCK_LOAD_SHARD_MEGABYTES", "0.0001")
-    tasks, logs = graph(run_load(work("10.5555/a"), work("10.5555/b")))
+    tasks, logs = graph(run_load(*(work(f"10.5555/{n}", abstract=n * 300_000) for n in "ab")))
     shards = {name for name in tasks if name.startswith("shard w.jsonl")}
     assert len(shards) > 1
     assert tasks == chain("stage w.jsonl", "gate w.jsonl", "merge w.jsonl", "derive w.jsonl") | {

@@ -82,6 +82,7 @@ def test_members_are_judged_one_by_one(tmp_path, pack):
         (Stray, "data/._a.json"),
         (Stray, "README.md"),
         (Damage, "cut.json.gz"),
+        *[(Record, "inner.tar/cut.json")] * 2,
         (Damage, "inner.tar/cut.json"),
         (Record, "inner.tar/a.json"),
         (Record, "../../escape.json"),

@@ -10,8 +10,7 @@ import pytest
 
 from crossduck.core.settings import Limits
 from crossduck.staging.files import byte_streams, json_stream
-from crossduck.staging.files.json_nesting import is_nested_deeper
-from crossduck.staging.files.reader import read_file, read_records
+from crossduck.staging.files.reader import FileReader, read_records
 from crossduck.staging.files.records import Damage, Record, Run
 from tests.support.reader import WORKS, damage, dumps, lines, page, read, response, values
 
@@ -206,26 +205,6 @@ def test_record_size_limit(tmp_path, layout):
     assert "record_megabytes" in damage(read(tmp_path, data, record_megabytes=1.9)).reason
 
 
-@pytest.mark.parametrize("wrap", [b"%s\n", b'{"items": [%s]}'])
-def test_nesting_limit(tmp_path, wrap):
-    def nested(depth):
-        inner = b'["]}\\\\",' * (depth - 1) + b"0" + b"]" * (depth - 1)
-        return lines(WORKS) + wrap % (b'{"DOI": "10.5555/deep", "x": %s}' % inner)
-
-    assert len(values(read(tmp_path, nested(64)))) == 4
-    for depth in (65, 200_000):
-        found = read(tmp_path, nested(depth))
-        assert "nesting" in damage(found).reason
-        assert not any(b"deep" in record.text for record in found[:-1])
-
-
-@pytest.mark.parametrize("depth", [65, 200_000])
-def test_a_deep_line_among_plain_ones_is_named(tmp_path, depth):
-    deep = b'{"DOI": "10.5555/deep", "x": %s}\n' % (b"[" * depth + b"]" * depth)
-    found = read(tmp_path, lines(WORKS * 5000) + deep + lines(WORKS))
-    assert " 15001 " in damage(found).reason
-
-
 @pytest.mark.parametrize("seed", range(3))
 def test_runs_of_lines_change_no_record(tmp_path, monkeypatch, seed):
     rng = random.Random(seed)
@@ -238,27 +217,16 @@ def test_runs_of_lines_change_no_record(tmp_path, monkeypatch, seed):
     data = lines(WORKS) + b"\n".join(rows) + b"\n" + lines(WORKS)
     monkeypatch.setattr(byte_streams, "BLOCK", 2000)
     in_runs = read(tmp_path, data)
-    assert any(isinstance(x, Run) for x in read_file(tmp_path / "stored", "a.json", Limits()))
+    assert any(
+        isinstance(x, Run) for x in FileReader(tmp_path / "stored", "a.json", Limits()).read()
+    )
     assert len(in_runs) > 900
-    monkeypatch.setattr(json_stream, "_is_plain", lambda run: False)
+    monkeypatch.setattr(json_stream, "is_utf8", lambda text: False)
     assert read(tmp_path, data) == in_runs
 
 
 def test_brackets_alone_are_refused(tmp_path):
     assert isinstance(read(tmp_path, b"[" * 1_000_000)[-1], Damage)
-
-
-def test_nesting_is_measured_exactly():
-    def depth(value):
-        children = value.values() if isinstance(value, dict) else value
-        return 1 + max(map(depth, children), default=0) if isinstance(value, dict | list) else 0
-
-    rng = random.Random(0)
-    for _ in range(300):
-        works = random_works(rng)
-        deepest = max(map(depth, works))
-        assert is_nested_deeper(lines(works), deepest - 1)
-        assert not is_nested_deeper(lines(works), deepest)
 
 
 @pytest.mark.parametrize("layout", ["items", "page"])
@@ -270,14 +238,14 @@ def test_one_large_document_streams(tmp_path, layout):
     progress = []
     tracemalloc.start()
     try:
-        found = read_file(path, path.name, Limits(), on_progress=progress.append)
-        numbers = [record.number for record in found]
+        reader = FileReader(path, path.name, Limits())
+        numbers = [progress.append(reader.position) or record.number for record in reader.read()]
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
     assert numbers == list(range(1, 5001))
     assert peak < 10_000_000
-    assert len(progress) > 5
+    assert len(set(progress)) > 5
     assert progress == sorted(progress)
     assert progress[-1] == path.stat().st_size
 

@@ -1,5 +1,7 @@
 """Decoded work records to the declared tables."""
 
+from collections.abc import Collection
+
 import polars as pl
 
 from crossduck.transforms.works import children
@@ -46,3 +48,30 @@ def flatten(records: pl.DataFrame) -> tuple[dict[str, pl.DataFrame], pl.DataFram
         ]
         tables[table.name] = frame.select(schema.names()).cast(schema)
     return tables, pl.concat(lost)
+
+
+# Tables that declare no JSON paths, and those that each is made from or with.
+MADE_FROM_TABLES = {
+    "work_other_titles": ("works",),
+    "work_history": ("works", "work_assertions"),
+    "work_signals": ("works", "work_assertions"),
+    "work_doi_tails": ("work_references", "work_updates"),
+}
+
+
+def flatten_some(records: pl.DataFrame, names: Collection[str]) -> dict[str, pl.DataFrame]:
+    """At least the named tables, as `flatten` gives them, without the other steps."""
+    if records.is_empty() or not MADE_FROM_TABLES.keys().isdisjoint(names):
+        return flatten(records)[0]
+    tables: dict[str, pl.DataFrame] = {}
+    for step in _STEPS:
+        if step not in _TABLES_OF_STEP or not _TABLES_OF_STEP[step].isdisjoint(names):
+            given = step(records)
+            _TABLES_OF_STEP[step] = set(given)
+            tables |= given
+    schemas = {table.name: frame_schema(table) for table in WORK_TABLES if table.name in names}
+    return {name: tables[name].select(s.names()).cast(s) for name, s in schemas.items()}
+
+
+# Learnt as each step first runs.
+_TABLES_OF_STEP: dict[object, set[str]] = {}

@@ -11,19 +11,33 @@ from crossduck.warehouse.merge.version_rule import INDEXING_COLUMNS, PRECEDENCE
 from crossduck.warehouse.tables import TABLES
 from crossduck.warehouse.tables.first_columns import FIRST_COLUMNS
 
+_KEYS_OF_A_FULL_RECORD = ("indexed", "deposited", "prefix", "source")
+# All that `standings` reads of a record.
+VERSION_KEYS = ("DOI", "reference", *_KEYS_OF_A_FULL_RECORD)
+
 
 def is_partial() -> pl.Expr:
-    return pl.any_horizontal(pl.col("indexed", "deposited", "prefix", "source").is_null())
+    return pl.any_horizontal(pl.col(_KEYS_OF_A_FULL_RECORD).is_null())
 
 
 def winning_rows(records: pl.DataFrame, locations: pl.DataFrame) -> pl.Series:
     """The row numbers, rising, of the best version of each DOI. Both frames have one order."""
-    ranks = records.select(
+    places = locations.select("file_position", "member", "record_number")
+    return best_rows(standings(records).hstack(places))
+
+
+def standings(records: pl.DataFrame) -> pl.DataFrame:
+    return records.select(
         "doi",
         is_partial=is_partial(),
         indexed_at=dates.moment(pl.col("indexed")).struct.field("at"),
         reference_rows=pl.col("reference").list.drop_nulls().list.len().fill_null(0),
-    ).hstack(locations.select("file_position", "member", "record_number"))
+    )
+
+
+def best_rows(ranks: pl.DataFrame) -> pl.Series:
+    if ranks["doi"].n_unique() == ranks.height:
+        return pl.int_range(ranks.height, dtype=pl.UInt32, eager=True)
     ordered = ranks.with_row_index().sort(pl.sql_expr(PRECEDENCE), nulls_last=False)
     return ordered.filter(pl.col("doi").is_last_distinct())["index"].sort()
 

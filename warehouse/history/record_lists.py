@@ -4,13 +4,14 @@ Undo uses one to bring back replaced versions, and compaction to say what is in 
 """
 
 from collections.abc import Collection
+from pathlib import Path
 
 import duckdb
 
 from crossduck.core.errors import CrossduckError
 from crossduck.warehouse.history.journal_entry import RawFile
 from crossduck.warehouse.merge.merging import LOCATION
-from crossduck.warehouse.queries import count
+from crossduck.warehouse.queries import count, write_parquet
 from crossduck.warehouse.tables import REGISTRY_TABLES
 
 COLUMNS = "table_name, record_key, raw_sha256, member, record_number, first_load_id, load_id"
@@ -47,6 +48,12 @@ def open_record_list(db: duckdb.DuckDBPyConnection, query: str) -> None:
         f"SET preserve_insertion_order = true; CREATE OR REPLACE TEMP TABLE record_list AS "
         f"SELECT {COLUMNS} FROM ({query}) ORDER BY raw_sha256; SET preserve_insertion_order = false"
     )
+
+
+def write_places(db: duckdb.DuckDBPyConnection, path: Path) -> None:
+    """Where the open list's records lie, for the workers that read them."""
+    places = "raw_sha256, coalesce(member, '') AS member, record_number"
+    write_parquet(db, f"SELECT {places} FROM temp.record_list ORDER BY ALL", path)
 
 
 def listed_files(db: duckdb.DuckDBPyConnection, known: Collection[RawFile]) -> list[RawFile]:
@@ -98,6 +105,5 @@ def restore_load_ids(db: duckdb.DuckDBPyConnection) -> None:
         )
     if missing := count(db, "SELECT count(*) FROM record_list") - restored:
         raise CrossduckError(
-            f"{missing:,} records are not where the journal says. No table changed. "
-            "Check that the limits in the settings are no lower than when they were loaded."
+            f"{missing:,} records are not where the journal says. No table changed."
         )

@@ -1,0 +1,1 @@
+"""Dividing a load into shards, and what a worker reads for each."""

@@ -1,0 +1,168 @@
+"""Planning a load's shards from the sizes of its files, without reading a record."""
+
+import hashlib
+import uuid
+from collections.abc import Iterator, Sequence
+from math import ceil
+from pathlib import Path
+
+import msgspec
+
+from crossduck.core.home import Home
+from crossduck.core.settings import Limits, Settings
+from crossduck.staging.decoding.shard_writer import code_digest
+from crossduck.staging.files.byte_streams import BLOCK
+from crossduck.staging.files.reader import FileReader, MemberStart
+from crossduck.staging.files.recognise import file_name
+from crossduck.staging.raw_store import is_stored_packed, stored_path
+from crossduck.staging.shards.needs import Needs, needs_of
+from crossduck.warehouse.history.journal_entry import RawFile
+from crossduck.warehouse.merge.shard_files import HARVESTED, source_names
+
+# Bytes of Crossref's JSON in one byte of gzip.
+_USUAL_RATIO = 6
+_BYTES_FOR_A_FILE = 4096
+# A condition that is pushed down leaves little to decode, and a task has its fixed costs.
+_LARGER_FOR_A_SLICE = 6
+# Files are divided evenly within stretches of about this many shards.
+_SHARDS_IN_A_STRETCH = 16
+
+
+class Reading(msgspec.Struct, frozen=True):
+    """How a load's files are read."""
+
+    limits: Limits
+    shard_bytes: float
+    # A condition on each work's own rows, and what it takes to judge it before a full decoding.
+    where: str | None = None
+    needs: Needs | None = None
+    # A Parquet file of the only records to take: raw_sha256, member and record_number.
+    picks: str | None = None
+    refuses_saved_layouts: bool = True
+    # The plan fills in the rest. `digest` is of all that a shard's result depends on.
+    code: str = ""
+    digest: str = ""
+    suffix: str = ""
+    # Tells this run's open files from an earlier run's, in a worker that outlives both.
+    run: str = ""
+
+
+class Span(msgspec.Struct, frozen=True):
+    """The records of a file that lie from position `start` to just before `end`."""
+
+    source: str
+    file: RawFile
+    path: str
+    start: int = 0
+    end: int | None = None
+    # The width of each span of this file; 0 when the span is the whole file.
+    width: int = 0
+
+
+class PlannedShard(msgspec.Struct, frozen=True):
+    # The same in any run with the same files, options and code.
+    key: str
+    # Its share of the sizes of the load's files.
+    input_bytes: int
+    spans: list[Span]
+    reading: Reading
+
+
+def reading_for(settings: Settings, where: str | None = None) -> Reading:
+    shard_bytes = settings.load.shard_megabytes * 1e6
+    return Reading(settings.limits, shard_bytes, where, needs_of(where) if where else None)
+
+
+def plan_shards(
+    home: Home,
+    settings: Settings,
+    files: Sequence[RawFile],
+    reading: Reading,
+    *,
+    harvested: bool = False,
+) -> list[PlannedShard]:
+    picks = _checksum(Path(reading.picks)) if reading.picks else None
+    reading = msgspec.structs.replace(
+        reading,
+        code=code_digest(),
+        digest=_digest(code_digest(), settings.gate, msgspec.structs.replace(reading, picks=picks)),
+        suffix=HARVESTED if harvested else "",
+        run=uuid.uuid4().hex,
+    )
+    target = reading.shard_bytes * (_LARGER_FOR_A_SLICE if reading.needs else 1)
+    plan: list[PlannedShard] = []
+    stretch: list[tuple[Span, int]] = []
+    for source, file in zip(source_names(files), files, strict=True):
+        path = stored_path(home, file)
+        weight = file.size * (_USUAL_RATIO if is_stored_packed(path) else 1) + _BYTES_FOR_A_FILE
+        whole, parts = (
+            Span(source, file, str(path)),
+            min(round(weight / target), file.size // BLOCK),
+        )
+        if parts <= 1:
+            stretch.append((whole, weight))
+        # Chosen by the file, so that one more or less changes only the shards of its own stretch.
+        draw = int(file.sha256[:8], 16) / 16**8
+        if parts > 1 or draw < weight / (target * _SHARDS_IN_A_STRETCH):
+            plan += _together(stretch, target, reading)
+            stretch = []
+        if parts > 1:
+            plan += _apart(whole, parts, reading)
+    return plan + list(_together(stretch, target, reading))
+
+
+def _together(
+    stretch: list[tuple[Span, int]], target: float, reading: Reading
+) -> Iterator[PlannedShard]:
+    total = sum(weight for _, weight in stretch)
+    groups: dict[int, list[Span]] = {}
+    before = 0
+    for span, weight in stretch:
+        group = int((before + weight / 2) * ceil(total / target) / total)
+        groups.setdefault(group, []).append(span)
+        before += weight
+    for spans in groups.values():
+        named = [(s.source, file_name(s.file.name), s.file.skipped_members) for s in spans]
+        size = sum(span.file.size for span in spans)
+        yield PlannedShard(_digest(reading.digest, named) + reading.suffix, size, spans, reading)
+
+
+def _apart(whole: Span, parts: int, reading: Reading) -> Iterator[PlannedShard]:
+    file = whole.file
+    width = ceil(file.size / parts)
+    skipped = list(_skipped_stretches(whole, reading.limits))
+    for start in range(0, file.size, width):
+        end = start + width if start + width < file.size else None
+        # Only these, so that going on without a damaged member keeps the work done on the rest.
+        members = [
+            member
+            for member, first, last in skipped
+            if start <= last and (end is None or first < end)
+        ]
+        key = _digest(reading.digest, whole.source, file_name(file.name), start, width, members)
+        span = msgspec.structs.replace(whole, start=start, end=end, width=width)
+        yield PlannedShard(key + reading.suffix, (end or file.size) - start, [span], reading)
+
+
+def _skipped_stretches(whole: Span, limits: Limits) -> Iterator[tuple[str, int, float]]:
+    """Each skipped member, with the positions between which its records would lie."""
+    file = whole.file
+    if not file.skipped_members:
+        return
+    reader = FileReader(Path(whole.path), file.name, limits, small_member=file.size << 20)
+    reader.wanted_from = file.size + 1
+    starts = [(x.member, reader.position) for x in reader.read() if isinstance(x, MemberStart)]
+    ends = [*(position for _, position in starts[1:]), float("inf")]
+    for (outer, first), last in zip(starts, ends, strict=False):
+        for member in file.skipped_members:
+            if member == outer or member.startswith(f"{outer}/"):
+                yield member, first, last
+
+
+def _digest(*values: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(values)).hexdigest()[:32]
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,62 @@
+"""What came of a planned shard, kept so that a rerun need not read its files."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import msgspec
+
+from crossduck.core.home import Home
+from crossduck.staging.files.damage import Unread
+from crossduck.staging.files.records import Damage, Stray
+from crossduck.staging.shards.plan import PlannedShard
+from crossduck.warehouse.history.journal_entry import RawFile
+from crossduck.warehouse.merge.shard_files import Shard, finished_shard, source_names
+
+_NOTE = "planned.json"
+
+
+class ShardResult(msgspec.Struct, frozen=True):
+    key: str
+    input_bytes: int
+    # Usually one. More when the text was larger than planned, or --where left works out.
+    shards: list[Shard]
+    # By source.
+    damaged: list[tuple[str, Damage]]
+    strays: list[tuple[str, Stray]]
+    seconds: dict[str, float] = {}
+
+
+class _Note(msgspec.Struct):
+    folders: list[str]
+    strays: list[tuple[str, Stray]]
+
+
+def keep_result(home: Home, result: ShardResult) -> None:
+    """Damage is looked for afresh, as a disk that failed once may answer the next time."""
+    if not result.damaged:
+        note = _Note([Path(shard.folder).name for shard in result.shards], result.strays)
+        (home.shards / result.key).mkdir(exist_ok=True)
+        (home.shards / result.key / _NOTE).write_bytes(msgspec.json.encode(note))
+
+
+def kept_result(home: Home, planned: PlannedShard) -> ShardResult | None:
+    try:
+        note = msgspec.json.decode((home.shards / planned.key / _NOTE).read_bytes(), type=_Note)
+    except (OSError, msgspec.DecodeError):
+        return None
+    shards = [shard for name in note.folders if (shard := finished_shard(home.shards / name))]
+    if len(shards) < len(note.folders):
+        return None
+    return ShardResult(planned.key, planned.input_bytes, shards, [], note.strays)
+
+
+def unread_of(files: Sequence[RawFile], results: Iterable[ShardResult]) -> Unread:
+    """Several spans may meet one damage. The first reason for each file or member is kept."""
+    index = {source: place for place, source in enumerate(source_names(files))}
+    damaged: dict[tuple[int, str], Damage] = {}
+    strays = []
+    for result in results:
+        strays += [(index[source], stray) for source, stray in result.strays]
+        for source, damage in result.damaged:
+            damaged.setdefault((index[source], damage.member), damage)
+    return Unread([(place, damaged[place, member]) for place, member in sorted(damaged)], strays)

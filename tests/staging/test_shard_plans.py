@@ -1,0 +1,135 @@
+"""Dividing files into shards, which workers read for themselves."""
+
+import gzip
+import random
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import pairwise
+
+import pytest
+from msgspec.structs import replace
+
+from crossduck.core.settings import Limits
+from crossduck.staging.decoding.shard_input import ShardInput, blocks_of, discard, written_out
+from crossduck.staging.files.reader import FileReader, read_records
+from crossduck.staging.files.records import Damage
+from crossduck.staging.raw_store import stored_path
+from crossduck.staging.shards.inputs import Passed, read_planned
+from tests.support.common import work
+from tests.support.reader import dumps, lines, tar, zipped
+from tests.support.shards import planned, rows, stored
+
+DICE = random.Random(0)
+WORKS = [work(f"10.5555/{n}", abstract=DICE.randbytes(n % 3000).hex()) for n in range(1500)]
+gzipped = partial(gzip.compress, compresslevel=1, mtime=0)
+
+
+def members(pack=gzipped):
+    """Small ones, and one that is larger than a shard."""
+    cuts = [*range(0, 600, 60), 600, 1300, 1400, 1500]
+    return [(f"{a}.json", pack(lines(WORKS[a:b]))) for a, b in pairwise(cuts)]
+
+
+LARGE_FILES = {
+    "lines": lambda: lines(WORKS),
+    "gzip": lambda: gzipped(lines(WORKS)),
+    "one array": lambda: gzipped(dumps(WORKS, indent=1)),
+    "tar": lambda: tar(*members()),
+    "plain tar": lambda: tar(*members(bytes)),
+    "tar.gz": lambda: gzipped(tar(*members(bytes))),
+    "zip": lambda: zipped(*members(bytes)),
+    "zip in gzip": lambda: gzipped(zipped(*members(bytes))),
+}
+
+
+def read(planned_shard):
+    return list(read_planned(planned_shard))
+
+
+@pytest.mark.parametrize("layout", LARGE_FILES)
+def test_one_large_file_gives_bounded_shards_with_each_record_once_in_any_order(home, layout):
+    (file,) = stored(home, LARGE_FILES[layout]())
+    whole = read_records(stored_path(home, file), file.name, Limits())
+    expected = [(record.member, record.number, record.text) for record in whole]
+    plan = planned(home, [file], 0.5)
+    assert len(expected) == len(WORKS)
+    assert len({each.key for each in plan}) == len(plan) > 3
+    assert sum(each.input_bytes for each in plan) == file.size
+
+    in_order = [read(each) for each in plan]
+    assert [row for items in in_order for row in rows(items)] == expected
+    sizes = [sum(len(row[2]) for row in rows([item])) for items in in_order for item in items]
+    assert max(sizes) < 750_000
+    backwards = [rows(read(each)) for each in reversed(plan)][::-1]
+    with ThreadPoolExecutor(3) as threads:
+        side_by_side = list(map(rows, threads.map(read, plan)))
+    assert backwards == side_by_side == list(map(rows, in_order))
+
+
+def test_a_large_file_is_opened_once_and_small_members_before_a_span_are_not_read(
+    home, monkeypatch
+):
+    plan = planned(home, stored(home, tar(*members()[:10], *members()[:10], *members()[:10])), 0.5)
+    texts, real = [], FileReader._text
+    monkeypatch.setattr(FileReader, "_text", lambda *given: texts.append(given[3]) or real(*given))
+    for each in plan:
+        read(each)
+    assert len(texts) == 30
+    texts.clear()
+    last = {member for member, *_ in rows(read(plan[-1]))}
+    assert set(texts) == last | {"0.json"}
+
+
+def test_small_files_share_shards_and_one_less_changes_few_of_them(home):
+    files = stored(home, *(lines([each]) for each in WORKS[:400]))
+    plan, without = (planned(home, each, 0.02) for each in (files, files[:50] + files[51:]))
+    assert [span.file for each in plan for span in each.spans] == files
+    assert len(files) / 6 < len(plan) < len(files) / 3
+    assert [each.key for each in planned(home, files, 0.02)] == [each.key for each in plan]
+    assert 0 < len({each.key for each in without} - {each.key for each in plan}) < len(plan) / 2
+
+
+def test_planning_reads_no_record(home, monkeypatch):
+    files = stored(home, tar(*members()), lines(WORKS[:9]))
+    monkeypatch.delattr(FileReader, "read")
+    assert len(planned(home, files, 0.5)) > 3
+
+
+@pytest.mark.parametrize("pack", [tar, zipped, lambda *each: gzipped(tar(*each))])
+@pytest.mark.parametrize("place", [3, 10])
+def test_going_on_without_a_damaged_member_redoes_only_the_shards_it_touched(home, pack, place):
+    packed = members()
+    name, data = packed[place]
+    packed[place] = name, data[:-20]
+    (file,) = stored(home, pack(*packed))
+    before = {each.key: read(each) for each in planned(home, [file], 0.5)}
+    damaged = {x.found.member for items in before.values() for x in items if isinstance(x, Passed)}
+    assert damaged == {name}
+
+    plan = planned(home, [replace(file, skipped_members=(name,))], 0.5)
+    assert any(each.key in before for each in plan)
+    found = [row for each in plan for row in rows(before.get(each.key) or read(each))]
+    whole = read_records(stored_path(home, file), file.name, Limits(), [name])
+    assert found == [(record.member, record.number, record.text) for record in whole]
+
+
+def test_every_span_after_damage_reports_it(home):
+    data = bytearray(lines(WORKS))
+    data[600_000:600_100] = bytes(100)
+    plan = planned(home, stored(home, bytes(data)), 0.5)
+    met = [
+        any(isinstance(x, Passed) and isinstance(x.found, Damage) for x in read(p)) for p in plan
+    ]
+    assert met == sorted(met)
+    assert not met[0] and all(met[2:])
+
+
+def test_a_shard_input_reads_the_same_from_its_file_and_leaves_nothing(home, tmp_path):
+    (shard_input,) = read(*planned(home, stored(home, lines(WORKS[:50]))))
+    written = written_out(shard_input, tmp_path)
+    assert isinstance(written, ShardInput)
+    assert rows([written]) == rows([shard_input])
+    discard(written)
+    discard(shard_input)
+    assert not list(tmp_path.glob("*.arrow"))
+    assert blocks_of(shard_input) == []
