@@ -24,6 +24,8 @@ class Bench:
     scratch: Path
     rounds: int
     repeats: int
+    # Runs of a long timing, of which the median counts.
+    runs: int = 3
 
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.scratch))
@@ -55,11 +57,12 @@ class Bench:
         works: int,
         home: Home | None = None,
         variables: Mapping[str, str] | None = None,
+        options: Sequence[str] = (),
     ) -> Load:
         """Load into a home, by default an empty one, and delete it to spare the disk."""
         note(f"crossduck: {source.name}")
         home = home or self.new_home()
-        load = load_crossduck(source, works, home, variables)
+        load = load_crossduck(source, works, home, variables, options)
         shutil.rmtree(home.root)
         return load
 
@@ -77,7 +80,16 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]
 def print_loads(title: str, loads: Mapping[str, Load]) -> None:
     """Every load is compared with the first."""
     first = next(iter(loads.values()))
-    header = ["", "Works", "Seconds", "Works/s", "Time per work", "Peak memory", "Database"]
+    header = [
+        "",
+        "Works",
+        "Seconds",
+        "Works/s",
+        "Time per work",
+        "Peak memory",
+        "Database",
+        "Peak disk",
+    ]
     rows = [
         [
             name,
@@ -87,6 +99,7 @@ def print_loads(title: str, loads: Mapping[str, Load]) -> None:
             times(first.rate / load.rate),
             f"{megabytes(load.peak_bytes)} ({times(load.peak_bytes / max(first.peak_bytes, 1))})",
             megabytes(load.database_bytes),
+            times(load.peak_disk_bytes / load.database_bytes) if load.peak_disk_bytes else "",
         ]
         for name, load in loads.items()
     ]

@@ -4,6 +4,7 @@ import hashlib
 import random
 import shutil
 import tarfile
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -22,6 +23,8 @@ from crossduck.staging.files.reader import read_records
 from crossduck.staging.files.records import Damage, Record
 
 SHARD_WORKS = 5000
+# A real file has some works of several megabytes.
+LARGE_WORK_EVERY = 50_000
 _GZIP_FORMAT = 31
 # Stands where a copy's tag goes.
 _TAG = "\ue000tag\ue000"
@@ -101,7 +104,30 @@ class Corpus:
                 work = _tagged(_revised(work, revision) if revision else work)
                 templates[index] = msgspec.json.encode(work).split(_TAG.encode())
             # The first copy is the real thing, so queries that name a real DOI find it.
-            yield (b".c%x" % copy if copy else b"").join(templates[index])
+            text = (b".c%x" % copy if copy else b"").join(templates[index])
+            turn, place = divmod(number, LARGE_WORK_EVERY)
+            yield _enlarged(text, turn) if place == LARGE_WORK_EVERY // 2 else text
+
+    def funder_under(self, share: float) -> str:
+        """The funder with the most works, among those with less than that share of them."""
+        works = Counter(
+            doi
+            for text in self._originals
+            for doi in {each.get("DOI") for each in msgspec.json.decode(text).get("funder", [])}
+            if doi
+        )
+        few = [(n, doi) for doi, n in works.items() if n < share * len(self._originals) or n == 1]
+        if not few:
+            raise CrossduckError("The source names no funder of few works. Give DATA more works.")
+        return str(max(few)[1])
+
+    def count_funded(self, works: int, funder: str) -> int:
+        funded = [
+            any(each.get("DOI") == funder for each in msgspec.json.decode(text).get("funder", []))
+            for text in self._originals
+        ]
+        copies, rest = divmod(works, len(funded))
+        return copies * sum(funded) + sum(funded[:rest])
 
     @cached_property
     def _originals(self) -> list[bytes]:
@@ -143,6 +169,29 @@ def _tagged(value: Any, *, is_unique: bool = False) -> Any:
             for key, entry in value.items()
         }
     return value
+
+
+def _enlarged(text: bytes, turn: int) -> bytes:
+    """In turn a large collaboration's paper and a handbook."""
+    work = msgspec.json.decode(text)
+    if turn % 2:
+        cited = "A. Writer and B. Reader, A study of the matter at hand, part {}, Annals 12 (1999)"
+        work["reference"] = [
+            {"key": f"ref{n}", "DOI": f"10.5555/{turn}.{n}", "unstructured": cited.format(n)}
+            for n in range(20_000)
+        ]
+    else:
+        place = "Department of Physics and Astronomy, Institute no. {}, Geneva, Switzerland"
+        work["author"] = [
+            {
+                "given": "A.",
+                "family": f"Author{n}",
+                "sequence": "additional",
+                "affiliation": [{"name": place.format(n % 200)}],
+            }
+            for n in range(15_000)
+        ]
+    return msgspec.json.encode(work)
 
 
 def _revised(work: Work, revision: int) -> Work:

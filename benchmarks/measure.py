@@ -13,6 +13,7 @@ from typing import NamedTuple
 import psutil
 
 from crossduck.core.errors import CrossduckError
+from crossduck.core.home import Home
 
 _SAMPLE_SECONDS = 0.1
 _NO_USAGE_REPORTS = {
@@ -29,6 +30,8 @@ class Measurement(NamedTuple):
     seconds: float
     # The largest sampled sum of resident memory. Pages that processes share count for each.
     peak_bytes: int
+    # The largest sampled size of the watched home, raw/ aside.
+    peak_disk_bytes: int = 0
 
 
 def environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
@@ -37,14 +40,23 @@ def environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
     return {**inherited, **_NO_USAGE_REPORTS, **(extra or {})}
 
 
-def measure(command: Command, variables: Mapping[str, str] | None = None) -> Measurement:
-    peak = 0
+def measure(
+    command: Command,
+    variables: Mapping[str, str] | None = None,
+    *,
+    home: Home | None = None,
+    quiet: bool = False,
+) -> Measurement:
+    """`quiet` throws its standard output away."""
+    peak = disk = 0
     finished = threading.Event()
 
     def sample(pid: int) -> None:
-        nonlocal peak
+        nonlocal peak, disk
         while not finished.wait(_SAMPLE_SECONDS):
             peak = max(peak, _tree_bytes(pid))
+            if home:
+                disk = max(disk, _bytes_beside_raw(home))
 
     with tempfile.TemporaryFile() as output:
         started = time.perf_counter()
@@ -52,7 +64,7 @@ def measure(command: Command, variables: Mapping[str, str] | None = None) -> Mea
             command,
             env=environment(variables),
             stdin=subprocess.DEVNULL,
-            stdout=output,
+            stdout=subprocess.DEVNULL if quiet else output,
             stderr=output,
         ) as process:
             sampler = threading.Thread(target=sample, args=(process.pid,))
@@ -67,12 +79,22 @@ def measure(command: Command, variables: Mapping[str, str] | None = None) -> Mea
             output.seek(0)
             said = output.read().decode(errors="replace")[-3000:]
             raise CrossduckError(f"{' '.join(map(str, command))} exited with {status}:\n{said}")
-    return Measurement(seconds, peak)
+    return Measurement(seconds, peak, disk)
 
 
 def size_on_disk(path: Path) -> int:
     files = path.rglob("*") if path.is_dir() else [path]
     return sum(file.stat().st_size for file in files if file.is_file())
+
+
+def _bytes_beside_raw(home: Home) -> int:
+    total = 0
+    for folder, inner, names in os.walk(home.root):
+        inner[:] = [name for name in inner if Path(folder, name) != home.raw]
+        for name in names:
+            with suppress(FileNotFoundError):
+                total += os.stat(os.path.join(folder, name)).st_blocks * 512
+    return total
 
 
 def _tree_bytes(pid: int) -> int:

@@ -19,6 +19,8 @@ SCENARIOS = {
     scenario.__name__: scenario
     for scenario in (
         load_scenarios.peers,
+        load_scenarios.funder,
+        load_scenarios.dask,
         load_scenarios.layouts,
         load_scenarios.scale,
         load_scenarios.update,
@@ -47,7 +49,15 @@ def main() -> int:
     )
     failed = False
     with tempfile.TemporaryDirectory(prefix="run-", dir=cache) as scratch:
-        bench = Bench(corpus, options.works, cache, Path(scratch), options.rounds, options.repeats)
+        bench = Bench(
+            corpus,
+            options.works,
+            cache,
+            Path(scratch),
+            options.rounds,
+            options.repeats,
+            options.runs,
+        )
         for name in options.scenarios:
             # A long run should not lose its other scenarios to one that fails.
             try:
@@ -72,14 +82,15 @@ def _options() -> argparse.Namespace:
     parser.add_argument("--works", type=int, default=100_000, help="size of the corpus")
     parser.add_argument("--rounds", type=int, default=30, help="update loads in growth")
     parser.add_argument("--repeats", type=int, default=5, help="runs for each short timing")
+    parser.add_argument("--runs", type=int, default=3, help="runs for a median in peers and funder")
     parser.add_argument("--cache", type=Path, default=ROOT / ".bench", help="working folder")
     options = parser.parse_args()
     names = " ".join(options.scenarios).replace(",", " ").split()
     options.scenarios = list(SCENARIOS) if names == ["all"] else names
     if unknown := set(options.scenarios) - set(SCENARIOS):
         parser.error(f"no scenario {', '.join(sorted(unknown))}; choose from:{listed}")
-    if options.works < 10 or options.repeats < 1:
-        parser.error("--works must be at least 10, and --repeats at least 1")
+    if options.works < 10 or min(options.repeats, options.runs) < 1:
+        parser.error("--works must be at least 10, and --repeats and --runs at least 1")
     return options
 
 

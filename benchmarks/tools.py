@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
@@ -25,9 +25,12 @@ class Load(NamedTuple):
     works: int
     seconds: float
     peak_bytes: int
+    peak_disk_bytes: int
     database_bytes: int
     # Wall time by stage, summed over tasks that may run side by side.
     stages: Mapping[str, float] = {}
+    # CPU time of the command's own process, in all and by stage.
+    cpu: Mapping[str, float] = {}
 
     @property
     def rate(self) -> float:
@@ -35,22 +38,31 @@ class Load(NamedTuple):
 
 
 def load_crossduck(
-    source: Path, works: int, home: Home, variables: Mapping[str, str] | None = None
+    source: Path,
+    works: int,
+    home: Home,
+    variables: Mapping[str, str] | None = None,
+    options: Sequence[str] = (),
 ) -> Load:
     """`works` is how many this load must add or change."""
     timings = home.root.with_name(f"{home.root.name}-timings.json")
     timings.unlink(missing_ok=True)
     variables = {"CROSSDUCK_TIMINGS_FILE": str(timings), **(variables or {})}
-    run = measure([CROSSDUCK, "load", source, "--home", home.root], variables)
+    run = measure([CROSSDUCK, "load", source, "--home", home.root, *options], variables, home=home)
     written = "works WHERE load_id = (SELECT max(load_id) FROM ops.loads)"
     _require("crossduck", _count_in_duckdb(home.database, written), works)
-    stages = {stage: spent["seconds"] for stage, spent in json.loads(timings.read_text()).items()}
-    return Load(works, *run, size_on_disk(home.database), stages)
+    spent = json.loads(timings.read_text())
+    stages = {stage: each["seconds"] for stage, each in spent.items() if "seconds" in each}
+    cpu = {stage: each["cpu"] for stage, each in spent.items() if "cpu" in each}
+    return Load(works, *run, size_on_disk(home.database), stages, cpu)
 
 
-def load_alexandria3k(source: Path, works: int, folder: Path, peers: Path) -> Load:
+def load_alexandria3k(
+    source: Path, works: int, folder: Path, peers: Path, options: Sequence[str] = ()
+) -> Load:
     database = folder / "alexandria3k.db"
-    run = measure([peers / "a3k", "populate", database, "crossref", source])
+    database.unlink(missing_ok=True)
+    run = measure([peers / "a3k", "populate", database, "crossref", source, *options])
     with closing(sqlite3.connect(database)) as db:
         _require("alexandria3k", db.execute("SELECT count(*) FROM works").fetchone()[0], works)
     return Load(works, *run, size_on_disk(database))
@@ -69,6 +81,14 @@ def load_plain_duckdb(source: Path, works: int, folder: Path) -> Load:
     run = measure([sys.executable, HERE / "load_with_duckdb.py", source, database])
     _require("the DuckDB script", _count_in_duckdb(database, "works"), works)
     return Load(works, *run, size_on_disk(database))
+
+
+def unpack_with_gzip(source: Path, works: int) -> Load:
+    return Load(works, *measure(["gzip", "-dc", *sorted(source.iterdir())], quiet=True), 0)
+
+
+def median(loads: Sequence[Load]) -> Load:
+    return sorted(loads, key=lambda load: load.seconds)[len(loads) // 2]
 
 
 def install_peers(folder: Path) -> Path:

@@ -71,3 +71,24 @@ def test_the_memory_of_child_processes_counts():
     child = "import time; held = b'x' * 100_000_000; time.sleep(1)"
     parent = f"import subprocess, sys; subprocess.run([sys.executable, '-c', {child!r}])"
     assert measure([sys.executable, "-c", parent]).peak_bytes > 100_000_000
+
+
+def test_some_works_are_of_several_megabytes(corpus, monkeypatch):
+    monkeypatch.setattr(corpus_module, "LARGE_WORK_EVERY", 4)
+    sizes = [len(json.dumps(work)) for work in works_in(corpus.shards(8))]
+    assert [n for n, size in enumerate(sizes) if size > 2_000_000] == [2, 6]
+
+
+def test_a_funder_s_works_are_counted_without_building_the_corpus(corpus):
+    doi = corpus.funder_under(0.01)
+    works = works_in(corpus.shards(13))
+    funded = [w for w in works if doi in {funder.get("DOI") for funder in w.get("funder", [])}]
+    assert corpus.count_funded(13, doi) == len(funded) > 0
+
+
+def test_the_peak_of_a_home_s_disk_leaves_raw_aside(home):
+    home.raw.mkdir(parents=True)
+    (home.raw / "input").write_bytes(b"x" * 5_000_000)
+    script = "import pathlib, sys, time; (p := pathlib.Path(sys.argv[1])).write_bytes(b'x' * 10**6)"
+    command = [sys.executable, "-c", f"{script}; time.sleep(1); p.unlink()", home.root / "draft"]
+    assert 1_000_000 <= measure(command, home=home).peak_disk_bytes < 2_000_000
