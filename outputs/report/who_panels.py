@@ -13,14 +13,14 @@ def summarise(db: duckdb.DuckDBPyConnection) -> None:
     """Work out once what several figures need."""
     db.execute("""
         CREATE TEMP TABLE report_places AS
-        SELECT DISTINCT doi, ror_id, organization, country_code FROM report_affiliations;
+        SELECT DISTINCT doi, ror_id, country_code,
+            CASE WHEN ror_id IS NOT NULL THEN coalesce(organization, affiliation) END AS name
+        FROM report_affiliations;
 
-        -- One organisation can have several Funder Registry ids.
         CREATE TEMP TABLE report_funders AS
-        SELECT coalesce(ror_id, funder_doi) AS id, doi, min(funder_doi) AS funder_doi,
-            min(funder_name) AS name
+        SELECT coalesce(funder_doi, ror_id) AS id, doi, min(funder_name) AS name
         FROM report_funding
-        GROUP BY id, doi, CASE WHEN coalesce(ror_id, funder_doi) IS NULL THEN funder_name END""")
+        GROUP BY id, doi, CASE WHEN coalesce(funder_doi, ror_id) IS NULL THEN funder_name END""")
 
 
 def funder_figure(db: duckdb.DuckDBPyConnection) -> Figure:
@@ -34,12 +34,12 @@ def top_institutions(db: duckdb.DuckDBPyConnection) -> Panel:
     rows = records(
         db,
         f"""
-        SELECT coalesce(min(organization), ror_id) AS label, ror_id AS detail,
+        SELECT coalesce(min(name), ror_id) AS label, ror_id AS detail,
             count(DISTINCT doi) AS value
         FROM report_places WHERE ror_id IS NOT NULL
         GROUP BY ror_id ORDER BY value DESC, label, detail LIMIT {TOP}""",
     )
-    caveat = _affiliation_caveat(db, "ror_id", "one that is linked to an organisation")
+    caveat = _affiliation_caveat(db, "ror_id", "can be linked to an organisation")
     if _has_ror(db):
         caveat += " Links that were not deposited are matched from names, and a few are wrong."
     else:
@@ -67,7 +67,7 @@ def top_countries(db: duckdb.DuckDBPyConnection) -> Panel:
         FROM top LEFT JOIN organizations USING (country_code)
         GROUP BY country_code, value ORDER BY value DESC, country_code""",
     )
-    caveat = _affiliation_caveat(db, "country_code", "one whose country is known")
+    caveat = _affiliation_caveat(db, "country_code", "can be placed in a country")
     if not _has_ror(db):
         caveat += " Loading ROR adds the countries of the organisations that it links."
     note = f"Works with a contributor in each; a work counts once for each country. {caveat}"
@@ -94,19 +94,11 @@ def top_funders(db: duckdb.DuckDBPyConnection) -> Panel:
     rows = records(
         db,
         f"""
-        WITH top AS (
-            SELECT id, mode(name ORDER BY name) AS usual_name, count(DISTINCT doi) AS value,
-                coalesce(mode(funder_doi ORDER BY funder_doi), id, 'none') AS detail
-            FROM report_funders WHERE coalesce(id, name) IS NOT NULL
-            GROUP BY id, CASE WHEN id IS NULL THEN name END
-            ORDER BY value DESC, usual_name, detail LIMIT {TOP}
-        )
-        SELECT coalesce(o.name, f.name, usual_name, id) || if(id IS NULL, ' (no id)', '') AS label,
-            detail, value
-        FROM top
-        LEFT JOIN organizations AS o ON o.ror_id = id
-        LEFT JOIN funders AS f ON f.funder_doi = id
-        ORDER BY value DESC, label, detail""",
+        SELECT coalesce(mode(name ORDER BY name), id) || if(id IS NULL, ' (no id)', '') AS label,
+            coalesce(id, 'none') AS detail, count(DISTINCT doi) AS value
+        FROM report_funders WHERE coalesce(id, name) IS NOT NULL
+        GROUP BY id, CASE WHEN id IS NULL THEN name END
+        ORDER BY value DESC, label, detail LIMIT {TOP}""",
     )
     funded = count(db, "SELECT count(DISTINCT doi) FROM report_funders")
     total = count(db, "SELECT count(*) FROM report_works")

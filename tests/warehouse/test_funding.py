@@ -148,6 +148,12 @@ def test_deposit_beats_correction_beats_registries_beat_majority(
     assert funding(db, "0", IDENTITY) == [(ONE, None, "deposited", False)]
 
 
+def test_of_an_organisations_funder_dois_a_name_gets_its_usual_one():
+    fund = organization(1, "Marsh Research Fund", funder_ids=["100000001", "100000002"])
+    db = warehouse_of(*named("Marsh Research Fund", TWO, TWO, TWO), ror=[fund])
+    assert funding(db, "bare", IDENTITY) == [(TWO, ror(1), "matched", True)]
+
+
 def test_ror_and_funder_registry_ids_fill_each_other():
     db = warehouse_of(
         work("10.5555/doi", funder=[{"DOI": TWO}]),

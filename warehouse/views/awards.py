@@ -72,7 +72,7 @@ _STEPS = (
     (r"^(\d{1,3}),(\d{3}),(\d{3})$", r"\1\2\3"),
     (r"[^\pL\pN]+", "-"),
     # A separator between digits stays: 12/3 and 1/23 are two awards.
-    (r"^-|-$|-?(\pL)-?", r"\1"),
+    (r"^-|-$|-?([^\d-]+)-?", r"\1"),
     (rf"([FKMPRTU])O(\d(?:{_INSTITUTE})\d{{5}})", r"\10\2"),
 )
 

@@ -93,18 +93,20 @@ decided AS (
         CASE authority
             WHEN 1 THEN coalesce(e.funder_doi, e.ror_id, w.id)
             WHEN 2 THEN m.ror_id
-            WHEN 3 THEN coalesce(r.funder_doi, m.ror_id)
+            -- Of an organisation's several DOIs, the one that this name usually has.
+            WHEN 3 THEN coalesce(r.funder_doi, if(list_contains(o.funder_dois, v.id), v.id, m.ror_id))
             ELSE v.id
         END AS funder_id
     FROM entries AS e
     LEFT JOIN spellings AS s ON s.name = e.name
     LEFT JOIN funder_matches AS m ON m.name = e.name
+    LEFT JOIN ror_funders AS o ON o.ror_id = m.ror_id
     LEFT JOIN same_work AS w ON w.doi = e.doi AND w.name_key = s.name_key
     LEFT JOIN registered AS r ON r.name_key = s.name_key
     LEFT JOIN majority AS v ON v.name_key = s.name_key
 ),
 
-identified AS MATERIALIZED (
+filled AS (
     SELECT
         d.doi,
         d.position,
@@ -122,6 +124,10 @@ identified AS MATERIALIZED (
     FROM decided AS d
     LEFT JOIN ror_funders AS o ON o.ror_id = d.funder_id
     LEFT JOIN ror_of_doi AS r ON r.funder_doi = d.funder_id
+),
+
+identified AS MATERIALIZED (
+    SELECT *, coalesce(funder_doi, ror_id, name_key) AS funder_key FROM filled
 ),
 
 -- Which awards a field holds.
@@ -175,16 +181,16 @@ field_awards AS (
 ),
 
 listed AS MATERIALIZED (
-    SELECT i.* EXCLUDE (field), a.award, concat_ws(' ', i.funder_doi, i.name) AS funder
+    SELECT i.doi, i.funder_key, a.award, concat_ws(' ', i.funder_doi, i.name) AS funder
     FROM identified AS i
-    LEFT JOIN field_awards AS a ON a.field = i.field
+    JOIN field_awards AS a ON a.field = i.field
 ),
 
 award_keys AS MATERIALIZED (
     SELECT funder, award, nullif({{ key_of_number }}, '') AS award_key
     FROM (
         SELECT funder, award, {{ number_of_award }} AS number
-        FROM (SELECT DISTINCT funder, award FROM listed WHERE award IS NOT NULL)
+        FROM (SELECT DISTINCT funder, award FROM listed)
     )
 ),
 
@@ -200,33 +206,31 @@ nih_projects AS (
 -- One row for each work, funder and award.
 
 awards AS (
-    SELECT
-        l.doi,
-        coalesce(l.funder_doi, l.ror_id, l.name_key) AS funder_key,
-        coalesce(n.project, k.award_key) AS key,
-        min(l.funder_doi) AS funder_doi,
-        min(l.ror_id) AS ror_id,
-        min(CASE WHEN l.name IS NOT NULL THEN struct_pack(p := l.position, name := l.name) END) AS named,
-        min(l.authority) AS authority,
-        min(CASE WHEN k.award_key IS NOT NULL THEN l.award END) AS award
+    SELECT l.doi, l.funder_key, coalesce(n.project, k.award_key) AS key, min(l.award) AS award
     FROM listed AS l
-    LEFT JOIN award_keys AS k ON k.funder = l.funder AND k.award = l.award
+    JOIN award_keys AS k ON k.funder = l.funder AND k.award = l.award
     LEFT JOIN nih_projects AS n ON n.serial = k.award_key
-    GROUP BY l.doi, funder_key, key
+    WHERE k.award_key IS NOT NULL
+    GROUP BY l.doi, l.funder_key, key
+),
+
+funded AS (
+    SELECT
+        doi,
+        funder_key,
+        min(funder_doi) AS funder_doi,
+        min(ror_id) AS ror_id,
+        min(CASE WHEN name IS NOT NULL THEN struct_pack(p := position, name := name) END) AS named,
+        min(authority) AS authority
+    FROM identified
+    GROUP BY doi, funder_key
 ),
 
 tidy AS (
-    SELECT
-        doi,
-        funder_doi,
-        min(named) OVER funder AS named,
-        award,
-        key,
-        min(ror_id) OVER funder AS ror_id,
-        min(authority) OVER funder AS authority
-    FROM awards
-    WINDOW funder AS (PARTITION BY doi, funder_key)
-    QUALIFY award IS NOT NULL OR (funder_key IS NOT NULL AND count(award) OVER funder = 0)
+    SELECT f.*, a.key, a.award
+    FROM funded AS f
+    LEFT JOIN awards AS a ON a.doi = f.doi AND a.funder_key IS NOT DISTINCT FROM f.funder_key
+    WHERE f.funder_key IS NOT NULL OR a.award IS NOT NULL
 )
 
 SELECT
