@@ -94,7 +94,7 @@ decided AS (
             WHEN 1 THEN coalesce(e.funder_doi, e.ror_id, w.id)
             WHEN 2 THEN m.ror_id
             -- Of an organisation's several DOIs, the one that this name usually has.
-            WHEN 3 THEN coalesce(r.funder_doi, if(list_contains(o.funder_dois, v.id), v.id, m.ror_id))
+            WHEN 3 THEN coalesce(r.funder_doi, CASE WHEN list_contains(o.funder_dois, v.id) THEN v.id END, m.ror_id)
             ELSE v.id
         END AS funder_id
     FROM entries AS e
