@@ -40,7 +40,13 @@ def _works(retracted: list[str]) -> Iterator[Work]:
             notice |= {
                 "author": [{"family": "Carberry", "ORCID": "0000-0002-1825-0097"}],
                 "funder": [{"DOI": "10.13039/501100001809", "award": ["61673265"]}],
-                "license": [{"URL": "https://example.org/terms", "content-version": "am"}],
+                "license": [
+                    {
+                        "URL": "https://example.org/terms",
+                        "content-version": "am",
+                        "start": {"date-parts": [[2021, 1, 1]]},
+                    }
+                ],
                 "member": "297",
             }
         yield notice
