@@ -25,7 +25,7 @@ from crossduck.cli.commands import (
 )
 from crossduck.cli.commands.options import HomeOption
 from crossduck.core.errors import CrossduckError, explain_storage_failure
-from crossduck.core.memory import explain_lack_of_memory
+from crossduck.core.memory import explain_lack_of_memory, process_limit_megabytes
 
 # Arrow and polars hand memory back within a second, and the next shard faults it all in again.
 _ALLOCATORS = {
@@ -34,6 +34,8 @@ _ALLOCATORS = {
     f"narenas:{max(1, (os.cpu_count() or 1) // 2)}",
     **({"POLARS_THP": "1"} if sys.platform == "linux" else {}),
 }
+# A ulimit counts what is only reserved: a gigabyte by Arrow's allocator, buffers by OpenBLAS.
+_FRUGAL = {"ARROW_DEFAULT_MEMORY_POOL": "system", "OPENBLAS_NUM_THREADS": "1"}
 
 app = typer.Typer(
     help="Keep a checked, current, queryable copy of Crossref metadata in DuckDB.",
@@ -84,7 +86,8 @@ app.command()(maintain.compact)
 
 
 def main() -> None:
-    os.environ.update(_ALLOCATORS | os.environ)
+    os.environ.update((_FRUGAL if process_limit_megabytes() else _ALLOCATORS) | os.environ)
+    sys.unraisablehook = _end_if_out_of_memory
     terminal.route_messages()
     received = _watch_for_signals()
     code = 0
@@ -111,6 +114,17 @@ def _explained(error: BaseException) -> CrossduckError | None:
     if isinstance(error, CrossduckError):
         return error
     return explain_lack_of_memory(error) or explain_storage_failure(error)
+
+
+def _end_if_out_of_memory(lost: "sys.UnraisableHookArgs") -> None:
+    """A thread that dies as it starts leaves its starter waiting for ever. A kill is safe."""
+    if not isinstance(lost.exc_value, MemoryError):
+        sys.__unraisablehook__(lost)
+        return
+    try:
+        terminal.message(f"Error: {explain_lack_of_memory(lost.exc_value)}")
+    finally:
+        os._exit(1)
 
 
 def _watch_for_signals() -> list[int]:

@@ -63,3 +63,24 @@ def test_under_a_low_ulimit_other_failures_name_memory_too(monkeypatch, error):
     message = str(explain_lack_of_memory(error))
     assert "900 MB" in message and "load.shard_megabytes" in message and str(error) in message
     assert explain_lack_of_memory(PermissionError(13, "Permission denied")) is None
+
+
+# Runs the command line, which waits for a thread that finds no memory to start in.
+THREAD_WITHOUT_MEMORY = """
+import _thread, time
+from crossduck.core.home import Home
+def wait_for_a_thread(_):
+    _thread.start_new_thread(bytearray, (1 << 60,))
+    time.sleep(600)
+Home.locate = wait_for_a_thread
+from crossduck.cli import main
+main()
+"""
+
+
+@pytest.mark.slow
+def test_a_thread_that_finds_no_memory_ends_the_command():
+    command = [sys.executable, "-c", THREAD_WITHOUT_MEMORY, "status"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert done.stderr.startswith("Error: Out of memory")
