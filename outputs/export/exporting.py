@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -82,15 +83,19 @@ def _writing(db: duckdb.DuckDBPyConnection, draft: Path) -> Iterator[None]:
     except duckdb.IOException as error:
         if is_full_disk(error, draft):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from None
-        raise
+        # DuckDB has removed the unfinished file, which may have been what filled the disk.
+        free = shutil.disk_usage(draft).free >> 20
+        cause = f"writing a file failed, probably at a quota or for want of more than {free:,} MB"
+        raise OSError(errno.EIO, cause) from error
     finally:
         db.execute(f"SET threads = {threads}; SET GLOBAL preserve_insertion_order = {keeps_order}")
 
 
 def _write(home: Home, request: Request, draft: Path, place: Path | Bucket) -> ExportResult:
-    with snapshot(home, capped=True, spill=draft.parent / "spill") as db, _writing(db, draft):
+    with snapshot(home, capped=True, spill=draft.parent / "spill") as db:
         job = Job(home, db, request, make_plan(db, request), draft)
-        manifest = build_manifest(job, _WRITERS[request.format](job))
+        with _writing(db, draft):
+            manifest = build_manifest(job, _WRITERS[request.format](job))
     text = json.dumps(manifest, indent=2, ensure_ascii=False) + "\n"
     (draft / MANIFEST).write_text(text, encoding="utf-8")
     if omitted := job.plan.omitted:

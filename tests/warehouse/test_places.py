@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -13,9 +14,11 @@ import crossduck
 from crossduck.core.home import Home
 from crossduck.core.home_lock import home_lock
 from crossduck.core.settings import Settings
+from crossduck.outputs.export import exporting
 from crossduck.warehouse.storage.writing import workspace, writing
 from tests.support.common import EXAMPLES, query, run_cli
 
+TO_NOWHERE = "COPY works TO '/dev/null/works.parquet'"
 KILLED_WRITER = """
 import duckdb, os, sys
 db = duckdb.connect(sys.argv[1])
@@ -87,3 +90,12 @@ def test_an_export_leaves_the_programs_own_limits_alone(examples_home, tmp_path)
         db.execute("SET memory_limit = '777MiB'; SET threads = 7")
         crossduck.export(tmp_path / "out", home=examples_home.root, tables="works")
         assert db.sql(limits).fetchall() == [("777.0 MiB", 7)]
+
+
+@pytest.mark.parametrize(("free", "cause"), [(1, "No space left"), (5000, "more than 5,000 MB")])
+def test_an_export_without_room_says_so(examples_home, tmp_path, monkeypatch, free, cause):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=free << 20))
+    monkeypatch.setattr(exporting, "build_manifest", lambda job, _: job.db.execute(TO_NOWHERE))
+    with pytest.raises(crossduck.CrossduckError, match=f"Cannot export .*{cause}") as refusal:
+        crossduck.export(tmp_path / "out", home=examples_home.root, tables="works")
+    assert "{" not in str(refusal.value) and os.listdir(tmp_path) == []
