@@ -11,7 +11,7 @@ from crossduck.flows.tasks.handover import Load, Runs
 from crossduck.flows.tasks.step import log_counts, step
 from crossduck.flows.tasks.timing import timed
 from crossduck.warehouse.merge import draft
-from crossduck.warehouse.merge.shard_files import Shard
+from crossduck.warehouse.merge.shard_files import Shard, finished_shard
 from crossduck.warehouse.storage.writing import workspace
 from crossduck.warehouse.tables import WORK_TABLES
 
@@ -35,7 +35,9 @@ class Drafting:
         _require_sound_draft(load)
 
     def add(self, shards: Sequence[Shard], runs: Runs) -> None:
-        for shard in (each for each in shards if each.number not in self._shards):
+        for given in (each for each in shards if each.number not in self._shards):
+            # A shard that was made twice is, on disk, as the first time left it.
+            shard = finished_shard(Path(given.folder)) or given
             self._shards[shard.number] = shard
             self._is_begun |= bool(shard.drafted)
             for name in {table.name for table in WORK_TABLES} & shard.file_sizes.keys():

@@ -152,5 +152,5 @@ class _Work:
         with timed("write shards", self._result.seconds):
             draft = write_frames(self._home, number, frames, compress=self._compress)
         sizes = {path.stem: path.stat().st_size for path in draft.iterdir()}
-        shard = Shard(folder=str(folder), number=number, file_sizes=sizes, seconds={}, **facts)
+        shard = Shard(folder=str(folder), number=number, file_sizes=sizes, **facts)
         return publish_shard(draft, shard)

@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from datetime import timedelta
 from typing import Any, cast
@@ -15,6 +15,7 @@ from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 from crossduck.core.errors import CrossduckError
 from crossduck.core.messages import log, report_progress
 from crossduck.core.settings import Settings
+from crossduck.flows.tasks.draft import Drafting
 from crossduck.flows.tasks.handover import Load, Runs, Sharded
 from crossduck.flows.tasks.shard import process_shard
 from crossduck.flows.tasks.timing import SECONDS
@@ -41,26 +42,15 @@ _MOST_EDGES = 500
 # For each worker, so that none stands idle while the flow merges.
 _SHARDS_QUEUED = 4
 
-# Told of each result in the flow's thread, while the workers go on. It may give another to keep.
-Arrived = Callable[[ShardResult], ShardResult | None]
 
-
-def shard_all(
-    load: Load,
-    staged: Runs,
-    arrived: Arrived | None = None,
-    done: Mapping[str, ShardResult] | None = None,
-) -> Sharded:
-    """Damage ends the load, unless it may go on without the damaged files.
-
-    `done` has results to take as they are, by key. `arrived` is not told of them.
-    """
-    request = load.request
+def shard_all(load: Load, staged: Runs) -> Sharded:
+    """Damage ends the load, unless it may go on without the damaged files."""
+    request, drafting = load.request, Drafting(load)
     by_shard = request.where if request.where and is_shard_condition(request.where) else None
     if request.where and not by_shard:
         log.info(_SLOW_CONDITION)
     reading = reading_for(load.settings, by_shard)
-    shards, unread, runs = make_shards(load, reading, staged, arrived, done)
+    shards, unread, runs = make_shards(load, reading, staged, drafting)
     damage.report_strays(damage.stray_members(request.files, unread))
     while unread.damaged:
         sound = damage.without_damage(request.files, unread)
@@ -76,33 +66,30 @@ def shard_all(
         # Plan again, as a damaged file's first records may sit in shards with sound ones.
         request = replace(request, files=sound, left_out=[*request.left_out, *left_out])
         load = replace(load, request=request)
-        shards, unread, runs = make_shards(load, reading, runs, arrived, done)
+        shards, unread, runs = make_shards(load, reading, runs, drafting)
+    shards, runs = drafting.finish(shards, runs)
     return Sharded(load, shards, None if by_shard else request.where, runs)
 
 
 def make_shards(
-    load: Load,
-    reading: Reading,
-    after: Runs,
-    arrived: Arrived | None = None,
-    done: Mapping[str, ShardResult] | None = None,
+    load: Load, reading: Reading, after: Runs, drafting: Drafting | None = None
 ) -> tuple[list[Shard], damage.Unread, Runs]:
     """A damaged file does not stop the others, whose shards a rerun will find done."""
-    home, request, done = load.home, load.request, done or {}
+    home, request = load.home, load.request
     harvested = request.harvest is not None
     plan = plan_shards(home, load.settings, request.files, reading, harvested=harvested)
-    results = {planned.key: done[planned.key] for planned in plan if planned.key in done}
-    kept = [found for p in plan if p.key not in results and (found := kept_result(home, p))]
-    reused = {*results, *(result.key for result in kept)}
-    if reused:
-        log.info("Reused %d of %d shards from an earlier run.", len(reused), len(plan))
-    to_do = {place: each for place, each in enumerate(plan, 1) if each.key not in reused}
+    results = {found.key: found for planned in plan if (found := kept_result(home, planned))}
+    if results:
+        log.info("Reused %d of %d shards from an earlier run.", len(results), len(plan))
+    to_do = {place: each for place, each in enumerate(plan, 1) if each.key not in results}
     runs: Runs = []
-    for result in kept:
-        results[result.key] = (arrived and arrived(result)) or result
+    if drafting:
+        drafting.add([shard for result in results.values() for shard in result.shards], after)
     with closing(_run(load, to_do, after, runs)) as finished:
         for result in finished:
-            results[result.key] = (arrived and arrived(result)) or result
+            results[result.key] = result
+            if drafting:
+                drafting.add(result.shards, runs[-1:])
     in_order = [results[planned.key] for planned in plan]
     shards = [shard for result in in_order for shard in result.shards]
     return shards, unread_of(request.files, in_order), runs[-_MOST_EDGES:] or after

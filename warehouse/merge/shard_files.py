@@ -43,7 +43,6 @@ class Shard(msgspec.Struct, frozen=True):
     file_sizes: dict[str, int]
     checks: list[CheckResult]
     odd_values: list[OddValueCount]
-    seconds: dict[str, float]
     # The tables whose rows have moved from its files into the draft of a large load.
     drafted: list[str] = []
 
