@@ -61,8 +61,8 @@ def report_failure(home: Home, feeds: Sequence[str], reason: str) -> None:
 
 def alert_problem(home: Home) -> str | None:
     alerts = _read(home)
-    waiting = f"{len(alerts.outbox)} message(s) about feeds wait for the next sync."
-    return alerts.problem and f"{waiting} {alerts.problem}"
+    waiting = f" {len(alerts.outbox)} message(s) wait for the next sync." if alerts.outbox else ""
+    return alerts.problem and f"The setting `notify` fails. {alerts.problem}{waiting}"
 
 
 def _note(home: Home, alerts: _Alerts, result: FeedResult) -> None:

@@ -17,7 +17,7 @@ from crossduck.core.settings import Addresses
 _VARIABLE = re.compile(r"\$\{(\w+)\}|^\$(\w+)$")
 _PLAIN_SERVICES = ("mailto", "json", "xml", "form")
 # The first character of what a chat service makes a mention or a disguised link of.
-_CHAT_SYNTAX = re.compile(r"<(?=[!@#]|\w+:|at>)|(?<!\w)@(?=\w)|\](?=\()")
+_CHAT_SYNTAX = re.compile(r"<(?=[!@#]|\w+:|at>)|!(?=\w+[>|])|(?<!\w)@(?=\w)|\](?=\()")
 
 
 class Message(msgspec.Struct, omit_defaults=True):
@@ -50,9 +50,10 @@ def check_addresses(addresses: Addresses) -> list[str]:
 
 
 def deliver(outbox: list[Message], addresses: Addresses, save: Callable[[], None]) -> None:
-    """Empty the outbox in order, saving after each delivery. One address holds up no other."""
-    if not outbox:
-        return
+    """Empty the outbox in order, saving after each delivery. One address holds up no other.
+
+    An address that cannot be used is an error also when there is nothing to send.
+    """
     failures: list[str] = []
     places: set[str] = set()
     for position, address in enumerate(_listed(addresses)):
@@ -82,7 +83,8 @@ def _send(service: Any, message: Message) -> str | None:
     from apprise import Apprise, NotifyFormat, NotifyType
 
     body = message.body
-    if not service.url(privacy=True).startswith(_PLAIN_SERVICES):
+    is_plain = service.url(privacy=True).startswith(_PLAIN_SERVICES)
+    if not is_plain or service.notify_format == NotifyFormat.MARKDOWN:
         # A space of no width keeps chat syntax text, whatever the service renders.
         body = _CHAT_SYNTAX.sub("\\g<0>\u200b", body)
     with _captured_warnings() as warnings:

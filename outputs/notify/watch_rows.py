@@ -30,7 +30,9 @@ from crossduck.warehouse.user_query import checked_query, distinct_names
 
 
 def has_baseline(home: Home, name: str, query: str, state: WatchState) -> bool:
-    return state.query == query and (watch_folder(home, name) / str(state.seen)).exists()
+    """A query that is changed because it broke is still the same watch, with news to catch up."""
+    is_same = state.query == query or state.query_problem is not None
+    return is_same and (watch_folder(home, name) / str(state.seen)).exists()
 
 
 def look(home: Home, name: str, query: str) -> int:
@@ -67,9 +69,8 @@ def _warehouse(home: Home) -> Iterator[duckdb.DuckDBPyConnection]:
 
 def _write_result(db: duckdb.DuckDBPyConnection, query: str, target: Path) -> None:
     """As text, which every type has, and which compares the same in every version."""
-    if any(
-        each.type.name in ("CALL", "PRAGMA", "EXPLAIN") for each in db.extract_statements(query)
-    ):
+    statements = db.extract_statements(query.encode(errors="replace").decode())
+    if any(each.type.name in ("CALL", "PRAGMA", "EXPLAIN") for each in statements):
         raise CrossduckError("A watch is a query that gives rows. Give a SELECT.")
     checked = checked_query(db, query)
     columns = ", ".join(
@@ -96,6 +97,8 @@ def _note_news(
         f"new.{column}::VARCHAR IS NOT DISTINCT FROM old.{column}::VARCHAR"
         for column in map(identifier, filter(earlier.__contains__, names))
     )
+    if not same:
+        return 0
     columns, place = ", ".join(map(identifier, names)), identifier("_".join([*names, "place"]))
     news = news_file(home, name, state.messages + 1)
     total = write_parquet(
@@ -103,7 +106,7 @@ def _note_news(
         f"""
         SELECT {columns}
         FROM (SELECT *, row_number() OVER () AS {place} FROM {read_parquet([result])}) AS new
-        ANTI JOIN {read_parquet([seen])} AS old ON {same or "false"}
+        ANTI JOIN {read_parquet([seen])} AS old ON {same}
         GROUP BY ALL ORDER BY min({place})
         """,
         news,

@@ -20,7 +20,7 @@ from tests.support.standin_index import stamp
 
 pytestmark = pytest.mark.usefixtures("prefect_server")
 PAGE = (Path(__file__).parents[2] / "docs" / "watches.md").read_text()
-NAMES = ("retracted", "cites-retracted", "awards", "cited")
+NAMES = ("retracted", "cites-retracted", "awards", "cited", "status")
 DOCUMENTED = dict(zip(NAMES, re.findall(r"```sql\n(.*?)```", PAGE, re.DOTALL), strict=True))
 
 
@@ -102,6 +102,7 @@ def test_a_week_of_scheduled_syncs(home, standin, mailbox, webhook, monkeypatch)
         [
             ("watch cites-retracted: 1 new row", "second", "first"),
             ("watch cited: 1 new row", "third", "funded"),
+            ("watch status: 1 new row", "first"),
         ],
     )
 

@@ -3,6 +3,7 @@
 import logging
 import re
 import shlex
+import shutil
 
 import duckdb
 import pytest
@@ -22,12 +23,19 @@ from tests.support.receivers import SECRET
 TITLES = "SELECT doi, title FROM works ORDER BY doi; -- all of them"
 
 
+@pytest.fixture(scope="module")
+def empty_warehouse(tmp_path_factory):
+    path = tmp_path_factory.mktemp("empty") / "crossref.duckdb"
+    with duckdb.connect() as db:
+        create_database(db, path)
+    return path
+
+
 @pytest.fixture
-def home(tmp_path):
+def home(tmp_path, empty_warehouse):
     home = Home(tmp_path / "Ann's [home]")
     home.root.mkdir()
-    with duckdb.connect() as db:
-        create_database(db, home.database)
+    shutil.copy(empty_warehouse, home.database)
     return home
 
 
@@ -110,19 +118,26 @@ def test_the_command_in_a_cut_message_gives_its_rows_also_later(home, webhook):
     [
         "",
         "SELEC 1",
+        "SELECT '\udcff'",
         "FROM nothing",
         "DELETE FROM works",
         "FROM works; FROM works",
         "PRAGMA threads=1",
     ],
 )
-def test_a_broken_query_is_refused_also_before_the_first_load(tmp_path, webhook, query):
-    empty = Home(tmp_path / "empty")
+def test_a_broken_query_is_refused(home, webhook, query):
     with pytest.raises(CrossduckError, match="not added"):
-        add_watch(empty, "w", Watch(query, webhook.url))
-    assert not empty.settings_file.exists()
-    add_watch(empty, "w", Watch("FROM ops.loads, retractions", webhook.url))
-    assert not empty.database.exists()
+        add_watch(home, "w", Watch(query, webhook.url))
+    assert not home.settings_file.exists()
+
+
+@pytest.mark.slow
+def test_a_query_is_checked_also_before_the_first_load(home, webhook):
+    home.database.unlink()
+    with pytest.raises(CrossduckError, match="not added"):
+        add_watch(home, "w", Watch("SELECT colour FROM works", webhook.url))
+    add_watch(home, "w", Watch("FROM ops.loads, retractions", webhook.url))
+    assert not home.database.exists()
 
 
 @pytest.mark.parametrize("address", [None, f"nothing://{SECRET}", SECRET, f"slack://{SECRET}"])
@@ -252,3 +267,23 @@ def test_a_feed_is_reported_when_it_breaks_and_when_it_recovers(home, webhook, m
     assert broke == "crossduck feed a: the sync was blocked" and bad.reason in why
     assert recovered == "crossduck feed a: the sync has recovered"
     assert alert_problem(home) is None
+
+
+def test_a_wrong_address_for_alerts_shows_before_it_is_needed(home, monkeypatch):
+    monkeypatch.setenv("CROSSDUCK_NOTIFY", f"slak://{SECRET}")
+    with pytest.raises(CrossduckError):
+        report_outcomes(home, [FeedResult("a")])
+    assert "cannot use the address 'slak://...'" in alert_problem(home)
+
+
+def test_a_query_that_is_corrected_by_hand_catches_up(home, webhook):
+    change(home, "CREATE TABLE ours AS SELECT '10.5555/old' AS doi")
+    add_watch(home, "w", Watch("FROM ours", webhook.url))
+    change(home, "ALTER TABLE ours RENAME TO papers")
+    change(home, "INSERT INTO papers VALUES ('10.5555/new')")
+    with pytest.raises(CrossduckError):
+        run(home)
+    home.settings_file.write_text(home.settings_file.read_text().replace("ours", "papers"))
+    take_baselines(home, read_settings(home))
+    run(home)
+    assert links(webhook.taken()) == [["10.5555/new"]]
