@@ -39,6 +39,8 @@ class FeedResult:
     exported_to: Path | str | None = None
     # A sentence for each span in which the feed goes on without works that Crossref counts.
     gaps: list[str] = field(default_factory=list)
+    # A line for each work that was retracted, withdrawn, put in doubt or reinstated, up to 20.
+    retractions: list[str] = field(default_factory=list)
 
 
 class SyncFailedError(CrossduckError):

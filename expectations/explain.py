@@ -58,9 +58,9 @@ def as_markdown(results: Sequence[CheckResult]) -> str:
             outcome(result),
             f"{result.rows_failed:,}",
             f"{result.rows_checked:,}",
-            _markdown_text(result.description),
-            ", ".join(map(_markdown_text, result.example_dois)),
-            "; ".join(map(_markdown_text, result.example_values)),
+            markdown_text(result.description),
+            ", ".join(map(markdown_text, result.example_dois)),
+            "; ".join(map(markdown_text, result.example_values)),
         ]
         lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines) + "\n"
@@ -135,6 +135,6 @@ def _one_line(text: str) -> str:
     return " ".join(text.splitlines())
 
 
-def _markdown_text(text: str) -> str:
+def markdown_text(text: str) -> str:
     """Character references keep a record's text from being read as a link, tag or cell border."""
     return re.sub(r"[\\`*_\[\]<>|&~!:@]", lambda found: f"&#{ord(found[0])};", _one_line(text))

@@ -20,6 +20,7 @@ from crossduck.flows.tasks.gate import checked_suites
 from crossduck.flows.tasks.handover import Load
 from crossduck.flows.tasks.notify import notify_of_feed
 from crossduck.flows.tasks.step import log_counts, step
+from crossduck.flows.tasks.sync_summary import announce_changes
 from crossduck.flows.watching import for_each_watch
 from crossduck.outputs.export.destination import locate
 from crossduck.outputs.export.exporting import export_warehouse
@@ -89,6 +90,8 @@ def _try_feed(
     except Exception as error:
         log.exception("Feed %s met an unforeseen error.", name)
         result.outcome, result.reason = "failed", f"{type(error).__name__}: {error}"
+    if result.load_ids:
+        announce_changes(home, result)
     if settings.notify:
         notify_of_feed(home, result, loaded)
     return result

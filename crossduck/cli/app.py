@@ -10,6 +10,7 @@ import typer
 
 from crossduck.cli import terminal
 from crossduck.cli.commands import (
+    changes,
     check,
     export,
     feeds,
@@ -73,6 +74,7 @@ app.command()(sync.sync)
 app.command()(fetch.fetch)
 app.command()(serve.serve)
 app.command()(status.status)
+app.command()(changes.changes)
 app.command()(query.sql)
 app.command()(query.show)
 app.command()(search.search)

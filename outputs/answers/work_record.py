@@ -31,6 +31,13 @@ _SOURCE = """
         files.position DESC
     LIMIT 1"""
 
+_CHANGES = """
+    SELECT * EXCLUDE (doi, status) REPLACE (
+        date_trunc('second', loaded_at) AS loaded_at,
+        if(change = 'reinstated' AND status IS NULL, 'status dropped', change) AS change
+    )
+    FROM changes WHERE doi = ? ORDER BY load_id DESC, status IS NULL, change"""
+
 
 @dataclass(frozen=True)
 class WorkRecord:
@@ -41,6 +48,8 @@ class WorkRecord:
     # By table; only those with rows.
     children: dict[str, list[Row]]
     source: Row
+    # Its rows of the view changes, the latest first.
+    changes: list[Row]
 
 
 def find_work(db: duckdb.DuckDBPyConnection, readings: Sequence[str]) -> WorkRecord:
@@ -67,7 +76,9 @@ def _record(db: duckdb.DuckDBPyConnection, work: Row, asked_as: str | None) -> W
         if table.parent and (rows := records(db, query, doi)):
             children[table.name] = rows
     source = next(iter(records(db, _SOURCE, doi)), {})
-    return WorkRecord(work, asked_as, _retraction(db, doi), children, source)
+    return WorkRecord(
+        work, asked_as, _retraction(db, doi), children, source, records(db, _CHANGES, doi)
+    )
 
 
 def _retraction(db: duckdb.DuckDBPyConnection, doi: str) -> Row | None:

@@ -7,6 +7,12 @@ from crossduck.outputs.answers.result_formats import one_line
 from crossduck.outputs.answers.work_record import WorkRecord
 from crossduck.staging.lists.doi_spellings import spellings
 
+_WARNINGS = {
+    "retracted": "RETRACTED",
+    "withdrawn": "WITHDRAWN",
+    "concern": "EXPRESSION OF CONCERN",
+}
+
 
 def doi_readings(typed: str) -> list[str]:
     """The literal one comes first: the warehouse may hold a DOI beside its mended form."""
@@ -20,11 +26,14 @@ def doi_readings(typed: str) -> list[str]:
 def work_lines(record: WorkRecord) -> Iterator[str]:
     yield one_line(record.work["title"] or "(no title)")
     yield one_line(record.work["doi"])
+    if record.retraction and (warning := _WARNINGS.get(record.retraction["status"])):
+        day = record.retraction["event_date"]
+        yield f"{warning}{f' on {day}' if day else ''}."
     if record.asked_as:
         yield one_line(f"{record.asked_as} is an alias of this work.")
     yield from _fields("Retraction status", record.retraction or {"status": "no notice is loaded"})
     yield from _fields("works", record.work)
-    for table, rows in record.children.items():
+    for table, rows in (record.children | {"changes": record.changes}).items():
         yield ""
         yield f"{table} ({len(rows):,})"
         for row in rows:

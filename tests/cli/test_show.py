@@ -73,6 +73,8 @@ def test_aliases_notices_sources_and_odd_text(home, load, tmp_path):
         "record_number": 3,
     }
     lines = list(work_lines(record))
+    assert lines[2] == "RETRACTED on 2024-05-06."
+    assert [row["change"] for row in record.changes] == ["retracted", "new"]
     assert "10.5555/old is an alias of this work." in lines
     assert hashlib.sha256(file.read_bytes()).hexdigest() in "".join(lines)
     assert all(line.isprintable() for line in lines)

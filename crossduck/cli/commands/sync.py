@@ -48,8 +48,8 @@ def _print(results: "list[FeedResult]", full: bool) -> None:
         )
         if result.counts.get("records_read"):
             terminal.result(describe_counts(result.counts))
-        for gap in result.gaps:
-            terminal.result(gap)
+        for line in (*result.retractions, *result.gaps):
+            terminal.result(line)
         if full:
             terminal.result(f"Works that left the feed: {result.works_dropped:,}.")
         if result.exported_to:
