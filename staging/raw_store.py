@@ -19,9 +19,13 @@ from crossduck.warehouse.history.journal_entry import RawFile
 _BLOCK = 1 << 20
 _FILES_AT_ONCE = 4
 _CHECKSUM_LENGTH = 64
+_GZIP = b"\x1f\x8b"
+_SURELY_UNDER_4_GB = 200_000_000
+# Bytes of Crossref's JSON in one compressed byte.
+_USUAL_RATIO = 6
 _TAR_BLOCK, _TAR_HEAD = 512, 1 << 16
 # Other input is wrapped in zstd, and its name in the store says so.
-_COMPRESSED_MAGIC = (b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"PK\x03\x04", b"PAR1", b"BZh", b"\xfd7zXZ")
+_COMPRESSED_MAGIC = (_GZIP, b"\x28\xb5\x2f\xfd", b"PK\x03\x04", b"PAR1", b"BZh", b"\xfd7zXZ")
 
 
 def store_stream(home: Home, stream: IO[bytes], name: str) -> RawFile:
@@ -90,15 +94,21 @@ def stored_path(home: Home, file: RawFile) -> Path:
     return path if file.copied else Path(file.name)
 
 
-def is_stored_packed(path: Path) -> bool:
-    """Whether the input at this `stored_path` is compressed, the store's own wrapping aside."""
+def unpacked_size(path: Path, size: int) -> int:
+    """About how much text the input of `size` bytes at this `stored_path` holds."""
     if path.suffix == ".zst" and len(path.stem) == _CHECKSUM_LENGTH:
-        return False
+        return size
     try:
         with path.open("rb") as stream:
-            return _is_packed(stream.read(_TAR_HEAD))
+            head = stream.read(_TAR_HEAD)
+            stream.seek(max(size - 4, 0))
+            stated = int.from_bytes(stream.read(4), "little")
     except OSError:
-        return False
+        return size
+    # gzip ends with the size of its last part, less any multiple of 4 GB.
+    if head.startswith(_GZIP) and 2 * size < stated and size < _SURELY_UNDER_4_GB:
+        return min(stated, size * 50)
+    return size * _USUAL_RATIO if _is_packed(head) else size
 
 
 def _is_packed(head: bytes) -> bool:

@@ -25,7 +25,7 @@ SHARD_INPUT_SCHEMA = pa.schema(
     }
 )
 # A block is decoded at once, and an odd record slows only its own block.
-_BLOCK_BYTES = 8 << 20
+_BLOCK_BYTES = 16 << 20
 # A tiny record takes far more memory as rows than as text.
 _RECORD_OVERHEAD_BYTES = 512
 _AS_LINES = msgspec.json.Encoder().encode_lines

@@ -1,6 +1,7 @@
 """UTF-16 and UTF-32, as Windows tools write them, turned into UTF-8."""
 
 import codecs
+import struct
 from collections.abc import Iterator
 
 import pyarrow as pa
@@ -17,7 +18,7 @@ def as_utf8(stream: Stream) -> Stream:
 
 def is_utf8(text: bytes) -> bool:
     """Arrow checks five times faster than Python decodes."""
-    bounds = pa.array([0, len(text)], pa.int32()).buffers()[1]
+    bounds = pa.py_buffer(struct.pack("ii", 0, len(text)))
     try:
         pa.StringArray.from_buffers(1, bounds, pa.py_buffer(text)).validate(full=True)
     except pa.ArrowInvalid:

@@ -14,13 +14,11 @@ from crossduck.staging.decoding.shard_writer import code_digest
 from crossduck.staging.files.byte_streams import BLOCK
 from crossduck.staging.files.reader import FileReader, MemberStart
 from crossduck.staging.files.recognise import file_name
-from crossduck.staging.raw_store import is_stored_packed, stored_path
+from crossduck.staging.raw_store import stored_path, unpacked_size
 from crossduck.staging.shards.needs import Needs, needs_of
 from crossduck.warehouse.history.journal_entry import RawFile
 from crossduck.warehouse.merge.shard_files import HARVESTED, source_names
 
-# Bytes of Crossref's JSON in one byte of gzip.
-_USUAL_RATIO = 6
 _BYTES_FOR_A_FILE = 4096
 # A condition that is pushed down leaves little to decode, and a task has its fixed costs.
 _LARGER_FOR_A_SLICE = 6
@@ -94,7 +92,7 @@ def plan_shards(
     stretch: list[tuple[Span, int]] = []
     for source, file in zip(source_names(files), files, strict=True):
         path = stored_path(home, file)
-        weight = file.size * (_USUAL_RATIO if is_stored_packed(path) else 1) + _BYTES_FOR_A_FILE
+        weight = unpacked_size(path, file.size) + _BYTES_FOR_A_FILE
         whole, parts = (
             Span(source, file, str(path)),
             min(round(weight / target), file.size // BLOCK),
@@ -118,7 +116,7 @@ def _together(
     groups: dict[int, list[Span]] = {}
     before = 0
     for span, weight in stretch:
-        group = int((before + weight / 2) * ceil(total / target) / total)
+        group = int((before + weight / 2) * max(round(total / target), 1) / total)
         groups.setdefault(group, []).append(span)
         before += weight
     for spans in groups.values():
