@@ -3,7 +3,10 @@
 They import neither Prefect nor Great Expectations, and start in under a second.
 """
 
+import os
 import signal
+import threading
+import time
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
@@ -15,9 +18,6 @@ from crossduck.core.errors import CrossduckError
 from crossduck.staging.shards.inputs import Item, read_planned, read_planned_into
 from crossduck.staging.shards.plan import PlannedShard
 
-# Also how long one outlives a flow that was killed.
-_IDLE_SECONDS = 5
-
 _pools: dict[str, loky.ProcessPoolExecutor] = {}
 
 
@@ -26,9 +26,8 @@ def sifters(run: str, count: int) -> Iterator[None]:
     """Meanwhile this process hands the reading of that run's shards to `count` others."""
     pool = _pools[run] = loky.ProcessPoolExecutor(
         count,
-        timeout=_IDLE_SECONDS,
-        initializer=signal.signal,
-        initargs=(signal.SIGINT, signal.SIG_IGN),
+        initializer=_follow,
+        initargs=(os.getpid(),),
         env={"POLARS_MAX_THREADS": "1"},
     )
     try:
@@ -36,6 +35,18 @@ def sifters(run: str, count: int) -> Iterator[None]:
     finally:
         del _pools[run]
         pool.shutdown(kill_workers=True)
+
+
+def _follow(parent: int) -> None:
+    """Leave Ctrl-C to the flow, and end when it is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def read_anywhere(planned: PlannedShard, scratch: Path) -> Iterator[Item]:

@@ -3,6 +3,8 @@
 import json
 import logging
 import random
+import subprocess
+import sys
 
 import polars as pl
 import pytest
@@ -137,3 +139,22 @@ def test_the_needed_keys_are_enough_for_real_works(real_data):
             chosen.append(record)
             seen |= {key: seen.get(key, 0) + 1 for key in keys}
     assert_needs_are_enough(chosen)
+
+
+@pytest.mark.slow
+def test_the_worker_processes_end_when_the_flow_is_killed():
+    script = """if True:
+        import time
+        from crossduck.staging.shards import sifters
+        with sifters.sifters("run", 2):
+            sifters._pools["run"].submit(int).result()
+            sifters._pools["run"].submit(time.sleep, 1000)
+            print(flush=True)
+            time.sleep(1000)
+    """
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([sys.executable, "-c", script], **pipes) as flow:
+        assert flow.stdout.readline() == b"\n"
+        flow.kill()
+        # The pipe closes only when every process that inherited it has ended.
+        assert flow.communicate(timeout=120)[0] == b""
