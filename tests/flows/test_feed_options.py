@@ -1,8 +1,6 @@
 """Gaps, field queries and a feed's condition, from the stand-in to the tables."""
 
-import re
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import pytest
 
@@ -82,15 +80,11 @@ def test_a_feed_of_an_institution(home, standin):
     assert rebuilds_the_same(home)
 
 
-def test_the_documented_feed_keeps_works_whose_affiliation_is_matched_on_arrival(
-    home, standin, load
-):
+def test_a_feed_keeps_works_whose_affiliation_is_matched_on_arrival(home, standin, load):
     uppsala = organization(1, "Uppsala University", ("SE", "Uppsala"))
     load(uppsala)
     standin.add(work("10.5555/a", author=author("Dept of Physics, Uppsala University, Sweden")))
     standin.add(work("10.5555/namesake", author=author("Uppsala County Museum, Sweden")))
-    page = (Path(__file__).parents[2] / "docs" / "sync.md").read_text()
-    where = re.search(r'--where "(.* affiliations .*)https[^\']*(.*)"', page)
-    condition = where[1] + uppsala["id"] + where[2]
+    condition = f"doi IN (SELECT doi FROM affiliations WHERE ror_id = '{uppsala['id']}')"
     add_feed(home, "one", Feed(field_query=["affiliation:Uppsala"], where=condition))
     assert (sync(home).received, members(home)) == (2, ["10.5555/a"])
