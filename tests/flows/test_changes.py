@@ -116,7 +116,7 @@ def test_cleaning_the_rows_of_format_1_is_no_edit(load, home):
             doi,
             indexed=indexed_on(day),
             is_referenced_by_count=day,
-            author=[{"family": "Roe", "affiliation": [{"name": name}]}],
+            author=[{"family": "BÃ©jÃ\xa0", "affiliation": [{"name": name}]}],
             reference=[{"key": "r", "unstructured": "Cats &amp; dogs "}],
             **fields,
         )
@@ -125,6 +125,7 @@ def test_cleaning_the_rows_of_format_1_is_no_edit(load, home):
     with duckdb.connect(home.database) as db:
         db.execute(
             """
+            UPDATE work_contributors SET family = 'BÃ©jÃ';
             UPDATE work_affiliations SET name = 'A &amp; <i>B</i>';
             UPDATE work_references SET unstructured = 'Cats &amp; dogs', unstructured_raw = NULL;
             UPDATE ops.work_sources SET table_hashes = NULL, content_hash = 0

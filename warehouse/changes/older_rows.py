@@ -68,7 +68,11 @@ def _is_same(table: Table, column: Column) -> str:
         )
         otherwise = f"{was} IS NOT DISTINCT FROM {now}"
     elif column.type == TEXT:
-        otherwise = f"cleaned(coalesce({old}, '')) IS NOT DISTINCT FROM {new}"
+        # Format 1 trimmed the no-break space that is the second half of a garbled à.
+        otherwise = " OR ".join(
+            f"cleaned(concat({old}, {end})) IS NOT DISTINCT FROM {new}"
+            for end in ("''", "chr(160)")
+        )
     elif column.type == TEXTS:
         otherwise = f"list_transform({old}, lambda t: cleaned(coalesce(t, ''))) = {new}"
     else:
