@@ -58,3 +58,10 @@ def test_the_self_citation_share_is_unknown_until_a_reference_resolves():
     )
     query = "SELECT journal, self_citation_share FROM journal_metrics ORDER BY 1"
     assert rows(db, query) == [("Blind", None), ("Modest", 0), ("Vain", 0.5)]
+
+
+def test_a_cited_doi_with_a_tail_counts_as_a_self_citation():
+    db = warehouse_of(
+        article("c", "Vain", C, reference=cites("10.5555/d/abstract")), article("d", "Vain", C)
+    )
+    assert rows(db, "SELECT self_citations FROM journal_metrics") == [(1,)]

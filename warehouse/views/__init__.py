@@ -1,4 +1,4 @@
-"""The analysts' views: one .sql file each."""
+"""The analysts' views: each a declaration here and a query in sql/."""
 
 import re
 from functools import cache
@@ -34,7 +34,7 @@ def view_query(name: str) -> str:
     """The SQL file, with each {{ name }} replaced by the expression that Python builds."""
     from importlib.resources import files
 
-    text = files(__name__).joinpath(f"{name}.sql").read_text(encoding="utf-8")
+    text = files(__name__).joinpath(f"sql/{name}.sql").read_text(encoding="utf-8")
     fragments = award_fragments() | search_fragments() if "{{" in text else {}
     return re.sub(r"\{\{ (\w+) \}\}", lambda found: fragments[found[1]], text)
 

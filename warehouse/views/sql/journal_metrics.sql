@@ -35,7 +35,8 @@ resolved AS (
         count(*) AS links,
         count(*) FILTER (cited.journal_id = citing.journal_id AND cited.doi <> citing.doi) AS own
     FROM work_references AS r
-    JOIN articles AS cited ON cited.doi = r.cited_doi
+    LEFT JOIN (FROM mended_dois WHERE found_in = 'references') AS m ON m.written_doi = r.cited_doi
+    JOIN articles AS cited ON cited.doi = coalesce(m.doi, r.cited_doi)
     JOIN articles AS citing ON citing.doi = r.doi
     GROUP BY citing.journal_id
 )
