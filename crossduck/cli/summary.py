@@ -13,7 +13,6 @@ _WORKS = {
 _WHEN_ANY = {
     "records_superseded": "superseded within the load",
     "records_filtered": "left out by --where",
-    "registry_rows_changed": "registry rows changed",
 }
 _REVERSALS = {"works_removed": "removed", "works_restored": "restored"}
 
@@ -23,6 +22,8 @@ def describe_counts(counts: Mapping[str, int]) -> str:
         return ", ".join(f"{counts[k]:,} {words}" for k, words in _REVERSALS.items() if k in counts)
     parts = [f"{counts[key]:,} {words}" for key, words in _WORKS.items() if key in counts]
     parts += [f"{counts[key]:,} {words}" for key, words in _WHEN_ANY.items() if counts.get(key)]
+    if changed := counts.get("registry_rows_changed"):
+        parts.append(f"{plural(changed, 'registry row')} changed")
     return f"{plural(counts['records_read'], 'record')} read: {', '.join(parts)}"
 
 

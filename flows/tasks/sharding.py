@@ -47,7 +47,8 @@ def shard_all(load: Load, staged: Runs) -> Sharded:
     """Damage ends the load, unless it may go on without the damaged files."""
     request, drafting = load.request, Drafting(load)
     by_shard = request.where if request.where and is_shard_condition(request.where) else None
-    if request.where and not by_shard:
+    # A sync has downloaded every record anyway, and would repeat the advice at each load.
+    if request.where and not by_shard and request.command == "load":
         log.info(_SLOW_CONDITION)
     reading = reading_for(load.settings, by_shard)
     shards, unread, runs = make_shards(load, reading, staged, drafting)
