@@ -28,10 +28,19 @@ from crossduck.warehouse.history.recording import (
 )
 from crossduck.warehouse.merge.draft import discard_draft
 from crossduck.warehouse.queries import count, write_parquet
+from crossduck.warehouse.sqltext import identifier
 from crossduck.warehouse.storage.access import require_warehouse
 from crossduck.warehouse.storage.vacuum import wasted_share
 from crossduck.warehouse.storage.writing import passing_file, workspace, writing
-from crossduck.warehouse.tables import FEED_WORKS, HARVEST_OPS_TABLES, history, ops
+from crossduck.warehouse.tables import (
+    FEED_WORKS,
+    HARVEST_OPS_TABLES,
+    REGISTRY_TABLES,
+    TABLES,
+    Table,
+    history,
+    ops,
+)
 
 _SNAPSHOTS = (FEED_WORKS, *HARVEST_OPS_TABLES, ops.REVERSALS, history.CHANGES)
 _WORTH_REWRITING = 0.1
@@ -58,7 +67,7 @@ def compact(home: Home) -> tuple[int, int]:
             entry.attachments = {
                 RECORD_LIST: _snapshot(db, home, RECORD_LIST, record_lists.in_use())
             } | {
-                table.name: _snapshot(db, home, table.name, f"FROM {table.name}")
+                table.name: _snapshot(db, home, table.name, _declared(table))
                 for table in _SNAPSHOTS
             }
         in_use = {stored_path(home, file) for file in (*request.files, *entry.attachments.values())}
@@ -93,16 +102,20 @@ def _fresh_file(db: duckdb.DuckDBPyConnection, home: Home) -> Path | None:
 
 
 def _require_sources(db: duckdb.DuckDBPyConnection) -> None:
-    """After an edit by hand, the raw record of a missing work may be its only copy."""
-    query = """
-        SELECT count(*) FROM works FULL JOIN ops.work_sources AS s USING (doi)
-        WHERE works.doi IS NULL OR s.doi IS NULL
-    """
-    if edited := count(db, query):
-        raise CrossduckError(
-            f"{edited:,} works were added or deleted outside crossduck. Nothing was deleted. "
-            "Run `crossduck rebuild` first."
-        )
+    """After an edit by hand, the raw record of a missing row may be its only copy."""
+    sources = {"works": "SELECT doi FROM ops.work_sources"} | {
+        name: f"SELECT record_key FROM ops.registry_sources WHERE table_name = '{name}'"
+        for name in REGISTRY_TABLES
+    }
+    for name, keys in sources.items():
+        rows = f"SELECT {TABLES[name].key[0]}::VARCHAR FROM {name}"
+        query = f"FROM ({rows}) r(a) FULL JOIN ({keys}) s(b) ON a = b WHERE a IS NULL OR b IS NULL"
+        if edited := count(db, f"SELECT count(*) {query}"):
+            what = name if name == "works" else f"rows of {name}"
+            raise CrossduckError(
+                f"{edited:,} {what} were added or deleted outside crossduck. Nothing was deleted. "
+                "Run `crossduck rebuild` first."
+            )
 
 
 def _repack(db: duckdb.DuckDBPyConnection, home: Home, files: Sequence[RawFile]) -> list[RawFile]:
@@ -133,6 +146,11 @@ def _repack(db: duckdb.DuckDBPyConnection, home: Home, files: Sequence[RawFile])
             "Run `crossduck rebuild` first."
         )
     return list({file.sha256: file for file in staying}.values())
+
+
+def _declared(table: Table) -> str:
+    """A column that a user has added would have no place in a rebuild."""
+    return f"SELECT {', '.join(map(identifier, table.column_names))} FROM {table.name}"
 
 
 def _snapshot(db: duckdb.DuckDBPyConnection, home: Home, name: str, query: str) -> RawFile:

@@ -39,6 +39,7 @@ from crossduck.warehouse.storage.access import last_load_id, reading
 from crossduck.warehouse.storage.writing import (
     attached,
     create_database,
+    finish_swap,
     install_database,
     workspace,
     writing,
@@ -92,6 +93,7 @@ def _stage(home: Home, files: list[RawFile]) -> None:
 
 def settled_entries(home: Home) -> Sequence[Entry]:
     """The whole journal, after making sure that it is no shorter than the database's history."""
+    finish_swap(home)
     if home.database.exists():
         with reading(home) as reader:
             settle_pending(reader, home)

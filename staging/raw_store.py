@@ -2,9 +2,11 @@
 
 import hashlib
 import io
+import os
 import uuid
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import IO
@@ -145,6 +147,17 @@ def require_intact(home: Home, files: list[RawFile], next_step: str) -> None:
     if faults := [fault for file in distinct if (fault := find_fault(home, file))]:
         listed = "".join(f"\n  {fault}" for fault in faults)
         raise CrossduckError(f"Raw files do not match the journal:{listed}\n{next_step}")
+
+
+def require_unchanged(home: Home, files: list[RawFile], since: datetime) -> None:
+    """Files that --no-copy left in place may be written to while they are read."""
+    touched = [
+        file
+        for file in files
+        if not file.copied
+        and (not os.path.exists(file.name) or os.path.getctime(file.name) >= since.timestamp() - 2)
+    ]
+    require_intact(home, touched, "They changed during the load. No table changed; run it again.")
 
 
 def _address(home: Home, sha256: str, *, wrapped: bool) -> Path:

@@ -1,8 +1,11 @@
 """How much disk a long load of files will need, said before any of it is used."""
 
 import shutil
+import tarfile
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from crossduck.core.errors import CrossduckError
@@ -12,7 +15,7 @@ from crossduck.core.messages import log
 # Crossref's JSON is about this many times the size of the same gzipped, and of its tables.
 _TEXT_PER_PACKED_BYTE = 6
 _TEXT_PER_STORED_BYTE = 2.7
-_PACKED_ENDINGS = (".gz", ".tgz", ".zst", ".zip", ".tar")
+_PACKED_ENDINGS = (".gz", ".tgz", ".zst", ".zip")
 # A load's peak, as a multiple of what it adds to the database.
 _PEAK = 1.3
 # Older works are smaller than those that the ratios come from, so only a wide gap is a refusal.
@@ -23,8 +26,7 @@ LONG_LOAD_TEXT_BYTES = 3_000_000_000
 
 def require_room(home: Home, files: Sequence[Path], *, copy: bool, is_slice: bool) -> None:
     packed = sum(
-        file.stat().st_size / (1 if file.name.endswith(_PACKED_ENDINGS) else _TEXT_PER_PACKED_BYTE)
-        for file in files
+        file.stat().st_size / (1 if _is_packed(file) else _TEXT_PER_PACKED_BYTE) for file in files
     )
     text = packed * _TEXT_PER_PACKED_BYTE
     if text < LONG_LOAD_TEXT_BYTES:
@@ -48,6 +50,15 @@ def require_room(home: Home, files: Sequence[Path], *, copy: bool, is_slice: boo
                 "space, choose another --home, or load less with --no-copy or --where."
             )
     log.info("%s; %s is free.", needs, _gigabytes(shutil.disk_usage(home.root).free))
+
+
+def _is_packed(file: Path) -> bool:
+    """A tar is judged by its first member of any size."""
+    names = [file.name]
+    if file.suffix == ".tar" and file.is_file():
+        with suppress(tarfile.TarError), tarfile.open(file, "r:") as archive:
+            names += islice((member.name for member in archive if member.size > 1 << 16), 1)
+    return names[-1].endswith(_PACKED_ENDINGS)
 
 
 def _size(path: Path) -> int:

@@ -7,7 +7,7 @@ from pathlib import Path
 import duckdb
 from prefect.artifacts import create_markdown_artifact
 
-from crossduck.core.errors import GateBlockedError
+from crossduck.core.errors import CrossduckError, GateBlockedError
 from crossduck.core.home import Home
 from crossduck.core.messages import log
 from crossduck.core.settings import Settings
@@ -16,13 +16,13 @@ from crossduck.flows.derived import TRANSFORMS
 from crossduck.flows.tasks.handover import Sharded, Verdict
 from crossduck.flows.tasks.step import log_counts, step
 from crossduck.flows.tasks.timing import timed
-from crossduck.staging.raw_store import store_attachment, stored_path
+from crossduck.staging.raw_store import require_unchanged, store_attachment, stored_path
 from crossduck.warehouse.history.check_result import CheckResult
 from crossduck.warehouse.history.journal_entry import RawFile
 from crossduck.warehouse.history.recording import recording, was_loaded_before
 from crossduck.warehouse.merge import draft, incoming, load_findings, merging
 from crossduck.warehouse.merge.selection import beside_warehouse, select_works
-from crossduck.warehouse.merge.shard_files import read_parquet
+from crossduck.warehouse.merge.shard_files import discard_shards, read_parquet
 from crossduck.warehouse.storage.writing import workspace
 
 
@@ -30,6 +30,11 @@ from crossduck.warehouse.storage.writing import workspace
 def gate(sharded: Sharded) -> Verdict:
     """A blocked load is journalled with its findings, and keeps its shards for --accept."""
     load = sharded.load
+    try:
+        require_unchanged(load.home, load.request.files, since=load.started_at)
+    except CrossduckError:
+        discard_shards(load.home, sharded.shards)
+        raise
     with workspace(load.home, load.settings) as db:
         if draft.is_drafted(sharded.shards):
             draft.attach_draft(db, load.home)

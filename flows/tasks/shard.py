@@ -31,7 +31,7 @@ from crossduck.staging.shards.sifters import read_anywhere
 from crossduck.transforms.works.flatten import flatten
 from crossduck.transforms.works.versions import describe_versions
 from crossduck.warehouse.merge.frame_filter import matching_dois
-from crossduck.warehouse.merge.shard_files import QUARANTINE, VERSIONS, Shard, finished_shard
+from crossduck.warehouse.merge.shard_files import QUARANTINE, VERSIONS, Shard, reusable_shard
 
 
 @step("shard {label}", repeatable=True)
@@ -80,7 +80,7 @@ class _Work:
 
     def make_shard(self, item: ShardInput | LeftOut) -> None:
         folder = self._home.shards / (item.key + self._reading.suffix)
-        shard = finished_shard(folder)
+        shard = reusable_shard(folder)
         if isinstance(item, LeftOut):
             shard = shard or self._leave_out(item, folder)
         else:

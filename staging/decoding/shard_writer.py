@@ -16,7 +16,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from crossduck.core.home import Home
-from crossduck.warehouse.merge.shard_files import RESULT_FILE, OddValueCount, Shard, finished_shard
+from crossduck.warehouse.merge.shard_files import (
+    RESULT_FILE,
+    OddValueCount,
+    Shard,
+    checksums,
+    finished_shard,
+)
 
 # An unknown object whose keys are data would otherwise fill ops.unknown_fields.
 _MOST_PATHS = 1000
@@ -85,6 +91,7 @@ def _as_arrow(frame: pl.DataFrame) -> pa.Table:
 
 
 def publish_shard(draft: Path, shard: Shard) -> Shard:
+    shard = msgspec.structs.replace(shard, checksums=checksums(draft, shard.file_sizes))
     (draft / RESULT_FILE).write_bytes(msgspec.json.encode(shard))
     folder = Path(shard.folder)
     # Dask may run one task twice.

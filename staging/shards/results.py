@@ -10,7 +10,7 @@ from crossduck.staging.files.damage import Unread
 from crossduck.staging.files.records import Damage, Stray
 from crossduck.staging.shards.plan import PlannedShard
 from crossduck.warehouse.history.journal_entry import RawFile
-from crossduck.warehouse.merge.shard_files import Shard, finished_shard, source_names
+from crossduck.warehouse.merge.shard_files import Shard, reusable_shard, source_names
 
 _NOTE = "planned.json"
 
@@ -44,7 +44,7 @@ def kept_result(home: Home, planned: PlannedShard) -> ShardResult | None:
         note = msgspec.json.decode((home.shards / planned.key / _NOTE).read_bytes(), type=_Note)
     except (OSError, msgspec.DecodeError):
         return None
-    shards = [shard for name in note.folders if (shard := finished_shard(home.shards / name))]
+    shards = [shard for name in note.folders if (shard := reusable_shard(home.shards / name))]
     if len(shards) < len(note.folders):
         return None
     return ShardResult(planned.key, planned.input_bytes, shards, [], note.strays)

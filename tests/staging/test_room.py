@@ -1,6 +1,8 @@
 """The disk that a long load needs, against a disk whose free space the test chooses."""
 
+import os
 import shutil
+import tarfile
 from types import SimpleNamespace
 
 import pytest
@@ -49,3 +51,15 @@ def test_what_an_earlier_run_left_counts_as_done(ask, home):
     with (home.shards / "left").open("wb") as file:
         file.truncate(11 * GB)
     ask(10 * GB, GB, copy=False)
+
+
+@pytest.mark.parametrize(("member", "is_long"), [("a.jsonl.gz", True), ("a.jsonl", False)])
+def test_a_tar_counts_as_what_it_holds(home, tmp_path, caplog, member, is_long):
+    caplog.set_level("INFO", "crossduck")
+    home.root.mkdir()
+    (tmp_path / member).write_bytes(bytes(100_000))
+    with tarfile.open(tmp_path / "all.tar", "w") as archive:
+        archive.add(tmp_path / member, member)
+    os.truncate(tmp_path / "all.tar", 600_000_000)
+    require_room(home, [tmp_path / "all.tar"], copy=False, is_slice=True)
+    assert ("This load needs" in caplog.text) == is_long

@@ -131,5 +131,5 @@ def _without(shard: Shard, table: str) -> Shard:
     sizes = {name: size for name, size in shard.file_sizes.items() if name != table}
     lighter = replace(shard, file_sizes=sizes, drafted=[*shard.drafted, table])
     save_result(lighter)
-    Path(shard.folder, f"{table}.parquet").unlink()
+    Path(shard.folder, f"{table}.parquet").unlink(missing_ok=True)
     return lighter

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import msgspec
+from isal import isal_zlib
 
 from crossduck.core.home import Home
 from crossduck.warehouse.history.check_result import CheckResult
@@ -43,6 +44,8 @@ class Shard(msgspec.Struct, frozen=True):
     file_sizes: dict[str, int]
     checks: list[CheckResult]
     odd_values: list[OddValueCount]
+    # Of each file. Shards are not flushed, so a power cut can leave holes in one.
+    checksums: dict[str, int] = {}
     # The tables whose rows have moved from its files into the draft of a large load.
     drafted: list[str] = []
 
@@ -58,13 +61,26 @@ def source_names(files: Sequence[RawFile]) -> list[str]:
 
 
 def finished_shard(folder: Path) -> Shard | None:
-    """None unless the shard is whole. Its files are not flushed, so a power cut can shorten one."""
+    """None unless the shard has all its files, at their sizes."""
     try:
         shard = msgspec.json.decode((folder / RESULT_FILE).read_bytes(), type=Shard)
         sizes = {name: (folder / f"{name}.parquet").stat().st_size for name in shard.file_sizes}
     except (OSError, msgspec.DecodeError):
         return None
     return msgspec.structs.replace(shard, folder=str(folder)) if sizes == shard.file_sizes else None
+
+
+def reusable_shard(folder: Path) -> Shard | None:
+    """One that an earlier run finished, if every byte is as it was written. Any other goes."""
+    shard = finished_shard(folder)
+    if shard and not checksums(folder, shard.file_sizes).items() <= shard.checksums.items():
+        shutil.rmtree(folder)
+        return None
+    return shard
+
+
+def checksums(folder: Path, names: Iterable[str]) -> dict[str, int]:
+    return {name: isal_zlib.crc32((folder / f"{name}.parquet").read_bytes()) for name in names}
 
 
 def save_result(shard: Shard) -> None:

@@ -119,7 +119,7 @@ def _upgrade(home: Home) -> None:
     from crossduck.core.home_lock import home_lock
     from crossduck.warehouse.storage.writing import workspace, writing
 
-    log.info("Upgrading %s to format %d.", home.root, migrations.FORMAT_VERSION)
+    log.info("Upgrading the tables and views in %s.", home.root)
     settings = read_settings(home)
     with home_lock(home), workspace(home, settings) as db, writing(db, home, settings):
         pass

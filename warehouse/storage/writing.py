@@ -104,7 +104,7 @@ def writing(db: duckdb.DuckDBPyConnection, home: Home, settings: Settings) -> It
     end, and they keep the old one.
     """
     with file_holders.MERGE_LOCKS[home.database]:
-        _finish_swap(home)
+        finish_swap(home)
         remove_database(passing_file(home))
         if not home.database.exists():
             draft = home.scratch / f"{uuid.uuid4().hex}.duckdb"
@@ -205,14 +205,14 @@ def swap_in(home: Home, copy: Path) -> None:
         os.chown(copy, owner.st_uid, owner.st_gid)
     flush_to_disk(copy)
     if _wal(home.database).exists():
-        # The old log must go before the new file comes. _finish_swap covers a crash in between.
+        # The old log must go before the new file comes. finish_swap covers a crash in between.
         copy = copy.replace(_successor(home))
         _wal(home.database).unlink()
     copy.replace(home.database)
     flush_to_disk(home.database.parent)
 
 
-def _finish_swap(home: Home) -> None:
+def finish_swap(home: Home) -> None:
     successor = _successor(home)
     if not successor.exists():
         return
