@@ -106,6 +106,8 @@ def client(home, prefect_server):
 
 
 def test_deployments_follow_the_feeds_and_leave_other_homes_alone(home, client, tmp_path, caplog):
+    from prefect.exceptions import ObjectNotFound
+
     from crossduck.flows.scheduling.deployments import owner_tag, register
 
     def deploy(where, **crons):
@@ -113,6 +115,9 @@ def test_deployments_follow_the_feeds_and_leave_other_homes_alone(home, client, 
         ids = register(client, where, feeds, owner_tag(where, shared_server=True))
         return {name: client.read_deployment(each) for each, name in ids.items()}
 
+    # A server that outlives the tests has the deployment of their last run.
+    with suppress(ObjectNotFound):
+        client.delete_deployment(client.read_deployment_by_name("crossduck-sync/daily").id)
     first = deploy(home, daily="0 5 * * *", removed=None)
     theirs = deploy(Home(tmp_path / "other"), daily="@hourly")["daily"]
     assert first["daily"].name == "daily" != theirs.name
@@ -149,9 +154,9 @@ def test_an_outage_is_made_up_for_by_one_run(home, client):
     assert now - timedelta(hours=1) <= run.expected_start_time <= now
     waiting = client.get_scheduled_flow_runs_for_deployments([deployment])
     assert [each.id for each in waiting] == [run.id, by_hand.id]
-    states = [
-        each.state_name for each in client.read_flow_runs() if each.deployment_id == deployment
-    ]
+    its_runs = {"flow_runs": {"deployment_id": {"any_": [str(deployment)]}}}
+    found = client.request("POST", "/flow_runs/filter", json=its_runs).json()
+    states = [each["state_name"] for each in found]
     assert states.count("Skipped") == 11
 
 
