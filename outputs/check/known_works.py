@@ -67,8 +67,11 @@ _TITLED = f"""
             title, regexp_split_to_array(title, {literal(SUBTITLE)})[1], title || subtitle
         ]) AS text FROM held
     )
-    SELECT number, list(DISTINCT doi) FROM keys JOIN wanted ON key = {_KEY.format("text")}
-    WHERE key <> '' GROUP BY number HAVING count(DISTINCT doi) <= $most
+    SELECT number, flatten(list(dois)) FROM (
+        SELECT number, list(DISTINCT doi) AS dois
+        FROM keys JOIN wanted ON key = {_KEY.format("text")}
+        WHERE key <> '' GROUP BY number, key HAVING count(DISTINCT doi) <= $most
+    ) GROUP BY number
 """
 # A title that more works share, such as "Editorial", is left to Crossref's search.
 _MOST_NAMESAKES = 50

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from crossduck.core.errors import UsageError
 from crossduck.core.messages import log
-from crossduck.core.text import as_text
 from crossduck.staging.lists import bibtex, csl, tagged
 from crossduck.staging.lists.doi_lists import (
     NoDoisError,
@@ -18,7 +17,7 @@ from crossduck.staging.lists.doi_lists import (
     wanted_from_column,
 )
 from crossduck.staging.lists.entry import Entry
-from crossduck.staging.lists.list_files import read_bytes
+from crossduck.staging.lists.list_files import read_bytes, text_lines
 from crossduck.staging.lists.rows import entries_of_column, entries_without_dois
 
 _READERS: list[tuple[re.Pattern[str], Callable[[str], Iterator[Entry]]]] = [
@@ -88,5 +87,4 @@ def _reader(path: Path, head: bytes) -> Callable[[str], Iterator[Entry]] | None:
 
 
 def _text(data: bytes) -> str:
-    # Files that were joined keep their byte-order marks. The last sign is the end mark of DOS.
-    return re.sub("\r\n?", "\n", as_text(data).replace("\ufeff", "")).rstrip("\x1a\x00")
+    return "".join(text_lines(data)).replace("\xa0", " ")

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from itertools import zip_longest
 from typing import Any
@@ -80,7 +81,10 @@ def _verbatim(doi: str) -> str:
 def _from_tex(text: str) -> str:
     if "\\" in text:
         # Left bare, as they often are, these would begin a comment and a table's cell.
-        text = _tex_reader().latex_to_text(re.sub(r"(?<!\\)([%&])", r"\\\1", text))
+        escaped = re.sub(r"(?<!\\)([%&])", r"\\\1", text)
+        # It fails in many ways on a macro that lacks arguments. Such text is compared as it is.
+        with suppress(Exception):
+            text = _tex_reader().latex_to_text(escaped)
     return " ".join(re.sub("[{}]", "", text).strip('"').split())
 
 

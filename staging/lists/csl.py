@@ -8,9 +8,9 @@ from typing import Any
 from crossduck.staging.lists.doi_spellings import spellings
 from crossduck.staging.lists.entry import Entry, own_doi, year_in
 
-START = re.compile(r'\A\s*(\[\s*\{?|\{)\s*"')
+START = re.compile(r'\A(?:\s|(?:#|//).*\n)*+(\[\s*\{?|\{)\s*"')
 
-_SPACE = re.compile(r"\s*")
+_SPACE = re.compile(r"(?:\s|(?:#|//).*)*+")
 
 
 def read_csl(text: str) -> Iterator[Entry]:

@@ -25,6 +25,8 @@ _DOI_HEADING = re.compile(
     r"|digital object identifier.*|identifiers?|urls?|links?|DI",
     re.IGNORECASE,
 )
+# The byte-order marks of joined files, padding, the end mark of DOS, and a terminal's colours.
+_DEBRIS = re.compile(r"[\ufeff\x00\x1a]|\x1b\[[0-9;]*m")
 _SEPARATORS = "\t;,|"
 _SAMPLE_ROWS = 2000
 _LARGEST_EXPANSION = 500
@@ -69,7 +71,7 @@ def read_sheets(
     for magic, kind in _OTHER_FORMATS.items():
         if data.startswith(magic):
             raise UsageError(f"{path} is {kind}. {_SAVE_AGAIN}")
-    lines = list(_lines(data))
+    lines = list(text_lines(data))
     separator = _separator(lines[:_SAMPLE_ROWS], is_header)
     if not separator:
         return [Sheet("", partial(_whole_lines, lines))]
@@ -81,11 +83,10 @@ def read_sheets(
     return [Sheet("", partial(_csv_rows, lines, separator), separator)]
 
 
-def _lines(data: bytes) -> Iterator[str]:
-    for line in io.StringIO(as_text(data), newline=None):
-        # Excel's note of the separator, and the end-of-file mark of DOS.
-        line = line.lstrip("\ufeff").rstrip("\x1a\x00")
-        yield "\n" if re.fullmatch(r'"?sep=.?"?\s*', line) else line
+def text_lines(data: bytes) -> Iterator[str]:
+    for line in io.StringIO(_DEBRIS.sub("", as_text(data)), newline=None):
+        # Excel's note of the separator, and the fence of a block that was pasted from Markdown.
+        yield "\n" if re.fullmatch(r'("?sep=.?"?|```\w*)\s*', line) else line
 
 
 def _separator(lines: list[str], is_header: Callable[[list[str]], bool]) -> str:

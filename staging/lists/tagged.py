@@ -32,9 +32,9 @@ def _dialect(start: str, opening: str, line: str, **tags: str) -> Dialect:
 
 DIALECTS = (
     _dialect(
-        r"^[ \t]*TY\s{1,3}-\s",
+        r"^[ \t]*TY\s{1,3}[-–]\s",
         "TY",
-        r"\s*([A-Z][A-Z0-9])(?:  -|\s{1,3}-(?:\s|$))(.*)",
+        r"\s*([A-Z][A-Z0-9])(?:  -|\s{1,3}[-–](?:\s|$))(.*)",
         doi="DO DI",
         # Where older exports of EBSCO and Ovid keep it.
         maybe_doi="L3 M3",
@@ -47,9 +47,9 @@ DIALECTS = (
         pages="SP",
     ),
     _dialect(
-        r"^[ \t]*PMID\s?-\s*\d",
+        r"^[ \t]*PMID\s?[-–]\s*\d",
         "PMID",
-        r" {0,3}(?=[A-Z ]{2,4}-)([A-Z]{2,4}) *-(.*)",
+        r" {0,3}(?=[A-Z ]{2,4}[-–])([A-Z]{2,4}) *[-–](.*)",
         marked_doi="AID LID",
         key="PMID",
         title="TI BTI",

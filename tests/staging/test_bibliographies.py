@@ -2,6 +2,8 @@ import json
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from crossduck.core.errors import UsageError
 from crossduck.staging.lists.bibliographies import entries_from_file, wanted_from_file
@@ -9,6 +11,7 @@ from crossduck.staging.lists.doi_spellings import spellings, split_dois
 
 SAMPLES = Path(__file__).with_name("bibliographies")
 EXPORTS = ["library.bib", "library.ris", "pubmed.nbib", "web-of-science.txt"]
+SCRAPS = ["", "{", "}", '"', "@", "\n", "\\", r"\frac", r"\href{a}", r"\begin{x}", "$", "ER"]
 A, B = "10.5555/a", "10.5555/b"
 SICI = "10.1002/(sici)1097-0001(199601)1:2<3::aid-x4>3.0.co;2-#"
 
@@ -132,6 +135,31 @@ def test_ris_without_its_opening_and_closing_lines_loses_no_entry(saved):
 def test_layouts_of_json(saved, text):
     first, second = entries_from_file(saved(text))
     assert A in first.spellings and B in second.spellings
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f'```json\n[{{"DOI": "{A}", "title": "Voles", "note": "{B}"}}]\n```\n',
+        f'// Exported today\n[{{"DOI": "{A}", "title": "Voles", "note": "{B}"}}]',
+        f"TY\xa0\xa0–\xa0JOUR\nTI  – Voles\n\x1b[32mDO  – {A}\x1b[0m\nN1  – {B}",
+        f"PMID– 1\nTI\xa0 – Voles\x00\nAID – {A} [doi]",
+        f"```\nTitle,DOI\nVoles,{A}\n```",
+    ],
+)
+def test_text_that_was_pasted_from_elsewhere(saved, text):
+    assert [(each.title, each.spellings) for each in entries_from_file(saved(text))] == [
+        ("Voles", (A,))
+    ]
+
+
+@settings(max_examples=200, derandomize=True, deadline=None, database=None)
+@given(st.sampled_from(EXPORTS), st.integers(0, 400), st.integers(0, 9), st.sampled_from(SCRAPS))
+def test_damage_to_one_entry_spares_the_others(tmp_path_factory, name, start, length, scrap):
+    text, path = (SAMPLES / name).read_text(), tmp_path_factory.getbasetemp() / "damaged"
+    start = 50 + start % 50
+    path.write_text(text[:start] + scrap + text[start + length :])
+    assert ("10.5555/want_2",) in [each.spellings for each in entries_from_file(path)]
 
 
 def test_lists_without_any_doi_have_entries_too(saved):
