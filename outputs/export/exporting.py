@@ -5,7 +5,7 @@ import json
 import os
 import shutil
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import duckdb
@@ -88,7 +88,11 @@ def _writing(db: duckdb.DuckDBPyConnection, draft: Path) -> Iterator[None]:
         cause = f"writing a file failed, probably at a quota or for want of more than {free:,} MB"
         raise OSError(errno.EIO, cause) from error
     finally:
-        db.execute(f"SET threads = {threads}; SET GLOBAL preserve_insertion_order = {keeps_order}")
+        # After Ctrl-C, the connection may refuse.
+        with suppress(duckdb.Error):
+            db.execute(
+                f"SET threads = {threads}; SET GLOBAL preserve_insertion_order = {keeps_order}"
+            )
 
 
 def _write(home: Home, request: Request, draft: Path, place: Path | Bucket) -> ExportResult:

@@ -41,8 +41,7 @@ class Job:
         self.db.execute("SET SESSION preserve_insertion_order = true")
         for done, resource in enumerate(self.plan.resources):
             report_progress("Exporting", done, len(self.plan.resources))
-            # A user's SQL keeps its own order. Only one thread settles ties alike every time.
-            self.db.execute(f"SET threads = {threads if resource.order else 1}")
+            self.db.execute(f"SET threads = {1 if resource.needs_one_thread else threads}")
             yield resource
         self.db.execute(f"SET threads = {threads}")
 

@@ -8,7 +8,7 @@ import duckdb
 from crossduck.outputs.export.job import ExportedFile, Job
 from crossduck.outputs.export.plan import Resource
 from crossduck.outputs.export.request import PARTITION_KEY
-from crossduck.warehouse.sqltext import identifier, literal
+from crossduck.warehouse.sqltext import literal
 
 # Without these hints pandas turns integers with a null into floats, and booleans into objects.
 _PANDAS_TYPES = {
@@ -45,10 +45,8 @@ def write_resource(job: Job, resource: Resource) -> list[ExportedFile]:
 def _write_partitions(
     db: duckdb.DuckDBPyConnection, resource: Resource, folder: Path, options: str
 ) -> dict[Path, int]:
-    query, layout = resource.query, f"PARTITION_BY ({PARTITION_KEY})"
-    if order := [identifier(name) for name in resource.order if name != PARTITION_KEY]:
-        layout += f", ORDER_BY ({', '.join(order)})"
-    written = _copy(db, query, folder, f"{options}, {layout}")
+    query = resource.query
+    written = _copy(db, resource.sorted_query, folder, f"{options}, PARTITION_BY ({PARTITION_KEY})")
     if not any(path.parent.name[-1].isdigit() for path in written):
         # Readers take the columns from a file and the key's type from a folder's name. When no
         # row has a year, an empty partition gives them both.

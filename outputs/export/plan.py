@@ -11,7 +11,7 @@ from crossduck.core.errors import UsageError
 from crossduck.outputs.export.request import PARTITION_KEY, Request
 from crossduck.warehouse.condition import checked_condition
 from crossduck.warehouse.derived import DERIVED_TABLES
-from crossduck.warehouse.queries import single_value
+from crossduck.warehouse.queries import count, single_value
 from crossduck.warehouse.sqltext import identifier
 from crossduck.warehouse.storage.access import last_load_id
 from crossduck.warehouse.storage.snapshot import latest_load_id
@@ -35,10 +35,12 @@ _REMOVED = Table(
     ),
 )
 # Their rows may be about works that are not loaded, but --where can cut them by this column.
-_AFFECTED_DOI = {"retractions": "doi", "retraction_watch": "doi"}
+_AFFECTED_DOI = {"retractions": "doi", "retraction_watch": "doi", "changes": "doi"}
 # Other records, such as a notice, change these rows. The work's own load_id does not tell.
-_CHANGED_BY_OTHERS = {"retractions", "cites_retracted", "affiliations"}
+_CHANGED_BY_OTHERS = {"retractions", "cites_retracted", "affiliations", "changes"}
 _LIST_THEM = 'See: crossduck sql "SHOW ALL TABLES"'
+# Of more works than this, tables keep their stored order: wide rows sort badly in little memory.
+_MOST_SORTED = 50_000
 # Parquet has no 128-bit integer, and DuckDB would write every sum() as an inexact DOUBLE.
 _PARQUET_TYPES = {"HUGEINT": "BIGINT", "UHUGEINT": "UBIGINT"}
 
@@ -52,15 +54,15 @@ class Resource:
     # With "changes", the rows add to an earlier export; with "all", they replace its table.
     holds: Literal["all", "changes"] = "all"
     is_partitioned: bool = False
+    # The columns that sort its rows. Without any, they keep the order that they come in.
+    order: tuple[str, ...] = ()
+    # A whole stored table, which any number of threads read in the same order.
+    is_plain_scan: bool = False
 
     @property
-    def order(self) -> list[str]:
-        """The columns that give its rows one order; none for a user's own SQL."""
-        key, names = self.table.key, self.table.column_names
-        if not key or self.table in DATA_TABLES:
-            return list(key)
-        # No gate holds the others to their keys.
-        return [*key, *(name for name in names if name not in key)]
+    def needs_one_thread(self) -> bool:
+        """Where nothing else makes the order of its rows the same each time."""
+        return self.is_partitioned or not (self.order or self.is_plain_scan)
 
     @property
     def sorted_query(self) -> str:
@@ -91,10 +93,10 @@ def _plan_tables(
     partitioned: bool,
 ) -> Plan:
     tables = _FOR_ANALYSTS if names is None else _named_tables(db, names)
-    _select_works(db, where, since_load)
+    works = count(db, f"SELECT count(*) FROM {_select_works(db, where, since_load)}")
     resources, omitted = [], []
     for table in tables:
-        resource = _slice(db, table, where is not None, since_load)
+        resource = _slice(db, table, works, where is not None, since_load)
         if resource is not None:
             resources.append(_by_year(resource) if partitioned else resource)
         elif names is None:
@@ -108,7 +110,7 @@ def _plan_tables(
         removed = f"""
             SELECT doi, max(load_id) AS load_id FROM ops.reversals ANTI JOIN works USING (doi)
             WHERE event = 'removed' AND load_id > {since_load:d} GROUP BY doi"""
-        resources.append(Resource(_REMOVED, removed, "changes"))
+        resources.append(Resource(_REMOVED, removed, "changes", order=_REMOVED.key))
     return Plan(resources, omitted)
 
 
@@ -128,8 +130,8 @@ def work_column(table: Table) -> str | None:
     return table.key[0] if table.name == "works" or table.parent else None
 
 
-def _select_works(db: duckdb.DuckDBPyConnection, where: str | None, since_load: int | None) -> None:
-    """The condition runs once, so that even one with random() gives every table the same works."""
+def _select_works(db: duckdb.DuckDBPyConnection, where: str | None, since_load: int | None) -> str:
+    """Names the table of them. Even a condition with random() gives every table the same works."""
     matching = "works"
     if where is not None:
         matching = "export_matching"
@@ -138,7 +140,7 @@ def _select_works(db: duckdb.DuckDBPyConnection, where: str | None, since_load: 
             f"SELECT doi, load_id FROM works WHERE {checked_condition(db, where)}"
         )
     if since_load is None:
-        return
+        return matching
     if not 0 <= since_load <= last_load_id(db):
         raise UsageError(
             f"There is no load {since_load}; the tables are at load {latest_load_id(db)}. "
@@ -149,10 +151,11 @@ def _select_works(db: duckdb.DuckDBPyConnection, where: str | None, since_load: 
         SELECT doi FROM {matching} WHERE load_id > {since_load:d} OR doi IN (
             SELECT doi FROM ops.reversals WHERE event = 'restored' AND load_id > {since_load:d}
         )""")
+    return "export_changed"
 
 
 def _slice(
-    db: duckdb.DuckDBPyConnection, table: Table, has_where: bool, since_load: int | None
+    db: duckdb.DuckDBPyConnection, table: Table, works: int, has_where: bool, since_load: int | None
 ) -> Resource | None:
     """None when the table has no honest slice."""
     if table.name not in _DECLARED:
@@ -178,7 +181,15 @@ def _slice(
         for column in table.columns
     )
     condition = " AND ".join(conditions) or "true"
-    return Resource(table, f"SELECT {columns} FROM {table.name} WHERE {condition}", holds)
+    query = f"SELECT {columns} FROM {table.name} WHERE {condition}"
+    if table in VIEWS:
+        # No gate holds a view to its key, so the other columns settle ties.
+        return Resource(
+            table, query, holds, order=(*dict.fromkeys([*table.key, *table.column_names]),)
+        )
+    size = works if work_column(table) else count(db, f"SELECT count(*) FROM ({query})")
+    order = table.key if size <= _MOST_SORTED else ()
+    return Resource(table, query, holds, order=order, is_plain_scan=not conditions)
 
 
 def _undone_since(db: duckdb.DuckDBPyConnection, load_id: int) -> bool:

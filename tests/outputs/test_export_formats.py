@@ -9,7 +9,7 @@ import pytest
 import crossduck
 from crossduck.core.errors import CrossduckError, UsageError
 from crossduck.core.home import Home
-from crossduck.outputs.export import workbook
+from crossduck.outputs.export import plan, workbook
 from crossduck.outputs.export.exporting import export_warehouse
 from tests.support.common import EXAMPLES, data_tables, indexed_on, query, work
 from tests.support.exports import contents, data_errors, manifest, manifest_errors, resources
@@ -47,9 +47,11 @@ def test_every_kind_is_a_valid_data_package_and_the_same_each_time(examples_home
 
 @pytest.mark.real_data
 @pytest.mark.parametrize("kind", ["parquet", "partitioned", "query"])
+@pytest.mark.parametrize("most_sorted", [0, 50_000])
 def test_real_works_give_the_same_bytes_on_any_number_of_threads(
-    real_home, tmp_path, monkeypatch, kind
+    real_home, tmp_path, monkeypatch, kind, most_sorted
 ):
+    monkeypatch.setattr(plan, "_MOST_SORTED", most_sorted)
     for megabytes in ("256", "2048"):
         monkeypatch.setenv("CROSSDUCK_LOAD_DATABASE_MEGABYTES", megabytes)
         export_warehouse(real_home, tmp_path / megabytes, **KINDS[kind])
