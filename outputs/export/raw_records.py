@@ -8,7 +8,6 @@ from crossduck.core.settings import read_settings
 from crossduck.outputs.export.csv_files import write_csv_file
 from crossduck.outputs.export.job import ExportedFile, Job
 from crossduck.outputs.export.plan import Resource
-from crossduck.staging.files.reader import read_records
 from crossduck.staging.files.records import Damage, Record
 from crossduck.staging.raw_store import require_intact, stored_path
 from crossduck.warehouse.history import journal, record_lists
@@ -38,6 +37,9 @@ def write_records(job: Job) -> list[list[ExportedFile]]:
 
 
 def _texts(job: Job, works: Resource) -> Iterator[bytes]:
+    # It brings polars and pandas, which no other format needs.
+    from crossduck.staging.files.reader import read_records
+
     home, db = job.home, job.db
     record_lists.open_record_list(
         db,

@@ -114,9 +114,8 @@ def test_where_takes_child_rows_and_leaves_out_overviews(history, tmp_path):
         "researchers",
         "metadata_coverage",
         "journal_metrics",
-        "changes",
     ]
-    assert "organizations" in resources(tmp_path)
+    assert {"organizations", "changes"} < set(resources(tmp_path))
     assert not (tmp_path / "journal_metrics.parquet").exists()
 
 
