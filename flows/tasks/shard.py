@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -46,18 +47,14 @@ def process_shard(
         )
     result = ShardResult(planned.key, planned.input_bytes, [], [], [], {})
     work = _Work(home, planned.reading, thresholds, compress, result)
-    items = read_anywhere(planned, home.scratch)
-    while True:
-        with timed("read", result.seconds):
-            item = next(items, None)
-        if item is None:
-            break
-        if not isinstance(item, Passed):
-            work.make_shard(item)
-        elif isinstance(item.found, Damage):
-            result.damaged.append((item.source, item.found))
-        else:
-            result.strays.append((item.source, item.found))
+    with closing(read_anywhere(planned, home.scratch)) as items:
+        while item := timed("read", result.seconds)(next)(items, None):
+            if not isinstance(item, Passed):
+                work.make_shard(item)
+            elif isinstance(item.found, Damage):
+                result.damaged.append((item.source, item.found))
+            else:
+                result.strays.append((item.source, item.found))
     keep_result(home, result)
     log_counts({"records": sum(shard.records_read for shard in result.shards), **work.rows})
     return result
@@ -101,10 +98,12 @@ class _Work:
         with timed("gate", seconds):
             usable, checks = gate.screen_records(decoded.keys(), decoded.unreadable())
         with timed("flatten", seconds):
-            records = sort_records(shard_input, decoded, usable)
-            discard(shard_input)
+            records = sort_records(decoded, usable)
             tables, lost = flatten(records.works)
             odd_values = all_odd_values(decoded, lost)
+            # The nested frames are the larger part of a shard's memory.
+            records = records._replace(works=pl.DataFrame())
+            del decoded
             versions = describe_versions(tables).hstack(records.locations)
             is_wanted = pl.lit(True)
             if reading.where:

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from crossduck.staging.decoding.input_decoding import LOCATION, Decoded, record_texts
-from crossduck.staging.decoding.shard_input import ShardInput
+from crossduck.staging.decoding.input_decoding import LOCATION, Decoded
 from crossduck.staging.kinds import KINDS
 from crossduck.staging.kinds.works import KIND as WORK
 from crossduck.transforms.works.versions import winning_rows
@@ -21,7 +20,7 @@ class Sorted(NamedTuple):
     superseded: int
 
 
-def sort_records(shard_input: ShardInput, decoded: Decoded, usable: pl.Series) -> Sorted:
+def sort_records(decoded: Decoded, usable: pl.Series) -> Sorted:
     """`usable` is the gate's verdict on each of `decoded.keys()`."""
     set_aside = [decoded.places.filter(kind="unreadable")]
     registries, superseded, offset = {}, 0, 0
@@ -44,7 +43,7 @@ def sort_records(shard_input: ShardInput, decoded: Decoded, usable: pl.Series) -
             registries[table.name] = latest.select(*frame.columns, *LOCATION)
             superseded += frame.height - latest.height
     rejected = pl.concat(set_aside)
-    texts = pl.Series("record", record_texts(shard_input, rejected["row"]), pl.String)
+    texts = pl.Series("record", [decoded.keyless_texts[row] for row in rejected["row"]], pl.String)
     quarantine = rejected.select(*LOCATION, "reason").with_columns(texts)
     return Sorted(works, locations, registries, quarantine, superseded)
 

@@ -1,6 +1,7 @@
 """What a worker reads for a planned shard: inputs of bounded size, whatever the plan expected."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,13 +38,13 @@ Item = ShardInput | LeftOut | Passed
 def read_planned(planned: PlannedShard) -> Iterator[Item]:
     reading = planned.reading
     aside: list[LeftOut | Passed] = []
-    records = _records(planned, aside)
-    if reading.picks:
-        records = _picked(records, reading.picks)
-    if reading.where and reading.needs:
-        sieve = Sieve(reading.where, reading.needs, reading.digest)
-        records = _sifted(records, sieve, reading.shard_bytes, aside)
-    yield from _inputs(records, planned)
+    # Closed at once after a fault, as other threads may be waiting for the file.
+    with closing(_records(planned, aside)) as everything:
+        records = _picked(everything, reading.picks) if reading.picks else everything
+        if reading.where and reading.needs:
+            sieve = Sieve(reading.where, reading.needs, reading.digest)
+            records = _sifted(records, sieve, reading.shard_bytes, aside)
+        yield from _inputs(records, planned)
     yield from aside
 
 
@@ -55,7 +56,9 @@ def read_planned_into(folder: Path, planned: PlannedShard) -> list[Item]:
     ]
 
 
-def _records(planned: PlannedShard, aside: list[LeftOut | Passed]) -> Iterator[Located]:
+def _records(
+    planned: PlannedShard, aside: list[LeftOut | Passed]
+) -> Generator[Located, None, None]:
     for span in planned.spans:
         for found in read_span(span, planned.reading):
             if isinstance(found, Damage | Stray):

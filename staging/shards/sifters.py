@@ -7,7 +7,7 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -49,7 +49,7 @@ def _follow(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def read_anywhere(planned: PlannedShard, scratch: Path) -> Iterator[Item]:
+def read_anywhere(planned: PlannedShard, scratch: Path) -> Generator[Item, None, None]:
     if (pool := _pools.get(planned.reading.run)) is None:
         yield from read_planned(planned)
         return

@@ -9,6 +9,7 @@ from itertools import pairwise
 import pytest
 from msgspec.structs import replace
 
+from crossduck import CrossduckError
 from crossduck.core.settings import Limits
 from crossduck.staging.decoding.shard_input import ShardInput, blocks_of, discard, written_out
 from crossduck.staging.files.reader import FileReader, read_records
@@ -133,3 +134,14 @@ def test_a_shard_input_reads_the_same_from_its_file_and_leaves_nothing(home, tmp
     discard(shard_input)
     assert not list(tmp_path.glob("*.arrow"))
     assert blocks_of(shard_input) == []
+
+
+def test_a_shard_that_fails_keeps_no_other_waiting_for_the_file(home):
+    where = "title::INTEGER = 1"
+    plan = planned(home, stored(home, lines(WORKS)), 0.1, where)
+    faults = []
+    for each in plan[:3]:
+        with pytest.raises(CrossduckError, match="--where does not work") as raised:
+            read(each)
+        # As Prefect does; the traceback holds the frames that were reading.
+        faults.append(raised.value)
