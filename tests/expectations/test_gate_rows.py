@@ -37,7 +37,7 @@ def check(rows, **settings):
 def test_sound_rows_pass_and_all_are_looked_at():
     results = {result.check_name: result for result in check(sound_rows())}
     assert not failures(results.values())
-    assert results["null_key"].rows_checked == 2 * len(WORK_TABLES) + 2
+    assert results["null_key"].rows_checked == 2 * len(WORK_TABLES) + len(REGISTRY_TABLES)
     assert results["orphan_row"].rows_checked == 2 * len(CHILD_TABLES)
 
 
