@@ -7,10 +7,10 @@ from itertools import combinations
 
 from crossduck.transforms.matching import evidence, words
 from crossduck.transforms.matching.evidence import Span
-from crossduck.transforms.matching.index import LONGEST_NAME, SIEVE, Index, Organization
+from crossduck.transforms.matching.index import Index, Organization
 from crossduck.transforms.matching.places import Whereabouts
 from crossduck.transforms.matching.texts import Text
-from crossduck.transforms.matching.tokens import COMMA, END
+from crossduck.transforms.matching.tokens import COMMA
 
 # Below this a candidate can neither win nor cast doubt on another.
 _HOPELESS = -2.5
@@ -37,19 +37,12 @@ class Candidate:
 
 def exact(text: Text, where: Whereabouts, index: Index) -> list[Candidate]:
     """Names made of a run of the string's terms, in any order, less those inside a longer one."""
-    codes, gaps, sieve = text.codes, text.gaps, index.sieve
     found: list[Candidate] = []
     settled_to = 0
-    for start in range(len(codes)):
-        key, ends = 0, []
-        for last in range(start, min(start + LONGEST_NAME, len(codes))):
-            if gaps[last] == END and last > start:
-                break
-            key += codes[last]
-            if last >= settled_to and sieve[key & SIEVE]:
-                ends.append((last + 1, key))
-        for end, key in reversed(ends):
-            weighed = list(_weighed(Span(text, where, start, end), key, index))
+    for start, lengths in enumerate(text.name_lengths):
+        while lengths and (end := start + lengths.bit_length() - 1) > settled_to:
+            lengths ^= 1 << (end - start)
+            weighed = list(_weighed(Span(text, where, start, end), index))
             found += weighed
             if any(each.is_verbatim and each.points >= _SETTLING for each in weighed):
                 found += _universities_within(Span(text, where, start, end), weighed, index)
@@ -70,24 +63,24 @@ def _universities_within(span: Span, units: list[Candidate], index: Index) -> li
     return [
         replace(parent, start=start, end=end, points=max(unit.points for unit in units) + 1)
         for first, last in stretches
-        for parent in _weighed(Span(text, where, first, last), sum(text.codes[first:last]), index)
+        for parent in _weighed(Span(text, where, first, last), index)
         if parent.is_verbatim and parent.organization.ror_id in best.ancestor_ids
     ]
 
 
-def _weighed(span: Span, key: int, index: Index) -> Iterator[Candidate]:
+def _weighed(span: Span, index: Index) -> Iterator[Candidate]:
     text, where, start, end = span
     if where.positions.issuperset(range(start, end)) and "school" not in text.terms[end : end + 2]:
         return
-    names = index.named(key, evidence.possible_countries(span))
-    if not names:
-        return
     terms = tuple(text.terms[start:end])
+    if len(terms) == 1 and terms[0] in words.COMMON:
+        return
     generic = evidence.is_generic(terms, span, index)
     edges = evidence.edge_points(span) * (1 + generic)
-    if (len(terms) == 1 and terms[0] in words.COMMON) or edges <= _HOPELESS * 1.5:
+    if edges <= _HOPELESS * 1.5:
         return
-    is_subject = evidence.names_a_subject(terms, span, index)
+    names = index.named(sum(text.codes[start:end]), evidence.possible_countries(span))
+    is_subject = bool(names) and evidence.names_a_subject(terms, span, index)
     for name in names:
         wording = evidence.wording_points(span, name)
         if wording + edges <= _HOPELESS * 1.5:

@@ -17,7 +17,7 @@ from crossduck.transforms.matching.tokens import DASH, phrases, tokenise
 # FAMILIAR lacks the word university, as in Harvard Business School.
 LABEL, ALIAS, TRIMMED, TOWNLESS, STATELESS, FAMILIAR, ACRONYM = range(7)
 LONGEST_NAME = 20
-SIEVE = 2**23 - 1
+_SIEVE = 2**23 - 1
 _BUCKETS = 2**19 - 1
 Rows = NDArray[np.uint32]
 _AFTER_A_CITY = r" (?:D\.C\.|(?:am|an der|im|upon) .+|\(.+)$"
@@ -83,10 +83,9 @@ class Index:
     def _index_keys(self, keys: NDArray[np.int64]) -> None:
         self._keys = keys.data
         self._bucket_starts = np.searchsorted(keys & _BUCKETS, np.arange(_BUCKETS + 2)).data
-        sieve = np.zeros(SIEVE + 1, np.uint8)
-        sieve[keys & SIEVE] = 1
-        # Set at key & SIEVE for every key, and for few other numbers.
-        self.sieve = sieve.data
+        self._sieve = np.zeros(_SIEVE + 1, np.bool_)
+        self._sieve[keys & _SIEVE] = True
+        self._sorted_keys = np.sort(keys)
 
     def _index_terms(self, names: pl.DataFrame) -> None:
         uses = (
@@ -106,6 +105,14 @@ class Index:
     def count(self, term: str) -> int:
         """How many names have the term."""
         return self._counts.get(term, 0)
+
+    def which_are_keys(self, sums: NDArray[np.int64]) -> NDArray[np.intp]:
+        likely = np.flatnonzero(self._sieve[sums & _SIEVE])
+        keys, asked = self._sorted_keys, sums[likely]
+        found: NDArray[np.intp] = likely[
+            keys.searchsorted(asked, "right") > keys.searchsorted(asked)
+        ]
+        return found
 
     def named(self, key: int, countries: set[str | None] | None) -> list[Name]:
         bucket, keys = key & _BUCKETS, self._keys

@@ -1,6 +1,7 @@
 """Says which organisations a string names: read it, find candidates, weigh them, choose."""
 
 import polars as pl
+import pyarrow as pa
 
 from crossduck.transforms.matching import candidates, choice, words
 from crossduck.transforms.matching.candidates import Candidate
@@ -10,8 +11,12 @@ from crossduck.transforms.matching.places import Gazetteer, Whereabouts
 from crossduck.transforms.matching.texts import Text, read_texts
 
 _Answer = tuple[list[str] | None, list[float] | None, str | None]
-_ANSWER = pl.Schema(
-    {"ror_ids": pl.List(pl.String), "scores": pl.List(pl.Float64), "country_code": pl.String()}
+_ANSWER = pa.struct(
+    {
+        "ror_ids": pa.list_(pa.string()),
+        "scores": pa.list_(pa.float64()),
+        "country_code": pa.string(),
+    }
 )
 _LONGEST_NEAR_NAME = 14
 
@@ -29,7 +34,9 @@ class Matcher:
         answers: list[_Answer] = [(None, None, None)] * names.height
         for row, text in read_texts(names["text"], self._index):
             answers[row] = self._answer(text, of_funder=roles[row] == "funder")
-        return names.select("role", "text").hstack(pl.DataFrame(answers, _ANSWER, orient="row"))
+        # Arrow takes Python's lists many times faster than polars does.
+        found = pa.Table.from_struct_array(pa.array(answers, _ANSWER))
+        return names.select("role", "text").hstack(pl.DataFrame(found))
 
     def _answer(self, text: Text, *, of_funder: bool) -> _Answer:
         where = self._gazetteer.locate(text)

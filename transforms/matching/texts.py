@@ -5,15 +5,18 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from crossduck.transforms.matching import words
-from crossduck.transforms.matching.index import CODE, Index
-from crossduck.transforms.matching.tokens import tokenise
+from crossduck.transforms.matching.index import CODE, LONGEST_NAME, Index
+from crossduck.transforms.matching.tokens import END, tokenise
 
 # Nobody's affiliation is longer; what is, is an abstract in the wrong field.
 _LONGEST_TEXT = 4000
 _SHORTEST_SLIP = 6
+_COLUMNS = ("written", "word", "term", "gap", "code", "mended")
 _JOINT = re.compile(r"(?<=[a-z]{3})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{3})")
 # States whose abbreviations would be taken for the small words in, la, de and on.
 _STATES = {"IN": "Indiana", "LA": "Louisiana", "DE": "Delaware", "ON": "Ontario"}
@@ -30,6 +33,8 @@ class Text(NamedTuple):
     gaps: list[int]
     codes: list[int]
     mended: list[bool]
+    # Bit n is set when the n terms from here on are those of some name.
+    name_lengths: list[int]
 
 
 def read_texts(texts: pl.Series, index: Index) -> Iterator[tuple[int, Text]]:
@@ -37,11 +42,24 @@ def read_texts(texts: pl.Series, index: Index) -> Iterator[tuple[int, Text]]:
     tokens = tokenise(pl.Series([_tidied(text, index) for text in texts], dtype=pl.String))
     term, slips = pl.col("term"), _mended(tokens, index)
     tokens = tokens.with_columns(term.replace(slips), mended=term.is_in(list(slips)))
-    grouped = tokens.group_by("row", maintain_order=True).agg(
-        "written", "word", "term", "gap", CODE.alias("code"), "mended"
-    )
-    for row, *lists in grouped.iter_rows():
-        yield row, Text(*lists)
+    tokens = tokens.with_columns(code=CODE)
+    columns = [tokens[name].to_list() for name in _COLUMNS]
+    columns.append(_name_lengths(tokens, index).tolist())
+    start = 0
+    for length, row in tokens["row"].rle().struct.unnest().iter_rows():
+        yield row, Text(*[column[start : start + length] for column in columns])
+        start += length
+
+
+def _name_lengths(tokens: pl.DataFrame, index: Index) -> NDArray[np.int64]:
+    """Tries every run of terms at once, by the sum of its codes. A semicolon ends a run."""
+    clauses = ((tokens["gap"] == END).cum_sum() + tokens["row"]).to_numpy()
+    sums = np.concatenate([[0], tokens["code"].to_numpy().cumsum()])
+    lengths = np.zeros(tokens.height, np.int64)
+    for length in range(1, min(LONGEST_NAME, tokens.height) + 1):
+        starts = np.flatnonzero(clauses[length - 1 :] == clauses[: tokens.height - length + 1])
+        lengths[starts[index.which_are_keys(sums[starts + length] - sums[starts])]] |= 1 << length
+    return lengths
 
 
 def _tidied(text: str, index: Index) -> str:
