@@ -32,6 +32,7 @@ _OTHER_SERVICES = {
         rb'"type"\s*:\s*"dois"|"resourceTypeGeneral"|"publicationYear"|api\.datacite\.org'
     ),
 }
+_ROR_CSV = re.compile(rb"id,.*\r?\nhttps://ror\.org/")
 _UNREAD_ARCHIVES = {b"7z\xbc\xaf\x27\x1c": "7z", b"Rar!\x1a\x07": "RAR", b"\x04\x22\x4d\x18": "LZ4"}
 _OFFICE_MEMBERS = (b"[Content_Types].xml", b"_rels/", b"xl/_rels/", b"docProps/", b"mimetype")
 _OTHER_FORMATS = {
@@ -126,6 +127,8 @@ def _binary_or_text(head: bytes, name: str, member: str) -> Kind | Stray | Damag
     if is_named_as_data(name):
         # Its first lines may be bad ones. The JSON reader gives up if no work follows.
         return works.KIND
+    if _ROR_CSV.match(head):
+        return Stray(member, "ROR's dump as CSV; crossduck reads the JSON of the same zip")
     if file_name(name).endswith((".csv", ".tsv")):
         known = " or ".join(kind.title for kind in KINDS.values() if kind.read)
         return Stray(member, f"a table without the header of {known}")

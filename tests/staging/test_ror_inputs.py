@@ -146,3 +146,8 @@ def test_a_doubtful_correction_is_set_aside_with_its_line(tmp_path, row, reason)
 )
 def test_a_broken_corrections_file_names_its_fault(tmp_path, content, reason):
     assert reason in damage(read(tmp_path, content.encode(), "mine.csv")).reason
+
+
+def test_the_dumps_csv_is_passed_over_with_a_word_on_what_to_load(tmp_path):
+    (stray,) = read(tmp_path, f"id,name,types\n{ror(1)},A,Other\n".encode(), "ror-data.csv")
+    assert "the JSON of the same zip" in stray.reason
