@@ -29,7 +29,7 @@ def load(
     accept: AcceptOption = None,
     home: HomeOption = None,
 ) -> None:
-    """Load Crossref JSON, or the Retraction Watch CSV, through the gate."""
+    """Load Crossref JSON, the Retraction Watch CSV, ROR or corrections, through the gate."""
     with terminal.progress_bars():
         done = api.load(
             paths,
