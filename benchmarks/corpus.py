@@ -117,9 +117,12 @@ class Corpus:
             if doi
         )
         few = [(n, doi) for doi, n in works.items() if n < share * len(self._originals) or n == 1]
-        if not few:
-            raise CrossduckError("The source names no funder of few works. Give DATA more works.")
-        return str(max(few)[1])
+        lists = [repr(msgspec.json.decode(text).get("funder")) for text in self._originals]
+        for count, doi in sorted(few, reverse=True):
+            # Tools differ on an id that is spelt another way, so take one that never is.
+            if sum(doi.rpartition("/")[2] in each for each in lists) == count:
+                return str(doi)
+        raise CrossduckError("The source names no funder of few works. Give DATA more works.")
 
     def count_funded(self, works: int, funder: str) -> int:
         funded = [
