@@ -18,6 +18,8 @@ def bring_up_to_date(home: Home) -> dict[str, int]:
             return {}
     settings = read_settings(home)
     with workspace(home, settings) as db, writing(db, home, settings):
+        # The merge has decided whether to join row groups.
+        db.execute("SET max_vacuum_tasks = 0")
         db.begin()
         rows = refresh_derived(db, TRANSFORMS)
         db.commit()
