@@ -85,7 +85,7 @@ def rebuild(home: HomeOption = None) -> None:
 
 
 def compact(yes: YesOption = False, home: HomeOption = None) -> None:
-    """Shrink raw/ to the versions still in use. Earlier loads can then no longer be undone."""
+    """Shrink raw/ and the database to what is in use. Earlier loads cannot be undone then."""
     from crossduck.flows.compact import compact as compact_raw
     from crossduck.warehouse.storage.access import require_warehouse
 
