@@ -79,6 +79,12 @@ class Feed(Section, frozen=True):
     where: str | None = None
 
 
+class UnreadableFeed(Feed, frozen=True):
+    """It fails whenever it is synced, and stops nothing else."""
+
+    fault: str = ""
+
+
 class Watch(Section, frozen=True):
     query: str
     notify: Addresses = None
@@ -97,12 +103,17 @@ class Settings(Section, frozen=True):
     watches: dict[str, Watch] = {}
 
 
+class _Feeds(msgspec.Struct):
+    feeds: dict[str, dict[str, Any]] = {}
+
+
 def read_settings(home: Home) -> Settings:
     """The Plus token is no setting: it stays in the environment, out of every flow parameter."""
     text = read_settings_text(home)
     try:
         values = tomllib.loads(text)
-        _quote_feed_starts(values.get("feeds"))
+        feeds = msgspec.convert(values, _Feeds).feeds
+        values.pop("feeds", None)
         msgspec.convert(values, Settings, strict=False)
     except tomllib.TOMLDecodeError as error:
         # What a copy from a web page or a word processor brings along, and is hard to see.
@@ -121,7 +132,10 @@ def read_settings(home: Home) -> Settings:
             except msgspec.ValidationError as error:
                 raise UsageError(f"{variable}: {error}. Correct or unset it.") from None
     values["load"] = settings_within(allowed_megabytes()) | values.get("load", {})
-    return msgspec.convert(values, Settings, strict=False)
+    return msgspec.structs.replace(
+        msgspec.convert(values, Settings, strict=False),
+        feeds={name: _read_feed(home, name, keys) for name, keys in feeds.items()},
+    )
 
 
 def read_settings_text(home: Home) -> str:
@@ -129,11 +143,17 @@ def read_settings_text(home: Home) -> str:
     return re.sub("\r(?!\n)", "\n", text)
 
 
-def _quote_feed_starts(feeds: Any) -> None:
-    """Without quotes, TOML reads `since = 2026-03-01` as a date and `since = 2026` as a number."""
-    for feed in feeds.values() if isinstance(feeds, dict) else ():
-        if isinstance(feed, dict) and isinstance(feed.get("since"), date | int):
-            feed["since"] = str(feed["since"]).replace("+00:00", "Z")
+def _read_feed(home: Home, name: str, keys: dict[str, Any]) -> Feed:
+    # Without quotes, TOML reads `since = 2026-03-01` as a date and `since = 2026` as a number.
+    if isinstance(keys.get("since"), date | int):
+        keys["since"] = str(keys["since"]).replace("+00:00", "Z")
+    try:
+        return msgspec.convert(keys, Feed, strict=False)
+    except msgspec.ValidationError as error:
+        fault = f"{home.settings_file}, feed {name}: {error}. Correct it and run again."
+        # It keeps its schedule, so that the failure is reported.
+        cron = keys.get("cron")
+        return UnreadableFeed(cron=cron if isinstance(cron, str) else None, fault=fault)
 
 
 def _variables() -> list[tuple[str, str | None, str]]:

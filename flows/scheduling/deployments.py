@@ -20,7 +20,7 @@ from crossduck.core.durable import write_atomically
 from crossduck.core.errors import UsageError
 from crossduck.core.home import Home
 from crossduck.core.messages import log
-from crossduck.core.settings import Feed
+from crossduck.core.settings import Feed, UnreadableFeed
 from crossduck.flows.scheduling.cron import next_due, prefect_cron
 from crossduck.flows.sync import sync_flow
 
@@ -59,6 +59,8 @@ def register(
 
 
 def _cron(name: str, feed: Feed) -> str | None:
+    if isinstance(feed, UnreadableFeed):
+        log.warning("Every sync of feed %s will fail. %s", name, feed.fault)
     if not feed.cron:
         log.info("Feed %s has no schedule.", name)
         return None

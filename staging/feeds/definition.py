@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from crossduck.core.errors import UsageError
-from crossduck.core.settings import Feed, Settings
+from crossduck.core.settings import Feed, Settings, UnreadableFeed
 from crossduck.warehouse.merge.feed_progress import BEGINNING, END_OF_TIME, Span
 
 _FROM, _UNTIL = "from-index-date", "until-index-date"
@@ -51,6 +51,8 @@ class Slice:
 
 
 def slice_of(feed: Feed) -> Slice:
+    if isinstance(feed, UnreadableFeed):
+        raise UsageError(feed.fault)
     terms = _terms(feed.filter or "")
     query = (feed.query or "").strip() or None
     field_queries = _field_queries(feed.field_query)

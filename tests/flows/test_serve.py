@@ -24,6 +24,7 @@ from tests.support.standin_index import stamp
 # The first of six fields is seconds.
 FEED = '[feeds.often]\nfilter = "type:journal-article"\ncron = "*/3 * * * * *"\n'
 BAD_FEED = '[feeds.bad]\nfilter = "member:1"\ncron = "0 0 LW * *"\n'
+BAD_FEED += '[feeds.misspelt]\nfiltre = "member:1"\nsince = 2026\n'
 
 
 @contextmanager
@@ -93,6 +94,7 @@ def test_schedules_fire_survive_a_kill_and_stop_cleanly(home, standin, prefect_s
     said = (tmp_path / "serve.log").read_text()
     assert "Traceback" not in said
     assert "Feed bad will not run" in said
+    assert "Every sync of feed misspelt will fail" in said
     assert not (home.prefect / "api-url").exists()
 
 

@@ -342,3 +342,19 @@ def test_the_suggested_start_is_where_the_bulk_file_ends(home, load):
     load(dated("10.5555/a", (2, 28), (9, 1)), dated("10.5555/new", (9, 1), (9, 1)))
     with reading(home) as db:
         assert suggested_since(db) == date(2026, 2, 27)
+
+
+@pytest.mark.parametrize(
+    ("line", "said"), [('filtre = "member:2"', "filtre"), ("filter = 2", "filter")]
+)
+def test_a_mistake_in_one_feed_fails_that_feed_alone(home, standin, line, said):
+    dois = stock(standin, 2)
+    stock(standin, 2, member="2")
+    home.root.mkdir()
+    home.settings_file.write_text(
+        f'[feeds.typo]\nsince = 2020\n{line}\n[feeds.one]\nfilter = "member:1"\n'
+    )
+    with pytest.raises(SyncFailedError, match=f"feed typo: .*{said}"):
+        crossduck.sync(home=home.root)
+    assert query(home, "SELECT doi FROM works ORDER BY 1") == [(doi,) for doi in dois]
+    assert said in status(home).problem

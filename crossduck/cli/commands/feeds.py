@@ -114,7 +114,7 @@ def describe_feed(status: "FeedStatus") -> str:
     if status.expected is not None and status.received is not None:
         last_run += f"; expected {status.expected:,}, received {status.received:,}"
     lines = {
-        **{key: getattr(feed, key) for key in feed.__struct_fields__},
+        **{key: getattr(feed, key) for key in feed.__struct_fields__ if key != "fault"},
         "field_query": "\n".join(feed.field_query),
         "works": f"{status.works:,}",
         "checkpoint": f"{status.checkpoint:%Y-%m-%d %H:%M:%S} UTC" if status.checkpoint else "none",
