@@ -59,6 +59,7 @@ def files(home):
     return {path: path.read_bytes() for path in home.root.rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 def test_every_finding_without_a_warehouse(home, standin, check):
     standin.add(paper("ok"), *map(noticed, UPDATES))
     standin.agencies["10.5281/zenodo.1"] = "DataCite"
@@ -121,6 +122,7 @@ def test_the_warehouse_and_crossref_are_judged_together(home, standin, load, che
     assert findings(check(*lines)) == expected
 
 
+@pytest.mark.slow
 def test_an_entry_that_crossref_fails_on_is_not_called_right_or_wrong(standin, check):
     standin.add(paper("ok"), noticed("retracted"))
     standin.poison = {"10.5555/retracted"}
@@ -149,4 +151,6 @@ def test_the_command(home, standin):
     assert run_cli(home, "check", "-", "--fail-on", "bad", input=text).returncode == 2
     standin.fail(503)
     done = run_cli(home, "check", "-", input=text)
+    assert done.returncode == 0 and "2 unchecked" in done.stderr
+    done = run_cli(home, "check", "-", "--fail-on", "retracted", input=text)
     assert done.returncode == 1 and "2 unchecked" in done.stderr

@@ -70,7 +70,8 @@ def check(
     terminal.message(f"{len(rows):,} {'entry' if len(rows) == 1 else 'entries'}: {listed}.")
     if fatal & {*counts, *(row.suggested_status for row in rows)}:
         raise typer.Exit(_FAILED_ON_A_FINDING)
-    if counts["unchecked"] and not offline:
+    # An outage must not pass for the absence of what --fail-on guards against.
+    if fatal and counts["unchecked"] and not offline:
         raise CrossduckError("Some entries could not be checked. Run the command again later.")
 
 
