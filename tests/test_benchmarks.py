@@ -58,6 +58,7 @@ def test_changed_works_are_newer_versions_of_works_in_the_corpus(corpus):
         before |= changed
 
 
+@pytest.mark.slow
 def test_the_plain_script_loads_everything_and_a_wrong_count_is_noticed(corpus, tmp_path):
     load_plain_duckdb(corpus.shards(10), 10, tmp_path)
     with duckdb.connect(tmp_path / "plain.duckdb") as db:
@@ -67,6 +68,7 @@ def test_the_plain_script_loads_everything_and_a_wrong_count_is_noticed(corpus, 
         load_plain_duckdb(corpus.shards(10), 11, tmp_path)
 
 
+@pytest.mark.slow
 def test_the_memory_of_child_processes_counts():
     child = "import time; held = b'x' * 100_000_000; time.sleep(1)"
     parent = f"import subprocess, sys; subprocess.run([sys.executable, '-c', {child!r}])"
@@ -86,6 +88,7 @@ def test_a_funder_s_works_are_counted_without_building_the_corpus(corpus):
     assert corpus.count_funded(13, doi) == len(funded) > 0
 
 
+@pytest.mark.slow
 def test_the_peak_of_a_home_s_disk_leaves_raw_aside(home):
     home.raw.mkdir(parents=True)
     (home.raw / "input").write_bytes(b"x" * 5_000_000)

@@ -103,6 +103,7 @@ def test_a_hundred_dois_in_a_request():
 
 
 @pytest.mark.parametrize(("days", "asked"), [(89.9, []), (90.1, ["10.5555/gone"])])
+@pytest.mark.slow
 def test_a_missing_doi_is_asked_for_again_after_90_days(days, asked):
     db = warehouse_of(work("10.5555/a", reference=cites("10.5555/gone")))
     then = datetime.now(UTC).replace(tzinfo=None) - timedelta(days=days)

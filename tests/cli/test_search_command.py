@@ -1,10 +1,13 @@
 import json
 
+import pytest
+
 from crossduck.outputs.answers.best_matches import best_matches_query
 from tests.support.analytics import on, rows, update, warehouse_of
 from tests.support.common import run_cli, work
 
 
+@pytest.mark.slow
 def test_the_best_come_with_year_journal_and_retraction_status():
     journal = {"container_title": ["Tides"], "published": on(2019)}
     db = warehouse_of(

@@ -51,6 +51,7 @@ def built_in():
 
 
 @pytest.mark.parametrize("name", ROWS)
+@pytest.mark.slow
 def test_a_copy_finds_what_the_built_in_suite_finds(tmp_path, monkeypatch, built_in, name):
     shutil.copy(checks.SUITES / f"{name}.json", tmp_path)
     monkeypatch.setattr(columns, "BATCH_ROWS", 1)

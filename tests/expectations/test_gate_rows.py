@@ -92,6 +92,7 @@ def test_no_rows_pass_the_same_checks(rows):
         ("malformed_update_doi", "work_updates", "other_doi", B, "unavailable"),
     ],
 )
+@pytest.mark.slow
 def test_a_bad_value_warns(name, table_name, column, good, bad):
     rows = sound_rows()
     rows[table_name][0][column], rows[table_name][1][column] = good, bad
@@ -100,6 +101,7 @@ def test_a_bad_value_warns(name, table_name, column, good, bad):
     assert (result.rows_failed, result.example_dois, result.example_values) == (1, [B], [str(bad)])
 
 
+@pytest.mark.slow
 def test_the_suites_know_a_doi_as_the_cleaning_does():
     dois = [f"10.5555/a{chr(n)}{end}" for n in range(0x3100) for end in ("", "b")]
     dois += ["10.555/a", "10.5555.1/a", "10.5555/"]
@@ -148,6 +150,7 @@ def test_orcid_sums_agree_with_the_iso_algorithm():
         (date(2019, 1, 1), "year", True),
     ],
 )
+@pytest.mark.slow
 def test_accepted_before_received_allows_for_precision(source, accepted, precision, warns):
     rows = sound_rows()
     history = rows["work_history"]

@@ -180,6 +180,7 @@ CASES = [
 
 @pytest.mark.parametrize(("expectation", "passed", "checked", "broken"), CASES)
 @pytest.mark.filterwarnings("error")
+@pytest.mark.slow
 def test_results_are_right_whatever_the_batch_size(
     tmp_path, monkeypatch, expectation, passed, checked, broken
 ):

@@ -161,6 +161,7 @@ def test_a_clean_load_leaves_no_report(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_great_expectations_is_silent_and_leaves_no_trace(tmp_path):
     program = """
 import sys

@@ -133,6 +133,7 @@ def test_without_a_network_the_command_does_not_start_prefect(home):
     assert not home.prefect.exists()
 
 
+@pytest.mark.slow
 def test_standard_input_is_named_in_errors_and_leaves_no_file(home, tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     command = cli_command(home, "fetch", "--from-file", "-")

@@ -59,6 +59,7 @@ def test_large_works_load_whole_from_the_api(home, standin, prefect_server, comm
 
 
 @pytest.mark.parametrize("size", [999_999, 1_000_000, 1_000_001, 1_100_000])
+@pytest.mark.slow
 def test_a_record_gives_the_same_rows_whichever_decoder_reads_it(size):
     records = [json.loads(path.read_text())["message"] for path in sorted(EXAMPLES.glob("*.json"))]
     records.append(work("10.5555/odd", volume=7, relation={"odd-kind": [{"id": "x"}]}, novel=1))

@@ -244,6 +244,7 @@ def test_the_command_reads_a_torrent_folder_and_standard_input(prefect_server, h
 
 
 @pytest.mark.parametrize("command", [["load", "nowhere"], ["status"], ["rebuild"], ["undo", "1"]])
+@pytest.mark.slow
 def test_a_missing_path_or_warehouse_gets_one_line(home, command):
     done = run_cli(home, *command)
     assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (1, "", 1)

@@ -110,6 +110,7 @@ def test_temporary_servers_are_quiet_keep_the_runs_and_leave_all_as_found(
     assert any("The reason." in (message or "") for (message,) in messages)
 
 
+@pytest.mark.slow
 def test_a_second_command_waits_and_a_killed_one_leaves_no_server(tmp_path):
     other = open_lock_file(Home(tmp_path / "first"), "server.lock")
     assert try_lock(other)

@@ -172,10 +172,12 @@ def test_every_query_has_an_answer():
 
 
 @pytest.mark.parametrize("number", ANSWERS)
+@pytest.mark.slow
 def test_answer(db, number):
     assert rows(db, QUERIES[number]) == ANSWERS[number]
 
 
+@pytest.mark.slow
 def test_ror_brings_in_the_works_of_sub_units():
     def under(parent, number, name, **fields):
         tie = {"relationships": [{"type": "parent", "id": parent}]}

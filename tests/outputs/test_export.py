@@ -102,6 +102,7 @@ def test_every_table_and_view_equals_the_warehouse_and_its_manifest(examples_hom
     assert list(tmp_path.iterdir()) == [folder]
 
 
+@pytest.mark.slow
 def test_where_takes_child_rows_and_leaves_out_overviews(history, tmp_path):
     where = "doi IN (SELECT doi FROM work_references WHERE year = 1990) -- a comment"
     export_warehouse(history, tmp_path, where=where)

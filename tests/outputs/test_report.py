@@ -47,6 +47,7 @@ def test_undated_and_misdated_works_are_counted_but_not_drawn():
     assert panel.chart["encoding"]["x"]["scale"]["domain"] == [2019, 2020]
 
 
+@pytest.mark.slow
 def test_every_funder_without_an_id_counts_when_a_work_has_several():
     db = warehouse_of(
         work("10.5555/a", funder=[{"name": "Alpha"}, {"name": "Beta", "award": ["1", "2"]}]),
@@ -59,6 +60,7 @@ def test_every_funder_without_an_id_counts_when_a_work_has_several():
     ]
 
 
+@pytest.mark.slow
 def test_the_screening_of_preprints_is_no_production_time():
     db = warehouse_of(
         work("10.5555/a", assertion=dated(accepted="1 May 2020"), published=on(2020, 5, 21)),
@@ -96,6 +98,7 @@ def people_and_funders(*organizations):
     )
 
 
+@pytest.mark.slow
 def test_counts_by_institution_and_country_state_the_share_with_affiliations():
     db = people_and_funders()
     summarise(db)
@@ -118,6 +121,7 @@ def test_counts_by_institution_and_country_state_the_share_with_affiliations():
     assert "(75.0%) carry any" in countries.note
 
 
+@pytest.mark.slow
 def test_a_slice_counts_its_own_works_with_the_identities_of_the_whole():
     db = people_and_funders()
     summarise(db, f"doi IN (SELECT doi FROM affiliations WHERE ror_id = '{ROR}') -- ours")
@@ -157,6 +161,7 @@ def test_a_few_are_not_rounded_to_none():
     assert [share(n, 10_000) for n in (0, 1, 9_999)] == ["0.0%", "under 0.1%", "over 99.9%"]
 
 
+@pytest.mark.slow
 def test_an_empty_warehouse_gets_empty_states_and_replaces_only_a_report(home, tmp_path):
     home.root.mkdir(parents=True, exist_ok=True)
     with duckdb.connect(home.database) as db:

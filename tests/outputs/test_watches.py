@@ -56,6 +56,7 @@ def links(messages):
     return [re.findall(r"https://doi\.org/(\S+)", body) for _, body in messages]
 
 
+@pytest.mark.slow
 def test_only_rows_that_are_new_are_sent_and_once(home, webhook):
     insert(home, "10.5555/old")
     add_watch(home, "w", Watch(TITLES, webhook.url))
@@ -85,6 +86,7 @@ def test_any_columns_will_do(home, webhook):
 
 
 @pytest.mark.parametrize(("rows", "shown"), [(20, 20), (21, 20), (200_000, 20)])
+@pytest.mark.slow
 def test_a_long_result_is_cut(home, webhook, rows, shown):
     add_watch(home, "w", Watch("SELECT doi FROM works ORDER BY doi DESC", webhook.url))
     change(home, "INSERT INTO works (doi) SELECT printf('10.5555/%06d', range) FROM range(?)", rows)
@@ -174,6 +176,7 @@ def test_a_watch_written_by_hand_hears_of_the_next_load(home, webhook):
     assert list((home.root / "notify").iterdir()) == []
 
 
+@pytest.mark.slow
 def test_an_address_that_fails_gets_its_messages_later_and_the_other_once(
     home, webhook, mailbox, monkeypatch, caplog
 ):

@@ -70,6 +70,7 @@ HTML_200 = Answer(200, b"<html>Sign in to the guest network</html>")
 
 
 @pytest.mark.parametrize("fault", [*RANDOM_FAULTS, 408, "stall", HTML_200])
+@pytest.mark.slow
 def test_passing_faults_are_retried(standin, connect, fault):
     with connect(api_timeout_seconds=0.3 if fault == "stall" else 30) as client:
         healthy = client.get("/works")
@@ -129,6 +130,7 @@ def test_a_refusal_stops_at_once_with_the_reason(standin, connect, status):
     assert len(standin.requests) == 1
 
 
+@pytest.mark.slow
 def test_no_network_is_one_line_after_two_attempts(connect):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
@@ -175,6 +177,7 @@ def test_bad_settings_are_refused_without_quoting_them(connect, variables):
 
 
 @pytest.mark.parametrize("headers", ["plain", "doubled"])
+@pytest.mark.slow
 def test_threads_use_the_advertised_limits_and_no_more(standin, connect, headers):
     standin.limit_headers, standin.latency_seconds = headers, 0.1
     # The first request goes alone, since its answer tells the limits.

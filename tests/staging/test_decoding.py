@@ -94,6 +94,7 @@ def test_every_real_path_reaches_a_column_or_is_listed_as_redundant(real_data):
         ({"abstract": "half \ud83d"}, {"abstract": "half \ufffd"}, "abstract"),
     ],
 )
+@pytest.mark.slow
 def test_a_value_whose_meaning_is_plain_is_kept_and_counted(odd, plain, path):
     tables, odd_values = flattened(work(A) | odd, work(A) | plain | {"DOI": "10.5555/b"})
     rows = rows_by_doi(tables)
@@ -185,6 +186,7 @@ def places(value):
             yield from places(value[key])
 
 
+@pytest.mark.slow
 def test_a_mutated_record_never_crashes_or_disturbs_its_neighbours():
     dice = random.Random(5)
     originals = [json.loads(p.read_text())["message"] for p in sorted(EXAMPLES.glob("*.json"))]

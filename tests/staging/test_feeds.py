@@ -41,6 +41,7 @@ def status(home):
     return only
 
 
+@pytest.mark.slow
 def test_the_commands_work_offline(home, standin):
     options = ["--filter", "member:1", "--filter", "type:book", "--cron", "0 5 * * *"]
     assert run_cli(home, "feed", "add", "books", *options, "--export", "out").returncode == 0
@@ -54,6 +55,7 @@ def test_the_commands_work_offline(home, standin):
     assert read_settings(home).feeds == {} and standin.requests == []
 
 
+@pytest.mark.slow
 def test_no_network_is_one_line_and_a_problem(home):
     add_feed(home, "j", JOURNAL)
     done = run_cli(home, "sync")

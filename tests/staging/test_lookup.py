@@ -39,6 +39,7 @@ def test_a_doi_that_ends_like_a_route_is_asked_for_by_filter(standin, find, endi
     [400, 403, 406, 500, 504, "drop", Answer(302, headers={"Location": "/"}), Answer(200, b"{}")],
 )
 @pytest.mark.parametrize("others", [0, 5])
+@pytest.mark.slow
 def test_no_one_doi_stops_the_others(standin, find, fault, others):
     good = [f"10.5555/{number}" for number in range(others)]
     standin.add(*map(work, good))

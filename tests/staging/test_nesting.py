@@ -46,6 +46,7 @@ def test_a_limit_below_the_depth_of_ordinary_works_holds_too(home):
 
 
 @pytest.mark.parametrize("depth", [65, 200_000])
+@pytest.mark.slow
 def test_a_deep_line_among_plain_ones_is_named(home, depth):
     deep = b'{"DOI": "10.5555/deep", "x": %s}\n' % (b"[" * depth + b"]" * depth)
     (reason,) = damage_in(home, lines(WORKS[1:2] * 15000) + deep + lines(WORKS))

@@ -61,6 +61,7 @@ def random_works(rng):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 def test_block_size_changes_nothing_even_in_mutated_files(tmp_path, monkeypatch, seed):
     rng = random.Random(seed)
     for layout in list(LAYOUTS.values()) * 3:
@@ -81,6 +82,7 @@ def test_block_size_changes_nothing_even_in_mutated_files(tmp_path, monkeypatch,
 
 
 @pytest.mark.parametrize("layout", ["indented items", "page", "page with sorted keys", "array"])
+@pytest.mark.slow
 def test_a_document_cut_anywhere_is_damage(tmp_path, layout):
     data = LAYOUTS[layout](WORKS)
     for size in range(1, len(data)):
@@ -230,6 +232,7 @@ def test_brackets_alone_are_refused(tmp_path):
 
 
 @pytest.mark.parametrize("layout", ["items", "page"])
+@pytest.mark.slow
 def test_one_large_document_streams(tmp_path, layout):
     path = tmp_path / "large.json"
     works = [{"DOI": f"10.5555/{n}", "abstract": "word " * 2000} for n in range(5000)]

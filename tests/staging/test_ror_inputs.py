@@ -67,6 +67,7 @@ ODD = st.recursive(
 
 @settings(max_examples=100, derandomize=True, deadline=None)
 @given(st.sampled_from([FULL, in_schema_1(FULL)]), st.data())
+@pytest.mark.slow
 def test_no_value_stops_a_record_from_being_flattened(record, data):
     key = data.draw(st.sampled_from([*record, "established", "admin", "links"]))
     assert row_of(record | {key: data.draw(ODD)})["ror_id"] in (ror(1), None)

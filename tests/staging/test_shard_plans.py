@@ -48,6 +48,7 @@ def read(planned_shard):
 
 
 @pytest.mark.parametrize("layout", LARGE_FILES)
+@pytest.mark.slow
 def test_one_large_file_gives_bounded_shards_with_each_record_once_in_any_order(home, layout):
     (file,) = stored(home, LARGE_FILES[layout]())
     whole = read_records(stored_path(home, file), file.name, Limits())
@@ -98,6 +99,7 @@ def test_planning_reads_no_record(home, monkeypatch):
 
 @pytest.mark.parametrize("pack", [tar, zipped, lambda *each: gzipped(tar(*each))])
 @pytest.mark.parametrize("place", [3, 10])
+@pytest.mark.slow
 def test_going_on_without_a_damaged_member_redoes_only_the_shards_it_touched(home, pack, place):
     packed = members()
     name, data = packed[place]

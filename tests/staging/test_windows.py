@@ -164,6 +164,7 @@ def test_pages_shrink_until_the_server_can_send_them(home, standin, lister):
 
 @pytest.mark.parametrize("cursors", ["keyset", "scroll"])
 @pytest.mark.parametrize("step", [timedelta(hours=1), timedelta()])
+@pytest.mark.slow
 def test_a_work_that_breaks_the_server_costs_only_itself(home, standin, lister, step, cursors):
     standin.cursors = cursors
     dois = stock(standin, 450, step)
@@ -215,6 +216,7 @@ def test_a_second_with_more_works_than_a_window_is_one_large_window(standin, lis
 
 
 @pytest.mark.parametrize("seed", range(6))
+@pytest.mark.slow
 def test_under_any_faults_what_is_called_complete_is_complete(home, standin, lister, seed):
     dice = random.Random(seed)
     dois = stock(standin, 60, timedelta(seconds=dice.choice([0, 0.3, 5000])))

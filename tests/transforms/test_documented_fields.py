@@ -77,6 +77,7 @@ def test_investigators(kind):
         ({"date-time": "2025-03-04"}, (2025, 3, 4)),
     ],
 )
+@pytest.mark.slow
 def test_moments_as_other_programs_write_them(moment, expected):
     record = work(A, license=[{"start": moment}])
     assert row(record, "work_licenses", "start_at") == [(datetime(*expected),)]

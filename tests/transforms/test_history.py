@@ -96,6 +96,7 @@ def history(db, name, columns):
 
 
 @pytest.mark.parametrize("text", DATES)
+@pytest.mark.slow
 def test_date_forms(db, text):
     assert history(db, list(DATES).index(text), "received_date, received_precision") == DATES[text]
 

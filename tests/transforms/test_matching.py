@@ -108,6 +108,7 @@ AFFILIATIONS = {
 
 
 @pytest.mark.parametrize("cases", AFFILIATIONS.values(), ids=AFFILIATIONS)
+@pytest.mark.slow
 def test_affiliations(matcher, cases):
     assert links(matcher, cases) == cases
 

@@ -77,6 +77,7 @@ def test_deposited_ids_and_corrections_need_no_registry():
         ("O'Neill'); DROP TABLE works; --", "o'neill'); drop table works; --"),
     ],
 )
+@pytest.mark.slow
 def test_a_correction_finds_its_text_after_a_spreadsheet(deposited, typed):
     db = warehouse_of(work("10.1000/a", author=author(deposited)), corrections={typed: [ror(2)]})
     assert rows(db, LINKS) == [(1, ror(2), None, "corrected")]
@@ -107,6 +108,7 @@ def test_investigators_keep_each_affiliation_with_its_own_id_and_country():
     assert rows(db, people) == [("lead-investigator", 1, 1)]
 
 
+@pytest.mark.slow
 def test_a_funder_name_has_at_most_one_row():
     names = [
         "Fjordvik Havforskning",
@@ -131,6 +133,7 @@ def test_a_funder_name_has_at_most_one_row():
     ]
 
 
+@pytest.mark.slow
 def test_only_new_strings_are_matched_and_none_builds_no_matcher():
     db = warehouse_of(work("10.1000/a", author=author("Saltmarsh Hospital")), ror=REGISTRY)
     asked = []

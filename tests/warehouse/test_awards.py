@@ -110,6 +110,7 @@ def funded(name, funder, *awards):
     return work(f"10.5555/{name}", funder=[funder | {"award": list(awards)}])
 
 
+@pytest.mark.slow
 def test_spellings_of_one_award_share_a_key_and_other_awards_do_not():
     db = warehouse_of(*(funded(f"{n:03}", *case[:2]) for n, case in enumerate(SPELLINGS)))
     keys = [key for (key,) in rows(db, "SELECT award_key FROM funding ORDER BY doi")]

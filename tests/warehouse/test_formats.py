@@ -51,6 +51,7 @@ def test_a_kept_home_opens_whole_rebuilds_and_loads(load, home, examples_home, v
     assert query(home, "SELECT count(*) FROM mine, my_works") == [(len(expected["rows"]["works"]),)]
 
 
+@pytest.mark.slow
 def test_opening_an_older_home_migrates_it_wholly_or_not_at_all(home, monkeypatch):
     expected = unpack(home)
     query(home, "SELECT 1")
@@ -74,6 +75,7 @@ def test_opening_an_older_home_migrates_it_wholly_or_not_at_all(home, monkeypatc
     assert contents(home, expected["columns"]) == expected["rows"]
 
 
+@pytest.mark.slow
 def test_a_declared_column_or_table_reaches_an_older_home_by_itself(home, monkeypatch):
     expected = unpack(home)
     query(home, "SELECT 1")

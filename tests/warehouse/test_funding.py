@@ -83,6 +83,7 @@ def funding(db, name, columns="funder_doi, funder_name, award, ror_id, is_inferr
 
 
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.slow
 def test_funding_rows(db, name):
     assert funding(db, name) == CASES[name][1]
 
@@ -112,6 +113,7 @@ IDENTITY = "funder_doi, ror_id, source, is_inferred"
         ([ONE] * 5 + [TWO, THREE], None),
     ],
 )
+@pytest.mark.slow
 def test_other_works_decide_only_by_a_clear_majority_of_several(ids, winner):
     db = warehouse_of(*named("NSF", *ids))
     assert funding(db, "bare", IDENTITY) == [(winner, None, winner and "majority", bool(winner))]
@@ -134,6 +136,7 @@ def test_one_work_is_one_vote_however_many_awards_it_lists():
         ("Marsh Research Fund", True, "none", (None, None, "corrected", False)),
     ],
 )
+@pytest.mark.slow
 def test_deposit_beats_correction_beats_registries_beat_majority(
     ror_name, in_registry, correction, expected
 ):
@@ -148,12 +151,14 @@ def test_deposit_beats_correction_beats_registries_beat_majority(
     assert funding(db, "0", IDENTITY) == [(ONE, None, "deposited", False)]
 
 
+@pytest.mark.slow
 def test_of_an_organisations_funder_dois_a_name_gets_its_usual_one():
     fund = organization(1, "Marsh Research Fund", funder_ids=["100000001", "100000002"])
     db = warehouse_of(*named("Marsh Research Fund", TWO, TWO, TWO), ror=[fund])
     assert funding(db, "bare", IDENTITY) == [(TWO, ror(1), "matched", True)]
 
 
+@pytest.mark.slow
 def test_ror_and_funder_registry_ids_fill_each_other():
     db = warehouse_of(
         work("10.5555/doi", funder=[{"DOI": TWO}]),

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.analytics import cites, rows, warehouse_of
 from tests.support.common import work
 
@@ -15,6 +17,7 @@ def journal_ids(*articles):
     return dict(rows(warehouse_of(*articles), query))
 
 
+@pytest.mark.slow
 def test_issns_are_connected_through_any_number_of_records():
     chain = [(A, E), (E, B), (B, D), (D, C), (C,)]
     articles = [article(n, f"Title {n}", *issns) for n, issns in enumerate(chain)]

@@ -58,11 +58,13 @@ def test_a_work_has_its_most_open_licence():
 
 
 @pytest.mark.parametrize(("days", "is_open"), [(0, True), (2, False)])
+@pytest.mark.slow
 def test_a_licence_opens_on_its_day(days, is_open):
     day = datetime.now(UTC).date() + timedelta(days)
     assert answers("is_open", [(BY, "vor", day)]) == [(is_open,)]
 
 
+@pytest.mark.slow
 def test_the_embargo_is_known_whichever_licence_is_the_most_open():
     assert answers(
         "accepted_license, accepted_from",

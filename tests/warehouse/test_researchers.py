@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.analytics import on, rows, warehouse_of
 from tests.support.common import work
 
@@ -10,6 +12,7 @@ def person(given, orcid=ORCID, ror=None):
     return {"given": given, "family": "Roe", "ORCID": orcid, "affiliation": at}
 
 
+@pytest.mark.slow
 def test_a_researcher_has_their_usual_name_works_years_and_own_organisations():
     coauthor = person("Al", None, OTHER_ROR)
     db = warehouse_of(

@@ -197,6 +197,7 @@ def db():
 
 
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.slow
 def test_signals(db, name):
     found = rows(
         db,

@@ -16,6 +16,7 @@ STATUS = "SELECT doi, status, event_date, notice_doi, sources FROM retractions O
 
 
 @pytest.mark.parametrize("works", [[AFFECTED], [NOTICE], [AFFECTED, NOTICE]])
+@pytest.mark.slow
 def test_either_side_is_enough_and_the_notice_is_not_retracted(works):
     assert rows(warehouse_of(*works), STATUS) == [(A, "retracted", DAY, N, ["publisher"])]
 

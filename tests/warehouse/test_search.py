@@ -125,6 +125,7 @@ print(json.dumps([named, db.sql("SELECT doi FROM search('muller')").fetchall()])
 """
 
 
+@pytest.mark.slow
 def test_duckdb_1_4_runs_it_under_another_name(tmp_path):
     if not (python := os.environ.get("CROSSDUCK_TEST_DUCKDB14")):
         pytest.skip("CROSSDUCK_TEST_DUCKDB14 names no Python with DuckDB 1.4")
