@@ -4,6 +4,7 @@ Prefect's own temporary server outlives a killed command, and writes to its term
 """
 
 import asyncio
+import gc
 import os
 import socket
 import sqlite3
@@ -26,9 +27,15 @@ class _Server(uvicorn.Server):
 
 
 async def main(listener: int, with_ui: bool) -> None:
-    server = _Server(
-        uvicorn.Config(lambda: create_app(ephemeral=not with_ui), factory=True, access_log=False)
-    )
+    def app() -> object:
+        made = create_app(ephemeral=not with_ui)
+        gc.freeze()
+        gc.enable()
+        return made
+
+    # Starting makes many lasting objects, which the collector would scan again and again.
+    gc.disable()
+    server = _Server(uvicorn.Config(app, factory=True, access_log=False))
     end_with_parent(lambda: setattr(server, "should_exit", True))
     from prefect.server.api.server import create_app
 
