@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import polars as pl
 
+from crossduck.transforms.cleaning.finding import rows_matching
 from crossduck.transforms.cleaning.markup import plain_string, plain_text
 
 __all__ = [
@@ -133,7 +134,7 @@ def _mend(value: pl.Expr, sound: str, repair: Callable[[pl.Expr], pl.Expr]) -> p
     """Repair only the values that do not match `sound`. Most do, and a match is cheap."""
 
     def mend_batch(values: pl.Series) -> pl.Series:
-        odd = (~values.str.contains(sound)).arg_true()
+        odd = rows_matching(values, sound, matches=False)
         if odd.is_empty():
             return values
         mended = values.gather(odd).to_frame("odd").select(repair(pl.col("odd"))).to_series()

@@ -11,6 +11,7 @@ from functools import partial
 
 import polars as pl
 
+from crossduck.transforms.cleaning.finding import rows_matching
 from crossduck.transforms.cleaning.tags import BLOCK_END, BLOCKS, HEADING, TAG_END, without_tags
 
 _ENTITY = re.compile(r"&([A-Za-z][A-Za-z0-9]{1,31}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});")
@@ -75,7 +76,7 @@ def plain_string(text: str) -> str | None:
 def _plain_texts(values: pl.Series, suspicion: str = _SUSPECT) -> pl.Series:
     if values.null_count() == len(values):
         return values
-    suspect = values.str.contains(suspicion).arg_true()
+    suspect = rows_matching(values, suspicion)
     if suspect.is_empty():
         return values
     found = values.gather(suspect)

@@ -4,6 +4,7 @@ import polars as pl
 
 from crossduck.transforms.cleaning.arxiv_ids import ARXIV_DOI_PREFIX, ARXIV_HINT, mine_arxiv_ids
 from crossduck.transforms.cleaning.doi_mining import DOI_HINT, mine_dois
+from crossduck.transforms.cleaning.finding import rows_matching
 
 # The structured fields into which publishers put identifiers for want of a better place.
 _FIELDS = ("journal_title", "volume_title", "series_title", "article_title", "volume", "first_page")
@@ -22,22 +23,24 @@ def link_references(frame: pl.DataFrame) -> pl.DataFrame:
         *_FIELDS,
         unstructured=pl.coalesce("^unstructured_raw$", "unstructured"),
     )
-    rows = texts.select(_may_hold_an_id()).to_series().arg_true()
+    rows = _rows_that_may_hold_an_id(texts)
     if rows.is_empty():
         return frame
     links = _links(texts[rows])
     return frame.with_columns(frame[found.name].clone().scatter(rows, found) for found in links)
 
 
-def _may_hold_an_id() -> pl.Expr:
+def _rows_that_may_hold_an_id(texts: pl.DataFrame) -> pl.Series:
     """Mining is costly, and about one reference in a hundred is worth it."""
-    deposited, unstructured = pl.col("cited_doi"), pl.col("unstructured")
-    return pl.any_horizontal(
-        deposited.str.starts_with(ARXIV_DOI_PREFIX),
-        deposited.is_null() & unstructured.str.contains(DOI_HINT),
-        unstructured.str.contains(ARXIV_HINT),
-        *(pl.col(name).str.contains(f"{DOI_HINT}|{ARXIV_HINT}") for name in _FIELDS),
-    )
+    deposited, unstructured = texts["cited_doi"], texts["unstructured"]
+    unlinked = deposited.is_null().arg_true()
+    found = [
+        deposited.str.starts_with(ARXIV_DOI_PREFIX).arg_true(),
+        unlinked.gather(rows_matching(unstructured.gather(unlinked), DOI_HINT)),
+        rows_matching(unstructured, ARXIV_HINT),
+        *(rows_matching(texts[name], f"{DOI_HINT}|{ARXIV_HINT}") for name in _FIELDS),
+    ]
+    return pl.concat(found).unique().sort()
 
 
 def _links(references: pl.DataFrame) -> pl.DataFrame:

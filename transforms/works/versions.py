@@ -22,6 +22,8 @@ def is_partial() -> pl.Expr:
 
 def winning_rows(records: pl.DataFrame, locations: pl.DataFrame) -> pl.Series:
     """The row numbers, rising, of the best version of each DOI. Both frames have one order."""
+    if records["doi"].n_unique() == records.height:
+        return pl.int_range(records.height, dtype=pl.UInt32, eager=True)
     places = locations.select("file_position", "member", "record_number")
     return best_rows(standings(records).hstack(places))
 
@@ -31,7 +33,11 @@ def standings(records: pl.DataFrame) -> pl.DataFrame:
         "doi",
         is_partial=is_partial(),
         indexed_at=dates.moment(pl.col("indexed")).struct.field("at"),
-        reference_rows=pl.col("reference").list.drop_nulls().list.len().fill_null(0),
+        # Not drop_nulls, which would copy every field of every reference.
+        reference_rows=pl.col("reference")
+        .list.eval(pl.element().is_not_null())
+        .list.sum()
+        .fill_null(0),
     )
 
 
