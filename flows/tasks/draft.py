@@ -69,6 +69,8 @@ class Drafting:
             # None of its shards has turned up here, so it is another load's.
             draft.discard_draft(load.home)
             self._is_begun = True
+        # The largest first, so that the threads finish together.
+        tables = sorted(tables, key=self._bytes.pop, reverse=True)
         counts = {name: self._rows.pop(name) for name in tables}
 
         # A closure, because Prefect would walk through every entry of a task's arguments.
@@ -76,10 +78,8 @@ class Drafting:
         @timed("merge")
         def move(label: str) -> None:
             with workspace(load.home, load.settings) as db:
-                for name in tables:
-                    moved = draft.move_to_draft(db, load.home, list(self._shards.values()), name)
-                    self._shards |= {shard.number: shard for shard in moved}
-                    self._bytes.pop(name, None)
+                moved = draft.move_to_draft(db, load.home, list(self._shards.values()), tables)
+            self._shards = {shard.number: shard for shard in moved}
             log_counts(counts)
 
         state = move(load.label, wait_for=runs, return_state=True)

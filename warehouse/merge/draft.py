@@ -6,6 +6,8 @@ to a commit. Each row keeps its shard's number until the merge has settled which
 
 import shutil
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -19,6 +21,7 @@ from crossduck.warehouse.merge.shard_files import (
     parquet_scan,
     save_result,
 )
+from crossduck.warehouse.queries import single_value
 from crossduck.warehouse.sqltext import identifier, literal
 from crossduck.warehouse.storage.schema import column_definitions, create_tables
 from crossduck.warehouse.storage.writing import attached, on_its_disk, remove_database
@@ -34,23 +37,30 @@ def draft_path(home: Home) -> Path:
 
 
 def move_to_draft(
-    db: duckdb.DuckDBPyConnection, home: Home, shards: Sequence[Shard], table: str
+    db: duckdb.DuckDBPyConnection, home: Home, shards: Sequence[Shard], tables: Sequence[str]
 ) -> list[Shard]:
-    """Give the shards that had the table, as they are afterwards. A kill may come at any point."""
-    moving = [shard for shard in shards if table in shard.file_sizes]
+    """Give the shards as they are afterwards. A kill may come at any point."""
     # Joining row groups would write them twice.
     db.execute("SET max_vacuum_tasks = 0")
     with attached(db, draft_path(home), DRAFT):
-        db.begin()
         db.execute("CREATE TABLE IF NOT EXISTS drafted (shard BIGINT, table_name VARCHAR)")
-        _create_table(db, TABLES[table])
-        held = set(db.execute("FROM drafted WHERE table_name = ?", [table]).fetchall())
-        if due := [shard for shard in moving if (shard.number, table) not in held]:
-            db.execute(f"INSERT INTO draft_{table} BY NAME FROM {parquet_scan(due, table)}")
+        for table in tables:
+            _create_table(db, TABLES[table])
+        # DuckDB gives a batch of less than a row group to one thread, so tables go side by side.
+        with ThreadPoolExecutor(single_value(db, "SELECT current_setting('threads')")) as pool:
+            list(pool.map(partial(_move_table, db, shards), tables))
+    return [_without(shard, tables) for shard in shards]
+
+
+def _move_table(db: duckdb.DuckDBPyConnection, shards: Sequence[Shard], table: str) -> None:
+    with db.cursor() as own:
+        own.execute(f"USE {DRAFT}; SET enable_progress_bar = false; BEGIN")
+        held = set(own.execute("FROM drafted WHERE table_name = ?", [table]).fetchall())
+        if due := [s for s in shards if table in s.file_sizes and (s.number, table) not in held]:
+            own.execute(f"INSERT INTO draft_{table} BY NAME FROM {parquet_scan(due, table)}")
             numbers = [shard.number for shard in due]
-            db.execute("INSERT INTO drafted SELECT unnest(?::BIGINT[]), ?", [numbers, table])
-        db.commit()
-    return [_without(shard, table) for shard in moving]
+            own.execute("INSERT INTO drafted SELECT unnest(?::BIGINT[]), ?", [numbers, table])
+        own.commit()
 
 
 def is_backed(db: duckdb.DuckDBPyConnection, home: Home, shards: Sequence[Shard]) -> bool:
@@ -127,9 +137,12 @@ def _create_table(db: duckdb.DuckDBPyConnection, table: Table) -> None:
     db.execute(f"CREATE TABLE IF NOT EXISTS draft_{table.name} ({columns})")
 
 
-def _without(shard: Shard, table: str) -> Shard:
-    sizes = {name: size for name, size in shard.file_sizes.items() if name != table}
-    lighter = replace(shard, file_sizes=sizes, drafted=[*shard.drafted, table])
+def _without(shard: Shard, tables: Sequence[str]) -> Shard:
+    if not (moved := [table for table in tables if table in shard.file_sizes]):
+        return shard
+    sizes = {name: size for name, size in shard.file_sizes.items() if name not in moved}
+    lighter = replace(shard, file_sizes=sizes, drafted=[*shard.drafted, *moved])
     save_result(lighter)
-    Path(shard.folder, f"{table}.parquet").unlink(missing_ok=True)
+    for table in moved:
+        Path(shard.folder, f"{table}.parquet").unlink(missing_ok=True)
     return lighter
