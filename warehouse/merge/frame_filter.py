@@ -1,6 +1,7 @@
 """--where on one shard's frames, and on no rows at all to check it early."""
 
 from collections.abc import Mapping
+from functools import cache
 
 import duckdb
 import polars as pl
@@ -26,7 +27,8 @@ def is_shard_condition(where: str) -> bool:
 
 
 def matching_dois(tables: Mapping[str, pl.DataFrame], where: str) -> pl.Series:
-    with isolated_database() as db:
+    with _database().cursor() as db:
+        db.execute("SET enable_progress_bar = false; SET python_enable_replacements = false")
         for table in WORK_TABLES:
             if table.name in where.lower() or table.parent is None:
                 db.register(table.name, tables[table.name].to_arrow())
@@ -35,3 +37,7 @@ def matching_dois(tables: Mapping[str, pl.DataFrame], where: str) -> pl.Series:
             return pl.Series(db.sql(query).to_arrow_table()["doi"], dtype=pl.String)
         except duckdb.Error as error:
             raise bad_condition(str(error)) from None
+
+
+# Opening one takes longer than judging a batch. What a cursor registers is its own.
+_database = cache(isolated_database)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import msgspec
+import pyarrow as pa
 from isal import isal_zlib
 
 from crossduck.core.home import Home
@@ -80,7 +81,12 @@ def reusable_shard(folder: Path) -> Shard | None:
 
 
 def checksums(folder: Path, names: Iterable[str]) -> dict[str, int]:
-    return {name: isal_zlib.crc32((folder / f"{name}.parquet").read_bytes()) for name in names}
+    return {name: _checksum(folder / f"{name}.parquet") for name in names}
+
+
+def _checksum(path: Path) -> int:
+    with pa.memory_map(str(path)) as file:
+        return isal_zlib.crc32(file.read_buffer())
 
 
 def save_result(shard: Shard) -> None:

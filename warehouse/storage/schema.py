@@ -10,8 +10,8 @@ from crossduck.warehouse.tables import TABLES, Table
 from crossduck.warehouse.views import VIEWS, search_macro, view_query
 
 STORED_TABLES = (*TABLES.values(), *DERIVED_TABLES)
-# Long text that seldom repeats is smaller, and written faster, with zstd than with a dictionary.
-_PROSE = {"abstract", "abstract_raw", "unstructured", "article_title"}
+# Text that seldom repeats is smaller, and written faster, with zstd than with a dictionary.
+_UNREPEATED = {"abstract", "abstract_raw", "unstructured", "article_title", "key"}
 
 
 def create_tables(
@@ -34,7 +34,7 @@ def create_tables(
 def column_definitions(table: Table) -> str:
     return ", ".join(
         f"{identifier(column.name)} {column.type}"
-        + (" USING COMPRESSION zstd" if column.name in _PROSE else "")
+        + (" USING COMPRESSION zstd" if column.name in _UNREPEATED else "")
         for column in table.columns
     )
 
