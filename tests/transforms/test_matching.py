@@ -10,6 +10,7 @@ from tests.support.common import work
 from tests.support.ror import organization, ror
 
 HOSPITAL, COMPANY, FACILITY = ({"types": [kind]} for kind in ("healthcare", "company", "facility"))
+SCHOOL = "University of Tidemouth School of Medicine"
 REGISTRY = [
     organization(1, "University of Tidemouth", ("GB", "Tidemouth"), acronyms=["UOT"]),
     organization(2, "Saltmarsh Hospital", ("GB", "Tidemouth"), parents=[1], **HOSPITAL),
@@ -36,6 +37,12 @@ REGISTRY = [
     organization(19, "Loop College of Arden", status="withdrawn", successors=[19]),
     organization(20, "Wilhelm Woge University Salzheim", ("DE", "Salzheim")),
     organization(21, "Mtkvari Academy", ("GE", "Tbilisi")),
+    organization(22, "Plankton Biology Laboratory", ("DE", "Salzheim"), acronyms=["PBLAB"]),
+    organization(23, "Plankton Biology Laboratory", ("DE", "Grünwald"), parents=[22]),
+    organization(24, "Gannet Navigation Academy", ("GB", "Tidemouth"), parents=[1]),
+    organization(25, "Samphire Research Institute", ("CN", "Lanshui"), **FACILITY),
+    organization(26, "Université de Roscanvel", ("FR", "Roscanvel")),
+    organization(27, "Tidemouth Medicine", ("GB", "Tidemouth"), types=["other"], aliases=[SCHOOL]),
 ]
 
 
@@ -77,12 +84,17 @@ AFFILIATIONS = {
         "University of Tidemouth, UK; Brackenfield University, Lanshui, China": [1, 4],
         "Limpet Laboratory, University of Tidemouth": [1],
         "Limpet Laboratory, Tidemouth": [14],
+        "Gannet Navigation Academy, University of Tidemouth": [1],
+        "Gannet Navigation Academy, Tidemouth": [24],
+        SCHOOL: [1],
     },
     "namesakes": {
         "Brackenfield University": [],
         "Brackenfield University, USA": [],
         "Brackenfield University, P.R. China": [4],
         "Brackenfield University, Eastwick, MA 01234": [5],
+        "Plankton Biology Laboratory (PBLAB), Salzheim, Germany": [22],
+        "Plankton Biology Laboratory, Grünwald, Germany": [23],
         "Kelpworks Inc.": [12],
         "Kelpworks, Roscanvel, France": [13],
     },
@@ -95,6 +107,11 @@ AFFILIATIONS = {
         "University of Tidemouth, Kenya": [],
         "Medical University of Tidemouth": [],
         "Tidemouth University of Fine Arts": [],
+        "Q.R. Medical University, Tidemouth, UK": [],
+        "Samphire Research Institute": [25],
+        "National Samphire Research Institute": [],
+        "Université de Roscanvel, France": [26],
+        "Université Roscanvel VI, France": [],
         "Tidemouth, UK": [],
         "": [],
     },
@@ -181,8 +198,8 @@ def test_accuracy_counts_pairs_of_string_and_id():
 @pytest.mark.real_data
 def test_accuracy_on_the_tuning_parts_of_the_labelled_sets(real_data):
     floors = {
-        "affiliations-crossref": (0.945, 0.89),
-        "affiliations-s2aff": (0.92, 0.81),
+        "affiliations-crossref": (0.955, 0.9),
+        "affiliations-s2aff": (0.925, 0.81),
         "funders": (0.95, 0.65),
     }
     found = {n: a for n, part, a in accuracies(real_data / "organisations") if part == "tuning"}

@@ -34,6 +34,9 @@ class Candidate:
     def is_beside(self, other: "Candidate") -> bool:
         return self.end <= other.start or other.end <= self.start
 
+    def has_words_of(self, other: "Candidate") -> bool:
+        return (self.start, self.end) == (other.start, other.end)
+
 
 def exact(text: Text, where: Whereabouts, index: Index) -> list[Candidate]:
     """Names made of a run of the string's terms, in any order, less those inside a longer one."""
@@ -64,7 +67,9 @@ def _universities_within(span: Span, units: list[Candidate], index: Index) -> li
         replace(parent, start=start, end=end, points=max(unit.points for unit in units) + 1)
         for first, last in stretches
         for parent in _weighed(Span(text, where, first, last), index)
-        if parent.is_verbatim and parent.organization.ror_id in best.ancestor_ids
+        if parent.is_verbatim
+        and (parent.organization.ror_id in best.ancestor_ids or "education" not in best.types)
+        and parent.organization.country_code == best.country_code
     ]
 
 

@@ -80,9 +80,10 @@ def affiliation_links(links: list[Link], text: Text) -> list[Link]:
         if "key" in terms and "laboratory" in terms:
             return len(links) > 1
         types = link.organization.types
-        is_a_faculty = "faculty" in terms or {"medical", "school"} <= {*terms}
-        if "healthcare" in types or ("education" in types and not is_a_faculty):
+        if "healthcare" in types or ("education" in types and "university" in terms):
             return False
+        if "faculty" in terms or "graduate" in terms:
+            return bool(universities - {link.organization.ror_id})
         return not universities.isdisjoint(link.organization.ancestor_ids)
 
     kept = [link for link in links if not is_unit(link)]

@@ -33,6 +33,8 @@ _FORM_POINTS = {
 # A term in more names than this tells little.
 _COMMON_COUNT = 150
 _RARE_COUNT = 25
+# The National Rice Research Institute is not the Rice Research Institute.
+_LEVELS = frozenset(("national", "central", "federal", "international"))
 
 
 class Span(NamedTuple):
@@ -76,8 +78,8 @@ def agreement(span: Span, organization: Organization) -> Agreement:
             country = country or home == meaning.country
         if home in meaning.city_in:
             at_home = True
-        elif meaning.city_in and place.is_address and text.gaps[place.start] >= DASH:
-            abroad = True
+        elif meaning.city_in and place.is_address:
+            abroad = abroad or place.start == 0 or text.gaps[place.start] >= DASH
     country = (
         country
         or home in where.countries
@@ -155,6 +157,8 @@ def edge_points(span: Span) -> float:
         elif terms[start] == "university" and before in words.KINDS_OF_UNIVERSITY:
             is_first = start == 1 or gaps[start - 1] >= DASH
             points -= 4.0 if is_first and gaps[start] == NOTHING else 0.8
+        elif before in _LEVELS and gaps[start] == NOTHING:
+            points -= 2.5
         elif start - 1 in where.positions and gaps[start] == NOTHING:
             points -= 0.6
         elif not has_body:
@@ -165,6 +169,8 @@ def edge_points(span: Span) -> float:
         after = terms[end]
         if after in words.LEGAL_FORMS:
             points += 0.0 if has_body else 1.0
+        elif after.isdigit() and text.written[end].isalpha() and gaps[end] == NOTHING:
+            points -= 4.5  # Paris VI
         elif end in where.positions:
             points -= 0.8 if gaps[end] == OF else 0.2
         elif gaps[end] == OF:
@@ -209,7 +215,7 @@ def wording_points(span: Span, name: Name) -> float:
     if commas and not (name.is_divided and in_order):
         if where.positions.issuperset(range(commas[0], end)):
             # "Stellenbosch University, Cape Town" does not name the University of Cape Town.
-            return points - (0.3 if start == 0 or text.gaps[start] >= AND else 2.0)
+            return points - (0.3 if start == 0 or text.gaps[start] >= AND else 3.5)
         return points - (5.0 if not in_order else 1.1 if name.form == LABEL else 2.5)
     return points
 

@@ -92,10 +92,10 @@ def _add_support(found: list[Candidate], plausible: list[Candidate]) -> None:
     verbatim = [each for each in found if each.is_verbatim and each.points > -1]
     for candidate in found:
         organization = candidate.organization
-        if organization.ancestor_ids and any(
-            other.organization.ror_id in organization.ancestor_ids and other.is_beside(candidate)
-            for other in plausible
-        ):
+        parents = [k for k in plausible if k.organization.ror_id in organization.ancestor_ids]
+        # A parent with the same name, named twice, speaks for itself and not for its branch.
+        namesakes = {k.organization.ror_id for k in parents if k.has_words_of(candidate)}
+        if any(k.is_beside(candidate) and k.organization.ror_id not in namesakes for k in parents):
             candidate.points += (
                 2.7 if candidate.is_verbatim and candidate.end - candidate.start > 1 else 1.5
             )
