@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from xml.etree.ElementTree import ParseError
 
 from crossduck.core.errors import UsageError
 from crossduck.core.messages import log
-from crossduck.staging.lists import bibtex, csl, tagged
+from crossduck.staging.lists import bibtex, csl, tagged, xml_exports
 from crossduck.staging.lists.doi_lists import (
     NoDoisError,
     Wanted,
@@ -22,11 +23,10 @@ from crossduck.staging.lists.rows import entries_of_column, entries_without_dois
 
 _READERS: list[tuple[re.Pattern[str], Callable[[str], Iterator[Entry]]]] = [
     (csl.START, csl.read_csl),
+    (xml_exports.START, xml_exports.read_xml),
     (bibtex.START, bibtex.read_bibtex),
     *((each.start, partial(tagged.read_tagged, dialect=each)) for each in tagged.DIALECTS),
 ]
-# These hold the DOIs of every entry's references, too.
-_XML = re.compile(r"<(PubmedArticleSet|PubmedArticle|xml>\s*<records|rdf:RDF|b:Sources)\b")
 _HEAD_BYTES = 1 << 18
 
 
@@ -75,12 +75,12 @@ def _read_bibliography(path: Path, columns: Sequence[str]) -> list[Entry] | None
         return list(read(_text(data)))
     except (json.JSONDecodeError, RecursionError) as error:
         raise UsageError(f"{path} is not valid JSON ({error}). Export it again.") from None
+    except ParseError as error:
+        raise UsageError(f"{path} is not valid XML ({error}). Export it again.") from None
 
 
 def _reader(path: Path, head: bytes) -> Callable[[str], Iterator[Entry]] | None:
     text = "" if head.startswith(b"PK\x03\x04") else _text(head)
-    if text.lstrip().startswith("<") and _XML.search(text):
-        raise UsageError(f"{path} is XML. Export the references as RIS, BibTeX or PubMed format.")
     # An abstract can quote another format, but not before the file's first entry.
     found = {match.start(): read for start, read in _READERS if (match := start.search(text))}
     return found[min(found)] if found else None

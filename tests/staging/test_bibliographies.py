@@ -175,7 +175,7 @@ def test_lists_without_any_doi_have_entries_too(saved):
         ("@book{k, title = {T}, note = {10.5555/a}}", (), "No entry of .* has a DOI"),
         ("@book{k, doi = {10.5555/a}}", ["doi"], "has no columns"),
         ('[{"DOI": "10.5555/a"}, {"DOI"', (), "not valid JSON .*line 1"),
-        ('<?xml version="1.0"?>\n<PubmedArticleSet>10.5555/a', (), "is XML"),
+        ('<?xml version="1.0"?>\n<PubmedArticleSet>10.5555/a', (), "not valid XML .*line 2"),
     ],
 )
 def test_refusals(saved, text, columns, message):
@@ -221,3 +221,47 @@ def test_two_links_in_a_line_are_two_entries():
 )
 def test_no_doi_is_shortened_to_what_may_be_another_work(text):
     assert len(spellings(text)) == 1
+
+
+XML_EXPORTS = {
+    "pubmed": """<!DOCTYPE PubmedArticleSet PUBLIC "-//NLM//DTD" "pubmed.dtd"><PubmedArticleSet>
+      <PubmedArticle><MedlineCitation><PMID>1</PMID><Article>
+        <Journal><JournalIssue><PubDate><Year>2020</Year></PubDate></JournalIssue></Journal>
+        <ArticleTitle>On <i>tides</i></ArticleTitle>
+        <AuthorList><Author><LastName>Müller</LastName></Author></AuthorList>
+      </Article></MedlineCitation><PubmedData>
+        <ArticleIdList><ArticleId IdType="doi">OWN</ArticleId></ArticleIdList>
+      </PubmedData></PubmedArticle>
+      <PubmedArticle><PubmedData><ReferenceList><Reference>
+        <ArticleIdList><ArticleId IdType="doi">10.5555/cited</ArticleId></ArticleIdList>
+      </Reference></ReferenceList></PubmedData></PubmedArticle></PubmedArticleSet>""",
+    "endnote": """<xml><records><record>
+        <contributors><authors><author><style>Müller</style></author></authors></contributors>
+        <titles><title><style>On </style><style>tides</style></title></titles>
+        <dates><year>2020</year></dates>
+        <electronic-resource-num><style>OWN</style></electronic-resource-num></record>
+      <record><notes>10.5555/cited</notes></record></records></xml>""",
+    "word": """<b:Sources xmlns:b="urn:b"><b:Source><b:Title>On tides</b:Title><b:DOI>OWN</b:DOI>
+        <b:Author><b:Author><b:NameList><b:Person><b:Last>Müller</b:Last></b:Person></b:NameList>
+        </b:Author></b:Author><b:Year>2020</b:Year></b:Source>
+      <b:Source><b:Comments>10.5555/cited</b:Comments></b:Source></b:Sources>""",
+    "zotero": """<rdf:RDF xmlns:rdf="urn:r" xmlns:z="urn:z" xmlns:dc="urn:d" xmlns:bib="urn:b">
+      <bib:Article><z:itemType>journalArticle</z:itemType><dc:isPartOf rdf:resource="urn:issn:1"/>
+        <bib:authors><rdf:Seq><rdf:li><z:surname>Müller</z:surname></rdf:li></rdf:Seq></bib:authors>
+        <dc:title>On tides</dc:title><dc:date>2020-03</dc:date></bib:Article>
+      <bib:Journal rdf:about="urn:issn:1"><dc:title>Shores</dc:title>
+        <dc:identifier>ISSN 1</dc:identifier><dc:identifier>DOI OWN</dc:identifier></bib:Journal>
+      <z:Attachment><z:itemType>attachment</z:itemType></z:Attachment>
+      <bib:Book><z:itemType>book</z:itemType><dc:abstract>10.5555/cited</dc:abstract></bib:Book>
+      </rdf:RDF>""",
+}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("text", XML_EXPORTS.values(), ids=XML_EXPORTS)
+def test_an_xml_export_gives_each_entry_with_its_own_doi(saved, text, encoding):
+    body = text.replace("OWN", SICI.replace("<", "&lt;"))
+    path = saved(f'<?xml version="1.0" encoding="UTF-8"?>\n{body}'.encode(encoding))
+    assert dois(path) == [SICI, None]
+    first = entries_from_file(path)[0]
+    assert (first.title, first.authors, first.year) == ("On tides", "Müller", 2020)
