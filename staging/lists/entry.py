@@ -1,8 +1,10 @@
 """One entry of a list or bibliography: its DOI, and what it says of the work."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+
+from crossduck.staging.lists.doi_spellings import spellings
 
 _RESOLVER = re.compile(r"\W*(\\url\W*)?(https?://)?((dx|www)\.)?doi\.org/", re.IGNORECASE)
 _YEAR = re.compile(r"(?<!\d)(1[5-9]|20)\d\d(?!\d)")
@@ -26,6 +28,26 @@ class Entry:
     pages: str = ""
     # A whole citation that is not parted into fields.
     text: str = ""
+
+
+def entry_of_fields(place: str, dois: list[str], values: Callable[[str], list[str]]) -> Entry:
+    """`dois` and the `values` of each field come best first."""
+
+    def first(field: str) -> str:
+        return next(iter(values(field)), "")
+
+    given = own_doi(next(iter(dois), ""), values("url"))
+    return Entry(
+        place,
+        given,
+        spellings(given),
+        first("key"),
+        first("title"),
+        "; ".join(values("authors")),
+        year_in(first("year")),
+        first("volume"),
+        first("pages"),
+    )
 
 
 def own_doi(field: str, addresses: Iterable[str]) -> str:

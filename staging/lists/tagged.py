@@ -7,8 +7,8 @@ from itertools import pairwise
 
 from rispy import RisParser
 
-from crossduck.staging.lists.doi_spellings import begins_with_doi, spellings
-from crossduck.staging.lists.entry import Entry, own_doi, year_in
+from crossduck.staging.lists.doi_spellings import begins_with_doi
+from crossduck.staging.lists.entry import Entry, entry_of_fields
 
 
 @dataclass(frozen=True)
@@ -130,20 +130,6 @@ def _entry(place: str, record: dict[str, str | list[str]], dialect: Dialect) -> 
         listed = ([each] if isinstance(each, str) else each for each in found)
         return [value.strip() for each in listed for value in each if value.strip()]
 
-    def first(field: str) -> str:
-        return next(iter(values(field)), "")
-
     marked = re.findall(r"(\S+) +\[doi\]", " ".join(values("marked_doi")))
-    dois = [*values("doi"), *marked, *filter(begins_with_doi, values("maybe_doi")), ""]
-    given = own_doi(dois[0], values("url"))
-    return Entry(
-        place,
-        given,
-        spellings(given),
-        first("key"),
-        first("title"),
-        "; ".join(values("authors")),
-        year_in(first("year")),
-        first("volume"),
-        first("pages"),
-    )
+    dois = [*values("doi"), *marked, *filter(begins_with_doi, values("maybe_doi"))]
+    return entry_of_fields(place, dois, values)

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from crossduck.staging.lists.doi_spellings import spellings
-from crossduck.staging.lists.entry import Entry, own_doi, year_in
+from crossduck.staging.lists.entry import Entry, entry_of_fields
 
 START = re.compile(
     r"\A\s*(?:<[?!][^>]*>\s*)*"
@@ -96,19 +95,5 @@ def _entry(place: str, element: Element) -> Entry:
         texts = ("".join(found.itertext()) for path in paths for found in element.findall(path))
         return [" ".join(text.split()) for text in texts if text.strip()]
 
-    def first(field: str) -> str:
-        return next(iter(values(field)), "")
-
     marked = [text.removeprefix("DOI ") for text in values("marked_doi") if text.startswith("DOI ")]
-    given = own_doi([*values("doi"), *marked, ""][0], values("url"))
-    return Entry(
-        place,
-        given,
-        spellings(given),
-        first("key"),
-        first("title"),
-        "; ".join(values("authors")),
-        year_in(first("year")),
-        first("volume"),
-        first("pages"),
-    )
+    return entry_of_fields(place, [*values("doi"), *marked], values)

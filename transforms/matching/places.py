@@ -63,9 +63,6 @@ class Gazetteer:
         for phrase in sorted(self._meanings, key=len):
             self._longest[phrase[0]] = len(phrase)
 
-    def is_place(self, terms: Phrase) -> bool:
-        return terms in self._meanings
-
     def locate(self, text: Text) -> Whereabouts:
         found = self._find(text)
         terms, gaps = text.terms, text.gaps
