@@ -13,14 +13,21 @@ import duckdb
 
 import crossduck
 from crossduck.core.home import Home
+from crossduck.core.settings import Watch
 from crossduck.flows.compact import compact
 from crossduck.flows.remove import remove
+from crossduck.outputs.notify.watches import add_watch
 from crossduck.warehouse.storage.access import reading
 from crossduck.warehouse.storage.migrations import FORMAT_VERSION
 from crossduck.warehouse.tables import DATA_TABLES
 from tests.support.common import EXAMPLES, indexed_on, work, write_lines
+from tests.support.history import WATCH_HEADER
+from tests.support.ror import author, organization, ror
 
 HOMES = Path(__file__).with_name("homes")
+PARTS = ("crossref.duckdb", "raw", "crossduck.toml", "feeds", "notify", "expected.json")
+# The variable that holds the watch's address. It is not set while the home is made.
+ADDRESS = "KEPT_HOME_NOTIFY"
 
 
 def contents(home, columns_by_table):
@@ -38,7 +45,7 @@ def contents(home, columns_by_table):
 
 
 def fill(home, inputs):
-    """Every kind of journal entry."""
+    """Every kind of journal entry, registries, and a watch with a message that waits."""
     from crossduck.flows.runtime.startup import ready_to_load
 
     def load(name, *works, **options):
@@ -64,6 +71,16 @@ def fill(home, inputs):
             home.settings_file.write_text('[feeds.articles]\nfilter = "type:journal-article"\n')
             crossduck.sync(home=home.root)
             fetch_flow(str(home.root), ["10.5555/fetched", "10.5555/unknown"])
+        add_watch(home, "retracted", Watch("SELECT doi FROM retractions", f"${{{ADDRESS}}}"))
+        load("5.jsonl", work("10.5555/placed", author=author("Univ. of Tidemouth", "Our lab")))
+        registries = {
+            "v2.0-2026-01-01-ror-data.json": json.dumps([organization(1, "Tidemouth University")]),
+            "corrections.csv": f"text,ror_id\nOur lab,{ror(1)}\n",
+            "watch.csv": f"{WATCH_HEADER}1,T,1/13/2020 0:00,10.5555/n,10.5555/placed,Retraction\n",
+        }
+        for name, text in registries.items():
+            (inputs / name).write_text(text)
+            crossduck.load(inputs / name, home=home.root)
     with duckdb.connect(home.database) as db:
         db.execute("CREATE TABLE mine AS SELECT 1 AS n; CREATE VIEW my_works AS FROM works")
 
@@ -76,10 +93,11 @@ def main():
         home = Home(Path(folder, "home"))
         fill(home, Path(folder))
         columns = {table.name: table.column_names for table in DATA_TABLES}
+        columns["changes"] = ["load_id", "doi", "change", "tables"]
         expected = {"columns": columns, "rows": contents(home, columns)}
         (home.root / "expected.json").write_text(json.dumps(expected))
         with tarfile.open(target, "w:xz") as archive:
-            for part in ("crossref.duckdb", "raw", "crossduck.toml", "expected.json"):
+            for part in PARTS:
                 archive.add(home.root / part, part)
 
 

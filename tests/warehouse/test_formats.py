@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import os
+import re
 import subprocess
 import tarfile
 
@@ -13,12 +14,10 @@ from crossduck import CrossduckError
 from crossduck.warehouse.storage import migrations, schema
 from crossduck.warehouse.tables import TABLES, Column, Table
 from crossduck.warehouse.views import VIEWS
-from tests.keep_home import HOMES, contents
+from tests.keep_home import ADDRESS, HOMES, contents
 from tests.support.common import query, work
 
-# The current format's home is kept when it is released.
-KEPT = {int(path.name.split(".")[0].removeprefix("format-")) for path in HOMES.iterdir()}
-FORMATS = sorted({*range(1, migrations.FORMAT_VERSION), *KEPT})
+FORMATS = range(1, migrations.FORMAT_VERSION + 1)
 LAYOUT = """
     SELECT schema_name, table_name, column_name, data_type FROM duckdb_columns()
     WHERE NOT internal AND table_name NOT IN ('mine', 'my_works')
@@ -33,6 +32,16 @@ def unpack(home, version=FORMATS[-1]):
     return json.loads((home.root / "expected.json").read_text())
 
 
+def layout(home):
+    """DuckDB keeps a view's EXCLUDE list as a set, and prints it in any order."""
+
+    def in_order(listed):
+        return ", ".join(sorted(listed[0].split(", ")))
+
+    rows = query(home, LAYOUT)
+    return [(*row[:3], re.sub(r"(?<=EXCLUDE \()[^)]*", in_order, row[3])) for row in rows]
+
+
 def all_bytes(home):
     return {path: path.read_bytes() for path in home.root.rglob("*") if path.is_file()}
 
@@ -43,12 +52,27 @@ def test_a_kept_home_opens_whole_rebuilds_and_loads(load, home, examples_home, v
 
     expected = unpack(home, version)
     assert contents(home, expected["columns"]) == expected["rows"]
-    assert query(home, LAYOUT) == query(examples_home, LAYOUT)
+    assert layout(home) == layout(examples_home)
     # Fails when a new polars hashes rows differently, which would rewrite every work once.
     assert load(work("10.5555/b")).counts["works_unchanged"] == 1
     rebuild_flow(str(home.root))
     assert contents(home, expected["columns"]) == expected["rows"]
     assert query(home, "SELECT count(*) FROM mine, my_works") == [(len(expected["rows"]["works"]),)]
+
+
+@pytest.mark.parametrize("version", FORMATS[1:])
+def test_a_kept_home_sends_the_message_that_waits(load, home, webhook, monkeypatch, version):
+    unpack(home, version)
+    monkeypatch.setenv(ADDRESS, webhook.url)
+    load(work("10.5555/b"))
+    [(title, body)] = webhook.taken()
+    assert "retracted" in title and "10.5555/placed" in body
+    assert query(
+        home, "SELECT source FROM affiliations WHERE doi = '10.5555/placed' ORDER BY 1"
+    ) == [
+        ("corrected",),
+        ("matched",),
+    ]
 
 
 @pytest.mark.slow
