@@ -128,7 +128,7 @@ def growth(bench: Bench) -> None:
         note(f"crossduck: update {revision} of {bench.rounds}")
         changed = bench.corpus.changed(bench.works, count, revision)
         loads.append(tools.load_crossduck(changed, count, home))
-    run = measure([tools.CROSSDUCK, "compact", "--home", home.root])
+    run = measure([tools.CROSSDUCK, "compact", "--yes", "--home", home.root])
     loads.append(tools.Load(0, *run, size_on_disk(home.database)))
     shutil.rmtree(home.root)
     rows = [
