@@ -112,6 +112,7 @@ def test_where_takes_child_rows_and_leaves_out_overviews(history, tmp_path):
     assert values(tmp_path, "work_links") == []
     assert manifest(tmp_path)["crossduck"]["omitted"] == [
         "mended_dois",
+        "aliases",
         "researchers",
         "metadata_coverage",
         "journal_metrics",

@@ -17,7 +17,7 @@ LookupKind = Literal["work", "funder"]
 ANSWER_LIFETIME = timedelta(days=90)
 
 _CITED = r"""
-    SELECT cited_doi FROM work_references
+    SELECT cited_doi FROM reference_links
     WHERE regexp_full_match(cited_doi, '10\.[0-9]{4,9}(\.[0-9]+)*/\S+')
       -- arXiv registers its DOIs with DataCite.
       AND NOT starts_with(cited_doi, '10.48550/')

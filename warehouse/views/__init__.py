@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from crossduck.warehouse.tables import Table
-from crossduck.warehouse.views import identities, mending, overviews, per_work
+from crossduck.warehouse.views import citations, identities, overviews, per_work
 from crossduck.warehouse.views.affiliations import AFFILIATIONS
 from crossduck.warehouse.views.awards import award_fragments
 from crossduck.warehouse.views.changes import CHANGES
@@ -13,13 +13,15 @@ from crossduck.warehouse.views.search import SEARCH, SEARCH_PARAMETERS, search_f
 # In order of creation. A view is described like a table; its parent is "works" when its first
 # key column is the DOI of the work that the row belongs to.
 VIEWS: tuple[Table, ...] = (
-    mending.MENDED_DOIS,
+    citations.MENDED_DOIS,
+    citations.ALIASES,
+    citations.REFERENCE_LINKS,
     AFFILIATIONS,
-    per_work.CITATIONS,
+    citations.CITATIONS,
     identities.FUNDING,
     per_work.PUBLICATION_HISTORY,
     per_work.RETRACTIONS,
-    per_work.CITES_RETRACTED,
+    citations.CITES_RETRACTED,
     identities.JOURNAL_ARTICLES,
     identities.OPEN_ACCESS,
     identities.RESEARCHERS,

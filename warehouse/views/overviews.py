@@ -63,7 +63,7 @@ JOURNAL_METRICS = Table(
             "self_citations over linked_references; null when resolved_references is 0.",
         ),
         Column("self_citations", BIGINT, "Its references to other articles of its own."),
-        Column("linked_references", BIGINT, "Its references that have a DOI, repeats included."),
+        Column("linked_references", BIGINT, "Its rows in reference_links, repeats included."),
         Column("resolved_references", BIGINT, "Those that lead to a loaded journal article."),
         Column("median_days_to_accept", DOUBLE, "The median of days_to_accept."),
         Column("articles_with_days_to_accept", BIGINT, "The denominator of that median."),

@@ -5,35 +5,11 @@ from crossduck.warehouse.tables.declaration import (
     BOOLEAN,
     DATE,
     DOI,
-    INTEGER,
     TEXT,
     TEXTS,
     Column,
     Table,
 )
-
-_CITING_DOI = Column("citing_doi", TEXT, "The work whose reference list it is; joins to works.")
-_CITED_DOI = Column("cited_doi", TEXT, "The cited work, which need not be in works.")
-
-CITATIONS = Table(
-    "citations",
-    "One row for each citing and cited DOI. Only the reference lists in this warehouse count, so "
-    "totals are not Crossref's cited_by_count. A cited DOI is not checked to exist, and may be "
-    "malformed or an alias. A work does not cite itself, and tails go as in mended_dois.",
-    key=("citing_doi", "cited_doi"),
-    columns=(
-        _CITING_DOI,
-        _CITED_DOI,
-        Column(
-            "source",
-            TEXT,
-            "Who made the link; the first that applies of publisher, crossref, text and arxiv.",
-        ),
-        Column("first_position", INTEGER, "Its first position in work_references."),
-        Column("times_listed", BIGINT, "How many of the work's references lead to it."),
-    ),
-)
-
 
 PUBLICATION_HISTORY = Table(
     "publication_history",
@@ -100,25 +76,5 @@ RETRACTIONS = Table(
             "(a label, or a notice's title that turned or retyped a link), status or assertion.",
         ),
         Column("all_notice_dois", TEXTS, "The work's notices of every status, lifted ones too."),
-    ),
-)
-
-CITES_RETRACTED = Table(
-    "cites_retracted",
-    "Citations of works that are now retracted or withdrawn, except by their own notices. A "
-    "citation may be critical, and a work published just after a retraction was written before.",
-    key=("citing_doi", "cited_doi"),
-    columns=(
-        _CITING_DOI,
-        _CITED_DOI,
-        Column(
-            "cited_after_retraction",
-            BOOLEAN,
-            "The citing work was published after event_date. Null when a date is missing or too "
-            "coarse to tell.",
-        ),
-        Column("status", TEXT, "retracted or withdrawn."),
-        Column("event_date", DATE, "When the cited work was retracted or withdrawn."),
-        Column("citing_published_date", DATE, "The citing work's published_date."),
     ),
 )

@@ -1,16 +1,8 @@
 WITH gone AS MATERIALIZED (
     SELECT * FROM retractions WHERE status IN ('retracted', 'withdrawn')
-),
-
-spellings AS (
-    SELECT doi AS written_doi, * FROM gone
-    UNION ALL
-    SELECT m.written_doi, gone.*
-    FROM gone
-    JOIN mended_dois AS m ON m.doi = gone.doi AND m.found_in = 'references'
 )
 
--- Joins the references, not the citations view, so that only the few matches are grouped.
+-- Joins the links, not the citations view, so that only the few matches are grouped.
 SELECT DISTINCT
     c.doi AS citing_doi,
     r.doi AS cited_doi,
@@ -25,7 +17,7 @@ SELECT DISTINCT
     r.status,
     r.event_date,
     w.published_date AS citing_published_date
-FROM work_references AS c
-JOIN spellings AS r ON r.written_doi = c.cited_doi
+FROM reference_links AS c
+JOIN gone AS r ON r.doi = c.cited_doi
 JOIN works AS w ON w.doi = c.doi
 WHERE c.doi <> r.doi AND NOT list_contains(r.all_notice_dois, c.doi)

@@ -24,7 +24,7 @@ output AS (
 
 linked AS (
     SELECT a.journal_id, sum(r.links) AS links
-    FROM (SELECT doi, count(cited_doi) AS links FROM work_references GROUP BY doi) AS r
+    FROM (SELECT doi, count(*) AS links FROM reference_links GROUP BY doi) AS r
     JOIN articles AS a ON a.doi = r.doi
     GROUP BY a.journal_id
 ),
@@ -34,9 +34,8 @@ resolved AS (
         citing.journal_id,
         count(*) AS links,
         count(*) FILTER (cited.journal_id = citing.journal_id AND cited.doi <> citing.doi) AS own
-    FROM work_references AS r
-    LEFT JOIN (FROM mended_dois WHERE found_in = 'references') AS m ON m.written_doi = r.cited_doi
-    JOIN articles AS cited ON cited.doi = coalesce(m.doi, r.cited_doi)
+    FROM reference_links AS r
+    JOIN articles AS cited ON cited.doi = r.cited_doi
     JOIN articles AS citing ON citing.doi = r.doi
     GROUP BY citing.journal_id
 )
