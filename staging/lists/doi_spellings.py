@@ -64,10 +64,11 @@ def spellings(text: str) -> tuple[str, ...]:
         unescaped = re.sub(r"\\(?=[^a-z0-9])", "", body)
         unescaped = re.sub("&(?:lt|gt|amp);", lambda entity: html.unescape(entity[0]), unescaped)
         mended = _DASHES.sub("-", unicodedata.normalize("NFKC", unquote(unescaped))).lower()
-        forms += [mended, body, _without_closing_marks(mended)]
+        forms += [mended, body]
         if "/" in lead:
-            forms.append(_without_closing_marks(re.split("[?#&]", mended)[0]))
-        cut += shortened(forms[-1], lead)
+            mended = re.split("[?#&]", mended)[0]
+            forms.append(mended)
+        cut += shortened(mended, lead)
     forms += cut
     usable = (form for form in forms if re.fullmatch(r"10\.[0-9.]+/[^\x00-\x1f]+", form))
     return tuple(dict.fromkeys(usable))
@@ -75,13 +76,3 @@ def spellings(text: str) -> tuple[str, ...]:
 
 def _plain(text: str) -> str:
     return _INVISIBLE.sub("", text).strip().lower()
-
-
-def _without_closing_marks(doi: str) -> str:
-    """Drop the punctuation of the surrounding sentence, but no bracket that the DOI opened."""
-    while True:
-        last = doi[-1]
-        opener = {")": "(", "]": "[", ">": "<", "}": "{"}.get(last)
-        if last not in ".,;:/'\"’”*`" and not (opener and doi.count(last) > doi.count(opener)):
-            return doi
-        doi = doi[:-1]

@@ -2,6 +2,8 @@ import polars as pl
 import pytest
 
 from benchmarks.mining_accuracy import compare
+from crossduck.staging.lists.doi_spellings import spellings
+from crossduck.transforms.cleaning.tails import shorter_dois
 from crossduck.transforms.works.reference_links import link_references
 from crossduck.warehouse.storage.access import reading
 from crossduck.warehouse.tables.scholarship import REFERENCES
@@ -163,3 +165,14 @@ def test_mining_agrees_with_hidden_deposits(real_home):
         results = compare(db)
     assert results.height > 9000
     assert (results["mined"] == results["deposited"]).sum() / results.height >= 0.995
+
+
+@pytest.mark.parametrize(
+    "tail",
+    ["/abs", ".xml", "/citedby", "/cover", ".full.pdf+html", "/tables/2", ".pmid:90001", "(2015)."],
+)
+def test_references_links_and_lists_know_the_same_tails(tail):
+    doi = "10.4028/www.scientific.net/amm.12"
+    assert linked({"unstructured": f"doi:{doi}{tail}"}) == [(doi, "text", None)]
+    assert doi in shorter_dois(pl.Series([doi + tail]))[0]
+    assert doi in spellings(doi + tail)

@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from crossduck.transforms.cleaning.tails import without_tails
+
 # A cheap test that every text with a DOI passes.
 DOI_HINT = r"10\. ?[0-9][0-9 ]{3}"
 
@@ -53,29 +55,11 @@ _BREAKS = (
     (r"10\.1016/j\.[a-z]+\.[0-9]{4}\.[0-9]{2}\.", r"[0-9]{3}\b"),
 )
 
-# What follows a DOI without a space: the next phrase, or the rest of a publisher's address.
-_TAILS = (
-    r"(?:\(?https?:|\.doi:|[.(](?:accessed|retrieved|available|epub|pubmed)(?:[^a-z]|$)).*",
-    r"(?:pmc?id|\.pmc[0-9]|\.arxiv:|\.url:).*",
-    r"\.is[sb]n:?$",
-    r"[./:_=*~-]+$",
-    r"/(?:full|fulltext|abstract|e?pdf|html?|meta|metrics|bibtex|cover|summary|references"
-    r"|figures|tables|asset|attachment|suppl_file|suppinfo|download|fulltext\.html)(?:/.*)?$",
-    r"(?:\.full-text|\.full|\.abstract|\.short|\.long)?(?:\.pdf|\.html)?$",
-)
-# These lose their tail, and keep the first group.
-_SUFFIXED = (
-    # Only DOIs of the American Chemical Society, which have no other punctuation, end in a plus.
-    r"^(.+/.*[._-].*)\+$",
-    r"^(10\.1101/[0-9.]+|10\.48550/arxiv\.[0-9.]+)v[0-9]+$",
-    r"^([^()]+?)\.?\((?:19|20)[0-9]{2}\)$",
-    r"^(.+[0-9])(?:accessed|retrieved|available|epub|pubmed|crossref)$",
-)
 # The stump of a DOI that was cut off would link unrelated references to each other.
 _STUMP = (
     r"/(?:[a-z]?|j\.[a-z]*|journal\.p[a-z]+|arxiv)$"
-    # Elsevier and Springer Nature start with the journal and the year.
-    r"|^10\.1016/s?[0-9]{4}-[0-9]{3}[0-9x](?:\([0-9]{2}\))?$"
+    # Elsevier, the ASCE and Springer Nature start with the journal and the year.
+    r"|^10\.(?:1016/s?|1061/\(asce\))[0-9]{4}-[0-9]{3}[0-9x](?:\([0-9]{2}\))?$"
     r"|^10\.(?:1007|1038|1186)/s[0-9]{5}(?:-[0-9]{3})?$"
 )
 
@@ -128,8 +112,4 @@ def _rejoined(text: pl.Expr) -> pl.Expr:
 
 
 def _trimmed(doi: pl.Expr) -> pl.Expr:
-    for tail in _TAILS:
-        doi = doi.str.replace(tail, "")
-    for pattern in _SUFFIXED:
-        doi = doi.str.replace(pattern, "${1}")
-    return doi.str.extract(f"^({_PREFIX}.+)")
+    return without_tails(doi).str.extract(f"^({_PREFIX}.+)")
