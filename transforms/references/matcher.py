@@ -1,0 +1,51 @@
+"""Weighing the comparisons, and choosing a work for each reference."""
+
+import polars as pl
+
+from crossduck.transforms.references import blocking
+from crossduck.transforms.references.comparisons import compare
+from crossduck.transforms.references.descriptions import read_references, read_works
+
+# The evidence that each level of each comparison gives. A level that is not listed gives none.
+WEIGHTS = {
+    "title": {"same": 8, "near": 6, "other": -8},
+    "author": {"same": 4, "near": 2, "other": -5},
+    "year": {"same": 2, "other": -5},
+    "journal": {"same": 5, "related": 2, "other": -5},
+    "volume": {"same": 3, "near": 1, "other": -3},
+    "page": {"same": 4, "near": 2, "other": -3},
+    "issue": {"other": -1},
+    "part": {"other": -20},
+    "notice": {"other": -10},
+    "form": {"other": -10},
+}
+# As much as journal, volume, page and year give, or title, author and year.
+LEAST_SCORE = 14
+# A second work that scores within this of the best fits too, and then neither is linked.
+LEAST_LEAD = 4
+
+
+def match(references: pl.DataFrame, works: pl.DataFrame) -> pl.DataFrame:
+    """`id`, `doi` and `score` for each reference that exactly one of the works fits.
+
+    The frames have the columns of `descriptions.REFERENCE` and `descriptions.WORK`.
+    """
+    references, works = read_references(references), read_works(works)
+    pairs = blocking.candidates(blocking.reference_keys(references), blocking.work_keys(works))
+    return choose(compare(pairs, references, works))
+
+
+def choose(compared: pl.DataFrame) -> pl.DataFrame:
+    score = pl.col("score")
+    return (
+        compared.select("id", "doi", score=_score())
+        .filter(score > score.max().over("id") - LEAST_LEAD)
+        .filter(pl.len().over("id") == 1, score >= LEAST_SCORE)
+    )
+
+
+def _score() -> pl.Expr:
+    return pl.sum_horizontal(
+        pl.col(name).cast(pl.String).replace_strict(weights, default=0, return_dtype=pl.Float64)
+        for name, weights in WEIGHTS.items()
+    )

@@ -1,0 +1,74 @@
+"""One spelling for what references and records write in many ways."""
+
+import polars as pl
+
+from crossduck.transforms.cleaning.finding import rows_matching
+
+_LETTERS = {"ß": "ss", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe"}
+# One side often has the letter, and the other its name.
+_LETTERS |= {"α": "alpha", "β": "beta", "γ": "gamma", "δ": "delta", "κ": "kappa"}
+_MARKS = dict.fromkeys("‐‑‒–—―−", "-") | dict.fromkeys("‘’ʼ", "'") | {"\u00ad": "", "№": "no"}
+_FOLDED = _LETTERS | _MARKS
+_UNPLAIN = r"[^\x00-\x7f]|[<&\\]"
+_MARKUP = r"</?[a-z][\w:-]*(?:\s[^<>]*)?/?>|\\[a-z]+|\p{Mn}"
+# Of a folded text, in which all that is not ASCII is a letter.
+LETTER = r"[a-z\x80-\x{10ffff}]"
+_NO_LETTER_OR_DIGIT = r"[\x00-/:-`{-\x7f]+"
+_ROMAN = "i ii iii iv v vi vii viii ix x xi xii xiii xiv xv xvi xvii xviii xix xx"
+_ARABIC = {word: str(n) for n, word in enumerate(_ROMAN.split(), 1)}
+_ARABIC |= {"one": "1", "two": "2", "three": "3", "four": "4"}
+
+
+def folded(texts: pl.Expr) -> pl.Expr:
+    """In lower case, without accents and markup, and with ASCII's punctuation only."""
+    return texts.map_batches(_fold, pl.String, is_elementwise=True)
+
+
+def _fold(texts: pl.Series) -> pl.Series:
+    texts = texts.str.to_lowercase()
+    rows = rows_matching(texts, _UNPLAIN)
+    plain = (
+        texts.gather(rows)
+        .str.replace_all("[¨´˜¸ˇ˘˚ˆ]", "")
+        .str.normalize("NFKD")
+        .str.replace_many({"&amp;": "and", "&": "and"} | _FOLDED, leftmost=True)
+        .str.replace_all(_MARKUP, "")
+        .str.replace_all(r"[^\x00-\x7f\pL\pM]", ",")
+    )
+    return texts.scatter(rows, plain) if len(rows) else texts
+
+
+def squashed(texts: pl.Expr) -> pl.Expr:
+    """Letters and digits alone, since hyphens and line ends part words in different places."""
+    return texts.str.replace_all(_NO_LETTER_OR_DIGIT, "")
+
+
+def phrases(texts: pl.Expr) -> pl.Expr:
+    """Squashed, but with one | wherever punctuation or a number parts the text."""
+    parted = texts.str.replace_all(r"\s-+\s|--|[!-&(-,./:-@\[-`{-~]| '|' ", "|")
+    joined = parted.str.replace_all(r"[\s'-]+", "").str.replace_all(r"\d+", "|$0|")
+    return pl.format("|{}|", joined).str.replace_all(r"\|\|+", "|")
+
+
+def words(texts: pl.Expr) -> pl.Expr:
+    return texts.str.replace_all(r"-\s+|'", "").str.extract_all(f"{LETTER}+")
+
+
+def first_number(texts: pl.Expr) -> pl.Expr:
+    """Of `vol. 09` or `e1234-e1240`. Null for `000`, which stands for a page to come."""
+    return texts.str.extract(r"[1-9][0-9]*", 0)
+
+
+def numerals(texts: pl.Expr) -> pl.Expr:
+    """The numbers in a text, Roman ones too, in Arabic digits."""
+    found = texts.str.extract_all(r"[1-9][0-9]*|(?-u:\b)[ivx]{1,5}(?-u:\b)")
+    return found.list.eval(arabic(pl.element()))
+
+
+def arabic(numeral: pl.Expr) -> pl.Expr:
+    return numeral.replace(_ARABIC)
+
+
+def is_latin(texts: pl.Expr) -> pl.Expr:
+    """Mostly: a title in another script may hold a Latin name or formula."""
+    return texts.str.len_bytes() * 2 < texts.str.len_chars() * 3
