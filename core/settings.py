@@ -139,7 +139,8 @@ def read_settings(home: Home) -> Settings:
 
 
 def read_settings_text(home: Home) -> str:
-    text = as_text(home.settings_file.read_bytes()) if home.settings_file.exists() else ""
+    path = home.settings_file
+    text = as_text(path.read_bytes(), path) if path.exists() else ""
     return re.sub("\r(?!\n)", "\n", text)
 
 

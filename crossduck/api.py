@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from crossduck.core.errors import CrossduckError, UsageError
 from crossduck.core.home import Home
 from crossduck.core.results import ExportResult, FeedResult, LoadResult
+from crossduck.core.text import known_encoding
 
 if TYPE_CHECKING:
     import duckdb
@@ -30,6 +31,7 @@ def load(
     no_copy: bool = False,
     accept: Iterable[str] = (),
     skip_damaged: bool = False,
+    encoding: str | None = None,
 ) -> LoadResult:
     """Load files, folders and archives. Raises GateBlockedError when the gate says no."""
     from crossduck.flows.runtime.startup import ready_to_load
@@ -40,11 +42,14 @@ def load(
     if not names:
         raise UsageError("There is nothing to load. Name a file or folder.")
     check_paths_exist(names)
+    encoding = known_encoding(encoding)
     located = Home.locate(home)
     with ready_to_load(located):
         from crossduck.flows.load import load_flow
 
-        return load_flow(str(located.root), names, where, no_copy, _listed(accept), skip_damaged)
+        return load_flow(
+            str(located.root), names, where, no_copy, _listed(accept), skip_damaged, encoding
+        )
 
 
 def sync(

@@ -101,7 +101,7 @@ def _read_user_suite(path: Path, parameters: dict[str, Any]) -> list[Rule]:
             f"Rename it after one of: {', '.join(SUITE_TABLES)}."
         )
     try:
-        suite = parse_suite(as_text(path.read_bytes()))
+        suite = parse_suite(as_text(path.read_bytes(), path))
     except (OSError, ValueError, RecursionError, msgspec.ValidationError) as error:
         raise UsageError(
             f"{path} is no Great Expectations suite: {error}. Correct or remove it."

@@ -51,13 +51,14 @@ def fetch_flow(
     cited: bool = False,
     funders: bool = False,
     accept: list[str] | None = None,
+    encoding: str | None = None,
 ) -> FetchResult:
     """Fetch the named works, then what the warehouse cites, then the funders that it names."""
     place = Home.locate(home)
     settings = read_settings(place)
     require_usable_home(place)
     checked_suites(place, settings, accept or [])
-    listed = wanted_from_file(Path(from_file), columns or ()) if from_file else ()
+    listed = wanted_from_file(Path(from_file), columns or (), encoding) if from_file else ()
     with home_lock(place), CrossrefClient(settings) as client:
         run = _Run(place, settings, Lookup(place, settings, client), accept or [], FetchResult())
         if dois or from_file:

@@ -10,6 +10,7 @@ from crossduck.core.home_lock import home_lock
 from crossduck.core.messages import printable, report_progress
 from crossduck.core.results import LoadResult
 from crossduck.core.settings import Settings, read_settings
+from crossduck.core.text import known_encoding
 from crossduck.flows.ingest import ingest
 from crossduck.flows.tasks.gate import checked_suites
 from crossduck.flows.tasks.handover import Load
@@ -32,10 +33,11 @@ def load_flow(
     no_copy: bool = False,
     accept: list[str] | None = None,
     skip_damaged: bool = False,
+    encoding: str | None = None,
 ) -> LoadResult:
     """Load files, folders and archives of Crossref JSON. The path "-" is standard input."""
     located, started_at = Home.locate(home), now()
-    settings = read_settings(located)
+    settings, encoding = read_settings(located), known_encoding(encoding)
     require_usable_home(located)
     checked_suites(located, settings, accept or [])
     if where is not None:
@@ -47,7 +49,9 @@ def load_flow(
         staged = staging(
             located, settings, label, paths, not no_copy, bool(where), return_state=True
         )
-        request = LoadRequest("load", staged.result(), where=where, accept=accept or [])
+        request = LoadRequest(
+            "load", staged.result(), where=where, accept=accept or [], encoding=encoding
+        )
         result = ingest(Load(located, settings, request, label, started_at, skip_damaged), [staged])
     write_timings()
     return result

@@ -23,7 +23,7 @@ from crossduck.staging.decoding.shard_writer import (
     write_frames,
 )
 from crossduck.staging.decoding.sorting import all_odd_values, sort_records
-from crossduck.staging.files.records import Damage
+from crossduck.staging.files.records import Damage, Decoded
 from crossduck.staging.shards.inputs import Passed
 from crossduck.staging.shards.plan import PlannedShard, Reading
 from crossduck.staging.shards.pushdown import LeftOut
@@ -45,7 +45,7 @@ def process_shard(
             "A Dask worker has another version of crossduck, Python or a library than this "
             "command. Nothing was loaded. Install the same on every worker, and restart them."
         )
-    result = ShardResult(planned.key, planned.input_bytes, [], [], [], {})
+    result = ShardResult(planned.key, planned.input_bytes, [], [], [], [], {})
     work = _Work(home, planned.reading, thresholds, compress, result)
     with closing(read_anywhere(planned, home.scratch)) as items:
         while item := timed("read", result.seconds)(next)(items, None):
@@ -53,6 +53,8 @@ def process_shard(
                 work.make_shard(item)
             elif isinstance(item.found, Damage):
                 result.damaged.append((item.source, item.found))
+            elif isinstance(item.found, Decoded):
+                result.decoded.append((item.source, item.found))
             else:
                 result.strays.append((item.source, item.found))
     keep_result(home, result)

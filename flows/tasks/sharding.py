@@ -50,7 +50,7 @@ def shard_all(load: Load, staged: Runs) -> Sharded:
     # A sync has downloaded every record anyway, and would repeat the advice at each load.
     if request.where and not by_shard and request.command == "load":
         log.info(_SLOW_CONDITION)
-    reading = reading_for(load.settings, by_shard)
+    reading = replace(reading_for(load.settings, by_shard), encoding=request.encoding)
     shards, unread, runs = make_shards(load, reading, staged, drafting)
     damage.report_strays(damage.stray_members(request.files, unread))
     while unread.damaged:
@@ -68,6 +68,8 @@ def shard_all(load: Load, staged: Runs) -> Sharded:
         request = replace(request, files=sound, left_out=[*request.left_out, *left_out])
         load = replace(load, request=request)
         shards, unread, runs = make_shards(load, reading, runs, drafting)
+    request = replace(request, files=damage.with_encodings(request.files, unread))
+    load = replace(load, request=request)
     shards, runs = drafting.finish(shards, runs)
     return Sharded(load, shards, None if by_shard else request.where, runs)
 

@@ -6,17 +6,19 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from crossduck.core.messages import log
-from crossduck.staging.files.records import Damage, Stray
+from crossduck.core.text import NAME_THE_ENCODING
+from crossduck.staging.files.records import Damage, Decoded, Stray
 from crossduck.warehouse.history.journal_entry import RawFile
 
 _MOST_LISTED = 20
 
 
 class Unread(NamedTuple):
-    """What could not or need not be read, by position in the list of files."""
+    """What could not or need not be read, and how CSVs were, by position in the list of files."""
 
     damaged: list[tuple[int, Damage]]
     strays: list[tuple[int, Stray]]
+    decoded: list[tuple[int, Decoded]]
 
 
 def describe_damage(files: Sequence[RawFile], unread: Unread) -> list[str]:
@@ -43,6 +45,18 @@ def without_damage(files: Sequence[RawFile], unread: Unread) -> list[RawFile]:
         for index, file in enumerate(files)
         if "" not in members.get(index, ())
     ]
+
+
+def with_encodings(files: Sequence[RawFile], unread: Unread) -> list[RawFile]:
+    """The files as the journal keeps them. The user is told of each CSV that is not Unicode."""
+    chosen = list(files)
+    for index, (member, encoding, how) in unread.decoded:
+        file = chosen[index]
+        chosen[index] = replace(file, encodings=(*file.encodings, (member, encoding)))
+        if how:
+            name = _name(file, member)
+            log.warning("%s %s. If that is wrong, %s.", name, how, NAME_THE_ENCODING)
+    return chosen
 
 
 def report_strays(strays: Sequence[tuple[str, str]]) -> None:

@@ -67,7 +67,8 @@ def _store_pack(home: Home, texts: list[bytes]) -> RawFile:
 
 
 def _records(home: Home, file: RawFile) -> Iterator[Record]:
-    for item in read_records(stored_path(home, file), file.name, NO_LIMITS, file.skipped_members):
+    path = stored_path(home, file)
+    for item in read_records(path, file.name, NO_LIMITS, file.skipped_members, file.encodings):
         if isinstance(item, Damage):
             raise CrossduckError(f"{file.name}: {item.reason.rstrip('.')}. Nothing was deleted.")
         if isinstance(item, Record):

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -11,6 +11,8 @@ from typing import IO, Any, NamedTuple
 import msgspec
 
 from crossduck.core.settings import Limits
+from crossduck.core.text import NAME_THE_ENCODING, WIDE, decoded, encoding_of, how_it_was_read
+from crossduck.staging.csv_rows import BrokenCsvError
 from crossduck.staging.files import archives, byte_streams
 from crossduck.staging.files.byte_streams import FETCH_AGAIN, HEAD, DamagedError, Stream
 from crossduck.staging.files.compression import RatioGuard, compression_of, decompress
@@ -23,12 +25,13 @@ from crossduck.staging.files.recognise import (
     not_data,
     recognise,
 )
-from crossduck.staging.files.records import Damage, Record, Run, Stray, each_record
+from crossduck.staging.files.records import Damage, Decoded, Record, Run, Stray, each_record
 from crossduck.staging.files.saved_layouts import NEXT_STEP, saved_layout
 from crossduck.staging.files.text_encodings import as_utf8
 from crossduck.staging.kinds import KINDS
+from crossduck.warehouse.upgrades.unjournalled_text import unjournalled_text
 
-Found = Record | Run | Stray | Damage
+Found = Record | Run | Decoded | Stray | Damage
 
 _MOST_LAYERS = 8
 _LITTER = "left by a tool or an operating system"
@@ -38,6 +41,8 @@ _WORK_KEY = re.compile(
 )
 _MOST_RECORDS_BEFORE_A_WORK = 1000
 _RECORDS_THAT_SHOW_A_LAYOUT = 5
+# A CSV is read whole, and may be as large as this many of the largest records.
+_RECORDS_IN_A_CSV = 8
 
 
 class MemberStart(NamedTuple):
@@ -47,13 +52,17 @@ class MemberStart(NamedTuple):
 
 
 def read_records(
-    path: Path, name: str, limits: Limits, skip_members: Collection[str] = ()
+    path: Path,
+    name: str,
+    limits: Limits,
+    skip_members: Collection[str] = (),
+    encodings: Iterable[tuple[str, str]] = (),
 ) -> Iterator[Record | Stray | Damage]:
     """What a FileReader finds, one record at a time."""
-    for found in FileReader(path, name, limits, skip_members).read():
+    for found in FileReader(path, name, limits, skip_members, encodings).read():
         if isinstance(found, Run):
             yield from found.records()
-        elif not isinstance(found, MemberStart):
+        elif not isinstance(found, MemberStart | Decoded):
             yield found
 
 
@@ -66,7 +75,10 @@ def why_stray(path: Path, limits: Limits) -> str | None:
 
 
 class FileReader:
-    """Bad input never raises. `name` is the file's original name; `path` may be its raw copy."""
+    """Bad input never raises. `name` is the file's original name; `path` may be its raw copy.
+
+    `encodings` are the journal's, by member. `encoding` is the user's, for every CSV.
+    """
 
     def __init__(
         self,
@@ -74,7 +86,9 @@ class FileReader:
         name: str,
         limits: Limits,
         skip_members: Collection[str] = (),
+        encodings: Iterable[tuple[str, str]] = (),
         *,
+        encoding: str | None = None,
         refuses_saved_layouts: bool = False,
         outlines: msgspec.json.Decoder[Any] = OUTLINES,
         small_member: int = 0,
@@ -82,6 +96,7 @@ class FileReader:
         self._path, self._name, self._limits = path, name, limits
         self._skip_members = frozenset(skip_members)
         self._refuses_saved_layouts = refuses_saved_layouts
+        self._encodings, self._encoding = dict(encodings), encoding
         self._outlines = outlines
         self._small_member = small_member
         self._member_names: Counter[str] = Counter()
@@ -147,7 +162,7 @@ class FileReader:
         elif archives.is_tar(stream):
             yield from self._members(archives.tar_members(stream, member), member, layers + 1)
         else:
-            yield from self._text(as_utf8(stream), name, member)
+            yield from self._text(stream, name, member)
 
     def _with_positions(self, members: Iterator[archives.Member]) -> Iterator[archives.Member]:
         """A zip's members may lie in any order, so their packed sizes are added up instead."""
@@ -205,13 +220,22 @@ class FileReader:
         return member
 
     def _text(self, stream: Stream, name: str, member: str) -> Iterator[Found]:
-        verdict = recognise(stream.peek(HEAD), name, member)
+        head = stream.peek(HEAD)
+        if is_wide := (encoding := encoding_of(head[:64])) in WIDE:
+            head = stream.peek(4 * HEAD).decode(encoding, "replace").encode()[:HEAD]
+        verdict = recognise(head, name, member)
         self._data_members += not isinstance(verdict, Stray)
         if isinstance(verdict, Stray | Damage):
             yield verdict
         elif verdict.read:
-            yield from verdict.read(stream, member, self._limits)
+            text, how = self._whole_text(stream, member)
+            yield from how
+            try:
+                yield from verdict.read(text, member, self._limits)
+            except BrokenCsvError as error:
+                raise DamagedError(f"{error}; mend that line, or {FETCH_AGAIN}") from None
         else:
+            stream = Stream(as_utf8(stream, encoding)) if is_wide else stream
             reader = JsonReader(stream, member, self._limits, verdict.name, self._outlines)
             records = reader.records()
             if self._refuses_saved_layouts:
@@ -220,6 +244,21 @@ class FileReader:
             if not first and not reader.saw_empty_list:
                 raise DamagedError(f"it is empty; {FETCH_AGAIN}")
             yield from chain(first, records)
+
+    def _whole_text(self, stream: Stream, member: str) -> tuple[str, list[Decoded]]:
+        largest = _RECORDS_IN_A_CSV * byte_streams.record_bytes(self._limits)
+        if len(data := stream.read(largest + 1)) > largest:
+            what = f"the CSV is larger than {_RECORDS_IN_A_CSV} times the limit for a record"
+            raise DamagedError(byte_streams.past_limit(what, "record_megabytes"))
+        encoding = self._encodings.get(member, self._encoding)
+        if not encoding and self._limits == byte_streams.NO_LIMITS:
+            return unjournalled_text(data), []
+        encoding = encoding or encoding_of(data)
+        try:
+            text = decoded(data, encoding)
+        except ValueError as error:
+            raise DamagedError(f"{error}; {NAME_THE_ENCODING}") from None
+        return text, [Decoded(member, encoding, how_it_was_read(text, encoding))]
 
 
 def _is_registry(record: Record) -> bool:

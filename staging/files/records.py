@@ -52,6 +52,15 @@ class Stray(NamedTuple):
     reason: str
 
 
+class Decoded(NamedTuple):
+    """The encoding in which a CSV is read. It comes before the records."""
+
+    member: str
+    encoding: str
+    # For the user, when it is not Unicode.
+    how: str | None
+
+
 class Damage(NamedTuple):
     """A file or member that cannot be read whole. Records already read from it do not count."""
 

@@ -1,16 +1,13 @@
 """A user's corrections: a CSV headed text,ror_id, as spreadsheets save it."""
 
-import csv
-import io
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import msgspec
 
 from crossduck.core.settings import Limits
-from crossduck.core.text import as_text
-from crossduck.staging.files.byte_streams import DamagedError, Stream
+from crossduck.staging.csv_rows import Header, csv_rows, find_header
+from crossduck.staging.files.byte_streams import DamagedError
 from crossduck.staging.files.records import Record
 from crossduck.staging.kinds.declaration import Kind
 from crossduck.transforms.registries.corrections import flatten_corrections, text_key
@@ -18,20 +15,6 @@ from crossduck.transforms.registries.ror import ror_id
 from crossduck.warehouse.tables.ror import CORRECTIONS
 
 _NAME = "correction"
-_LINES_ABOVE_HEADER = 20
-
-
-class _Header(NamedTuple):
-    lines_above: int
-    separator: str
-
-
-def _find_header(head: bytes) -> _Header | None:
-    for index, line in enumerate(head.splitlines()[:_LINES_ABOVE_HEADER]):
-        for separator in ",;\t|":
-            if _is_header(line.decode(errors="ignore").split(separator)):
-                return _Header(index, separator)
-    return None
 
 
 def _names(cells: list[str]) -> list[str]:
@@ -42,49 +25,47 @@ def _is_header(cells: list[str]) -> bool:
     return {"text", "rorid"} <= set(_names(cells))
 
 
-def _read(stream: Stream, member: str, limits: Limits) -> Iterator[Record]:
+def _read(content: str, member: str, limits: Limits) -> Iterator[Record]:
     """One record for each text, however many rows name its organisations."""
-    content = stream.read()
-    header = _find_header(content[: 1 << 20])
-    assert header
-    rows = _rows(as_text(content), header)
-    names = _names(next(rows)[1])
+    header = find_header(content, _is_header)
+    if not header:
+        raise DamagedError("its header cannot be read in this encoding; check --encoding")
+    answers: dict[str, tuple[int, str, set[str]]] = {}
+    for line, _, answer in _answers(content, header):
+        if not isinstance(answer, ValueError):
+            text, ids = answer
+            _, _, known = answers.setdefault(text_key(text), (line, text, ids))
+            known.update(ids if known else ())
+    # Read again, so that faulty rows, of which there may be any number, need not be held.
+    for line, row, answer in _answers(content, header):
+        if isinstance(answer, ValueError):
+            yield Record("unreadable", row.encode(), member, line, str(answer))
+            continue
+        first_line, text, ids = answers[text_key(answer[0])]
+        if line == first_line:
+            found = msgspec.json.encode({"text": text, "ror_ids": sorted(ids)})
+            yield Record(_NAME, found, member, line)
+        elif bool(ids) != bool(answer[1]):
+            reason = f"this row and line {first_line} give one text an id and none"
+            yield Record("unreadable", row.encode(), member, line, reason)
+
+
+def _answers(
+    content: str, header: Header
+) -> Iterator[tuple[int, str, tuple[str, set[str]] | ValueError]]:
+    """Each row's line and text, with what it says or why it says nothing."""
+    rows = csv_rows(content, header.separator, header.line)
+    names = _names(next(rows).cells)
     if names.count("text") != 1 or names.count("rorid") != 1:
         raise DamagedError(
             "a corrections file needs one column text and one ror_id; mend its header"
         )
-    answers: dict[str, tuple[int, str, set[str]]] = {}
-    records = []
-    for line, cells in rows:
-        if not "".join(cells).strip() or _is_header(cells):
-            continue
-        try:
-            text, ids = _answer(cells, names)
-            first_line, _, known = answers.setdefault(text_key(text), (line, text, ids))
-            if bool(known) != bool(ids):
-                raise ValueError(f"this row and line {first_line} give one text an id and none")
-            known.update(ids)
-        except ValueError as fault:
-            row = header.separator.join(cells).encode()
-            records.append(Record("unreadable", row, member, line, str(fault)))
-    for line, text, ids in answers.values():
-        found = msgspec.json.encode({"text": text, "ror_ids": sorted(ids)})
-        records.append(Record(_NAME, found, member, line))
-    yield from sorted(records, key=lambda record: record.number)
-
-
-def _rows(text: str, header: _Header) -> Iterator[tuple[int, list[str]]]:
-    """With the line that each starts on."""
-    lines = io.StringIO(text, newline="").readlines()[header.lines_above :]
-    reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True, strict=True)
-    line = header.lines_above + 1
-    try:
-        for cells in reader:
-            yield line, cells
-            line = header.lines_above + reader.line_num + 1
-    except csv.Error as error:
-        reason = f"the CSV is cut off or has an unpaired quote in line {line} ({error})"
-        raise DamagedError(f"{reason}; mend that line") from None
+    for line, cells, row in rows:
+        if not _is_header(cells):
+            try:
+                yield line, row.rstrip("\r\n"), _answer(cells, names)
+            except ValueError as fault:
+                yield line, row.rstrip("\r\n"), fault
 
 
 def _answer(cells: list[str], names: list[str]) -> tuple[str, set[str]]:
@@ -110,6 +91,6 @@ KIND = Kind(
     table=CORRECTIONS,
     without_key="no text",
     flatten=flatten_corrections,
-    recognises=_find_header,
+    recognises=lambda head: find_header(head.decode(errors="ignore"), _is_header),
     read=_read,
 )

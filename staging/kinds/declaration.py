@@ -7,7 +7,6 @@ from typing import Any
 import polars as pl
 
 from crossduck.core.settings import Limits
-from crossduck.staging.files.byte_streams import Stream
 from crossduck.staging.files.records import Record
 from crossduck.warehouse.tables import Table
 
@@ -31,5 +30,5 @@ class Kind:
     message_type: str | None = None
     # Whether a file of its own begins with these bytes, unpacked.
     recognises: Callable[[bytes], object] | None = None
-    # The records of such a file, given its stream, member name and limits. None when it is JSON.
-    read: Callable[[Stream, str, Limits], Iterator[Record]] | None = None
+    # The records of such a file, given its text, member name and limits. None when it is JSON.
+    read: Callable[[str, str, Limits], Iterator[Record]] | None = None

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from crossduck.core.settings import Limits
-from crossduck.staging.files.byte_streams import HEAD, Stream
+from crossduck.staging.csv_rows import find_header
 from crossduck.staging.files.records import Record
-from crossduck.staging.files.retraction_csv import find_header, retraction_records
+from crossduck.staging.files.retraction_csv import is_header, retraction_records
 from crossduck.staging.kinds.declaration import Kind
 from crossduck.transforms.registries.retraction_watch import (
     DATE_ORDER,
@@ -15,9 +15,8 @@ from crossduck.transforms.registries.retraction_watch import (
 from crossduck.warehouse.tables.retraction_watch import RETRACTION_WATCH
 
 
-def _read(stream: Stream, member: str, limits: Limits) -> Iterator[Record]:
-    if header := find_header(stream.peek(HEAD)):
-        yield from retraction_records(stream, header, member, limits, _with_date_order)
+def _read(text: str, member: str, limits: Limits) -> Iterator[Record]:
+    return retraction_records(text, member, limits, _with_date_order)
 
 
 def _with_date_order(dates: set[str]) -> dict[str, str]:
@@ -32,6 +31,6 @@ KIND = Kind(
     table=RETRACTION_WATCH,
     without_key="no usable Record ID",
     flatten=flatten_retractions,
-    recognises=find_header,
+    recognises=lambda head: find_header(head.decode(errors="replace"), is_header),
     read=_read,
 )

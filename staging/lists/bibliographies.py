@@ -18,7 +18,7 @@ from crossduck.staging.lists.doi_lists import (
     wanted_from_column,
 )
 from crossduck.staging.lists.entry import Entry
-from crossduck.staging.lists.list_files import read_bytes, text_lines
+from crossduck.staging.lists.list_files import read_text
 from crossduck.staging.lists.rows import entries_of_column, entries_without_dois
 
 _READERS: list[tuple[re.Pattern[str], Callable[[str], Iterator[Entry]]]] = [
@@ -27,27 +27,31 @@ _READERS: list[tuple[re.Pattern[str], Callable[[str], Iterator[Entry]]]] = [
     (bibtex.START, bibtex.read_bibtex),
     *((each.start, partial(tagged.read_tagged, dialect=each)) for each in tagged.DIALECTS),
 ]
-_HEAD_BYTES = 1 << 18
+_HEAD_CHARACTERS = 1 << 18
 
 
-def wanted_from_file(path: Path, columns: Sequence[str] = ()) -> Iterator[Wanted]:
+def wanted_from_file(
+    path: Path, columns: Sequence[str] = (), encoding: str | None = None
+) -> Iterator[Wanted]:
     """What `fetch` asks for. A useless file is refused by this call, not when iterating."""
-    entries = _read_bibliography(path, columns)
+    entries = _read_bibliography(path, columns, encoding)
     if entries is None:
-        return chain(*map(wanted_from_column, find_doi_columns(path, columns)))
+        return chain(*map(wanted_from_column, find_doi_columns(path, columns, encoding)))
     if not any(entry.spellings for entry in entries):
         raise UsageError(f"No entry of {path} has a DOI. `crossduck check` can suggest them.")
     return _wanted(entries)
 
 
-def entries_from_file(path: Path, columns: Sequence[str] = ()) -> list[Entry]:
+def entries_from_file(
+    path: Path, columns: Sequence[str] = (), encoding: str | None = None
+) -> list[Entry]:
     """Every entry, with a DOI or without."""
-    entries = _read_bibliography(path, columns)
+    entries = _read_bibliography(path, columns, encoding)
     if entries is None:
         try:
-            found = find_doi_columns(path, columns)
+            found = find_doi_columns(path, columns, encoding)
         except NoDoisError:
-            entries = list(entries_without_dois(path))
+            entries = list(entries_without_dois(path, encoding))
         else:
             entries = list(chain(*map(entries_of_column, found)))
     if not entries:
@@ -64,27 +68,24 @@ def _wanted(entries: list[Entry]) -> Iterator[Wanted]:
     yield from (Wanted(each.given, each.place, each.spellings) for each in entries if each.given)
 
 
-def _read_bibliography(path: Path, columns: Sequence[str]) -> list[Entry] | None:
+def _read_bibliography(
+    path: Path, columns: Sequence[str], encoding: str | None
+) -> list[Entry] | None:
     """None for a plain list or a table."""
-    data = read_bytes(path)
-    if not (read := _reader(path, data[:_HEAD_BYTES])):
+    text = (read_text(path, encoding) or "").replace("\xa0", " ")
+    if not (read := _reader(text[:_HEAD_CHARACTERS])):
         return None
     if columns:
         raise UsageError(f"{path} is a bibliography, which has no columns. Drop --column.")
     try:
-        return list(read(_text(data)))
+        return list(read(text))
     except (json.JSONDecodeError, RecursionError) as error:
         raise UsageError(f"{path} is not valid JSON ({error}). Export it again.") from None
     except ParseError as error:
         raise UsageError(f"{path} is not valid XML ({error}). Export it again.") from None
 
 
-def _reader(path: Path, head: bytes) -> Callable[[str], Iterator[Entry]] | None:
-    text = "" if head.startswith(b"PK\x03\x04") else _text(head)
+def _reader(text: str) -> Callable[[str], Iterator[Entry]] | None:
     # An abstract can quote another format, but not before the file's first entry.
     found = {match.start(): read for start, read in _READERS if (match := start.search(text))}
     return found[min(found)] if found else None
-
-
-def _text(data: bytes) -> str:
-    return "".join(text_lines(data)).replace("\xa0", " ")

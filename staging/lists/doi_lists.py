@@ -60,9 +60,11 @@ def wanted_from_arguments(arguments: Iterable[str]) -> Iterator[Wanted]:
             yield Wanted(piece, f"argument {number}", spellings(piece))
 
 
-def find_doi_columns(path: Path, names: Sequence[str] = ()) -> list[DoiColumn]:
+def find_doi_columns(
+    path: Path, names: Sequence[str] = (), encoding: str | None = None
+) -> list[DoiColumn]:
     """The columns that `names` pick by heading or number, or else the one that holds DOIs."""
-    columns = [column for sheet in read_sheets(path) for column in _survey(sheet)]
+    columns = [column for sheet in read_sheets(path, encoding) for column in _survey(sheet)]
     if names:
         return [column for name in names for column in _named(path, columns, name)]
     candidates = [

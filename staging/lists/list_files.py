@@ -1,20 +1,20 @@
 """The rows and cells of a text, CSV, TSV or xlsx file, told apart by content."""
 
-import csv
-import io
 import re
 import warnings
 import zipfile
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from crossduck.core.errors import UsageError
-from crossduck.core.text import as_text
+from crossduck.core.text import NAME_THE_ENCODING, as_text
+from crossduck.staging.csv_rows import SEPARATORS, BrokenCsvError, csv_rows
 from crossduck.staging.lists.doi_spellings import begins_with_doi, holds_doi
 
 # A row's number in its file, and its cells.
@@ -27,9 +27,14 @@ _DOI_HEADING = re.compile(
 )
 # The byte-order marks of joined files, padding, the end mark of DOS, and a terminal's colours.
 _DEBRIS = re.compile(r"[\ufeff\x00\x1a]|\x1b\[[0-9;]*m")
-_SEPARATORS = "\t;,|"
+# Excel's note of the separator, and the fence of a block that was pasted from Markdown.
+_NO_CONTENT = re.compile(r'(?m)^("?sep=.?"?|```\w*)[^\S\n]*$')
 _SAMPLE_ROWS = 2000
 _LARGEST_EXPANSION = 500
+_EXCELS_LAST_ROW = 1_048_576
+# openpyxl makes up every empty cell before a far one. These bound how many it may.
+_EMPTY_CELLS_IN_A_WORKBOOK = 10_000_000
+_EMPTY_CELLS_FOR_A_FILLED_ONE = 1000
 _SAVE_AGAIN = "Save the list as text, CSV or xlsx."
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file",
@@ -48,7 +53,7 @@ class Sheet:
     separator: str = ""
 
 
-def read_bytes(path: Path) -> bytes:
+def _read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as stream:
             # On some systems, a name in /dev/fd opens where the last reader left off.
@@ -62,37 +67,49 @@ def has_doi_heading(cells: list[str]) -> bool:
     return any(_DOI_HEADING.fullmatch(cell) for cell in cells)
 
 
-def read_sheets(
-    path: Path, is_header: Callable[[list[str]], bool] = has_doi_heading
-) -> list[Sheet]:
-    data = read_bytes(path)
+def read_text(path: Path, encoding: str | None = None) -> str | None:
+    """With every line ending in a line feed. None for a workbook."""
+    data = _read_bytes(path)
     if data.startswith(b"PK\x03\x04"):
-        return [Sheet(name, partial(_worksheet_rows, path, name)) for name in _sheet_names(path)]
+        return None
     for magic, kind in _OTHER_FORMATS.items():
         if data.startswith(magic):
             raise UsageError(f"{path} is {kind}. {_SAVE_AGAIN}")
-    lines = list(text_lines(data))
-    separator = _separator(lines[:_SAMPLE_ROWS], is_header)
+    text = _DEBRIS.sub("", as_text(data, path, encoding, NAME_THE_ENCODING))
+    return _NO_CONTENT.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def read_sheets(
+    path: Path,
+    encoding: str | None = None,
+    is_header: Callable[[list[str]], bool] = has_doi_heading,
+) -> list[Sheet]:
+    text = read_text(path, encoding)
+    if text is None:
+        return [Sheet(name, partial(_worksheet_rows, path, name)) for name in _sheet_names(path)]
+    separator = _separator(list(islice(_lines(text), _SAMPLE_ROWS)), is_header)
     if not separator:
-        return [Sheet("", partial(_whole_lines, lines))]
+        return [Sheet("", partial(_whole_lines, text))]
     try:
-        deque(_csv_rows(lines, separator), maxlen=0)
-    except csv.Error:
+        deque(csv_rows(text, separator), maxlen=0)
+    except BrokenCsvError:
         # A stray quotation mark must not swallow the rows after it.
-        return [Sheet("", partial(_single_line_rows, lines, separator), separator)]
-    return [Sheet("", partial(_csv_rows, lines, separator), separator)]
+        return [Sheet("", lambda: _single_line_rows(_lines(text), separator), separator)]
+    return [Sheet("", partial(_table_rows, text, separator), separator)]
 
 
-def text_lines(data: bytes) -> Iterator[str]:
-    for line in io.StringIO(_DEBRIS.sub("", as_text(data)), newline=None):
-        # Excel's note of the separator, and the fence of a block that was pasted from Markdown.
-        yield "\n" if re.fullmatch(r'("?sep=.?"?|```\w*)\s*', line) else line
+def _lines(text: str) -> Iterator[tuple[int, str]]:
+    """Those that are not empty, with their numbers."""
+    number, position = 1, 0
+    for line in re.finditer(".+", text):
+        number, position = number + line.start() - position, line.end()
+        yield number, line[0]
 
 
-def _separator(lines: list[str], is_header: Callable[[list[str]], bool]) -> str:
+def _separator(lines: list[tuple[int, str]], is_header: Callable[[list[str]], bool]) -> str:
     """The sign that cuts the lines into a table, or "" for a plain list."""
     best, best_score = "", (False, 0.0, 0)
-    for separator in _SEPARATORS:
+    for separator in SEPARATORS:
         rows = [cells for _, cells in _single_line_rows(lines, separator)]
         first = _first_row(rows, begins_with_doi, otherwise=_first_row(rows, holds_doi, len(rows)))
         filled = [cells for cells in rows[first:] if any(map(holds_doi, cells))]
@@ -116,29 +133,24 @@ def _first_row(rows: list[list[str]], test: Callable[[str], bool], otherwise: in
     return next((index for index, cells in enumerate(rows) if any(map(test, cells))), otherwise)
 
 
-def _whole_lines(lines: list[str]) -> Iterator[Row]:
-    for number, line in enumerate(lines, 1):
+def _whole_lines(content: str) -> Iterator[Row]:
+    for number, line in _lines(content):
         text = line.strip()
         if len(text) > 1 and text[0] == text[-1] == '"':
             text = text[1:-1].replace('""', '"').strip()
-        if text.strip(_SEPARATORS + " ") and not text.startswith("#"):
+        if text.strip(SEPARATORS + " ") and not text.startswith("#"):
             yield number, [text]
 
 
-def _csv_rows(lines: list[str], separator: str) -> Iterator[Row]:
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    number = 1
-    for cells in reader:
-        if any(cells := _tidy(cells, separator)):
-            yield number, cells
-        number = reader.line_num + 1
+def _table_rows(text: str, separator: str) -> Iterator[Row]:
+    return ((row.line, _tidy(row.cells, separator)) for row in csv_rows(text, separator))
 
 
-def _single_line_rows(lines: list[str], separator: str) -> Iterator[Row]:
-    for number, line in enumerate(lines, 1):
+def _single_line_rows(lines: Iterable[tuple[int, str]], separator: str) -> Iterator[Row]:
+    for number, line in lines:
         cells = line.split(separator)
-        if line.count('"') % 2 == 0 and len(line) < csv.field_size_limit():
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+        if '"' in line and line.count('"') % 2 == 0:
+            cells = next((row.cells for row in csv_rows(line, separator, strict=False)), [])
         if any(cells := _tidy(cells, separator)):
             yield number, cells
 
@@ -164,8 +176,13 @@ def _worksheet_rows(path: Path, name: str) -> Iterator[Row]:
         sheet = book[name]
         # Some programs state a wrong size, which would cut the sheet short.
         sheet.reset_dimensions()
+        allowed = _EMPTY_CELLS_IN_A_WORKBOOK // len(book.sheetnames)
         for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
-            if any(cells := ["" if value is None else str(value).strip() for value in values]):
+            filled = len(values) - values.count(None)
+            allowed += filled * _EMPTY_CELLS_FOR_A_FILLED_ONE - max(len(values), 1)
+            if allowed < 0 or number > _EXCELS_LAST_ROW:
+                raise ValueError(f"sheet {name} has cells far below or beside its table")
+            if filled and any(cells := ["" if v is None else str(v).strip() for v in values]):
                 yield number, cells
 
 

@@ -39,9 +39,9 @@ def entries_of_column(column: DoiColumn) -> Iterator[Entry]:
             yield described
 
 
-def entries_without_dois(path: Path) -> Iterator[Entry]:
+def entries_without_dois(path: Path, encoding: str | None = None) -> Iterator[Entry]:
     """A table with a column of titles, or else a citation on each line that has a year."""
-    for sheet in read_sheets(path, is_header=_is_header):
+    for sheet in read_sheets(path, encoding, _is_header):
         top = islice(sheet.rows(), _ROWS_ABOVE_A_HEADER)
         number, headings = next((row for row in top if _is_header(row[1])), (0, []))
         rows = (row for row in sheet.rows() if row[0] > number)

@@ -13,7 +13,7 @@ from crossduck.staging.decoding.shard_input import (
     weight,
     written_out,
 )
-from crossduck.staging.files.records import Damage, Run, Stray, each_record
+from crossduck.staging.files.records import Damage, Decoded, Run, Stray, each_record
 from crossduck.staging.kinds import KINDS
 from crossduck.staging.shards.plan import PlannedShard
 from crossduck.staging.shards.pushdown import LeftOut, Located, Sieve
@@ -26,10 +26,10 @@ _PICKED_AT_ONCE_BYTES = 16 << 20
 
 
 class Passed(NamedTuple):
-    """A file or member that was not read, or not to its end."""
+    """A file or member that was not read, or not to its end, or the encoding of one that was."""
 
     source: str
-    found: Damage | Stray
+    found: Damage | Stray | Decoded
 
 
 Item = ShardInput | LeftOut | Passed
@@ -61,7 +61,7 @@ def _records(
 ) -> Generator[Located, None, None]:
     for span in planned.spans:
         for found in read_span(span, planned.reading):
-            if isinstance(found, Damage | Stray):
+            if isinstance(found, Damage | Stray | Decoded):
                 aside.append(Passed(span.source, found))
             else:
                 yield span.source, found

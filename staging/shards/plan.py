@@ -37,6 +37,8 @@ class Reading(msgspec.Struct, frozen=True):
     # A Parquet file of the only records to take: raw_sha256, member and record_number.
     picks: str | None = None
     refuses_saved_layouts: bool = True
+    # Of every CSV, if the user named it.
+    encoding: str | None = None
     # The plan fills in the rest. `digest` is of all that a shard's result depends on.
     code: str = ""
     digest: str = ""
@@ -80,10 +82,13 @@ def plan_shards(
     harvested: bool = False,
 ) -> list[PlannedShard]:
     picks = _checksum(Path(reading.picks)) if reading.picks else None
+    encodings = [(file.sha256, file.encodings) for file in files if file.encodings]
     reading = msgspec.structs.replace(
         reading,
         code=code_digest(),
-        digest=_digest(code_digest(), settings.gate, msgspec.structs.replace(reading, picks=picks)),
+        digest=_digest(
+            code_digest(), settings.gate, msgspec.structs.replace(reading, picks=picks), encodings
+        ),
         suffix=HARVESTED if harvested else "",
         run=uuid.uuid4().hex,
     )

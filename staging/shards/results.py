@@ -7,7 +7,7 @@ import msgspec
 
 from crossduck.core.home import Home
 from crossduck.staging.files.damage import Unread
-from crossduck.staging.files.records import Damage, Stray
+from crossduck.staging.files.records import Damage, Decoded, Stray
 from crossduck.staging.shards.plan import PlannedShard
 from crossduck.warehouse.history.journal_entry import RawFile
 from crossduck.warehouse.merge.shard_files import Shard, reusable_shard, source_names
@@ -23,18 +23,21 @@ class ShardResult(msgspec.Struct, frozen=True):
     # By source.
     damaged: list[tuple[str, Damage]]
     strays: list[tuple[str, Stray]]
+    decoded: list[tuple[str, Decoded]]
     seconds: dict[str, float] = {}
 
 
 class _Note(msgspec.Struct):
     folders: list[str]
     strays: list[tuple[str, Stray]]
+    decoded: list[tuple[str, Decoded]]
 
 
 def keep_result(home: Home, result: ShardResult) -> None:
     """Damage is looked for afresh, as a disk that failed once may answer the next time."""
     if not result.damaged:
-        note = _Note([Path(shard.folder).name for shard in result.shards], result.strays)
+        folders = [Path(shard.folder).name for shard in result.shards]
+        note = _Note(folders, result.strays, result.decoded)
         (home.shards / result.key).mkdir(exist_ok=True)
         (home.shards / result.key / _NOTE).write_bytes(msgspec.json.encode(note))
 
@@ -47,16 +50,18 @@ def kept_result(home: Home, planned: PlannedShard) -> ShardResult | None:
     shards = [shard for name in note.folders if (shard := reusable_shard(home.shards / name))]
     if len(shards) < len(note.folders):
         return None
-    return ShardResult(planned.key, planned.input_bytes, shards, [], note.strays)
+    return ShardResult(planned.key, planned.input_bytes, shards, [], note.strays, note.decoded)
 
 
 def unread_of(files: Sequence[RawFile], results: Iterable[ShardResult]) -> Unread:
     """Several spans may meet one damage. The first reason for each file or member is kept."""
     index = {source: place for place, source in enumerate(source_names(files))}
     damaged: dict[tuple[int, str], Damage] = {}
-    strays = []
+    strays, decoded = [], []
     for result in results:
         strays += [(index[source], stray) for source, stray in result.strays]
+        decoded += [(index[source], found) for source, found in result.decoded]
         for source, damage in result.damaged:
             damaged.setdefault((index[source], damage.member), damage)
-    return Unread([(place, damaged[place, member]) for place, member in sorted(damaged)], strays)
+    in_order = [(place, damaged[place, member]) for place, member in sorted(damaged)]
+    return Unread(in_order, strays, decoded)

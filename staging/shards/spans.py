@@ -23,6 +23,8 @@ class _OpenFile:
             span.file.name,
             reading.limits,
             span.file.skipped_members,
+            span.file.encodings,
+            encoding=reading.encoding,
             refuses_saved_layouts=reading.refuses_saved_layouts,
             outlines=outlines_for(reading.needs) if reading.needs else OUTLINES,
             small_member=span.width,

@@ -7,32 +7,48 @@ from hypothesis import strategies as st
 
 from crossduck.core.errors import UsageError
 from crossduck.core.settings import read_settings
-from crossduck.core.text import FORMULA_START, WIDE, as_text, for_spreadsheet, is_mostly_windows
+from crossduck.core.text import FORMULA_START, WIDE, as_text, for_spreadsheet
 
 ACCENTS = "äöüßéèçñøåšžœÉÖ€–’“”…°µ\xa0"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", *WIDE])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", *WIDE])
 @settings(derandomize=True, max_examples=40, deadline=None)
 @given(st.lists(st.sampled_from(ACCENTS), min_size=1, max_size=4), st.sampled_from(["", "\r\n"]))
 def test_a_short_text_reads_as_it_was_written(encoding, accents, ending):
     text = "10.5555/" + "a".join(accents) + ending
-    assert as_text(text.encode(encoding)) == text
+    assert as_text(text.encode(encoding), "a") == text
 
 
-def test_an_accent_far_down_is_seen():
-    text = "10.5555/a\n" * 30_000 + "Müller\n"
-    assert as_text(text.encode("cp1252")) == as_text(text.encode()) == text
+@pytest.mark.parametrize("above", [0, 30_000])
+@pytest.mark.parametrize(
+    ("name", "encoding", "word"),
+    [
+        ("Uniwersytet Łódzki", "windows-1250", "Łódzki"),
+        ("Vysoké učení technické v Brně", "windows-1250", "Vysoké"),
+        ("Московский университет", "windows-1251", "Московский"),
+        ("Universidad de A Coruña", "windows-1252", "Coruña"),
+    ],
+)
+def test_a_windows_encoding_is_named_with_a_word(tmp_path, caplog, above, name, encoding, word):
+    text = "text,ror_id\n" + "Plain University,none\n" * above + f"{name},none\n"
+    assert as_text(text.encode(), tmp_path) == text
+    assert not caplog.text
+    assert as_text(text.encode(encoding), tmp_path) == text
+    assert f'{tmp_path} was read as {encoding.title()}, which gives "{word}"' in caplog.text
 
 
-def test_lines_pasted_together_from_two_encodings():
-    assert as_text("Böll\n".encode("utf-8-sig") + "Été\n".encode("cp1252")) == "Böll\nÉté\n"
+def test_a_named_encoding_is_taken_strictly():
+    assert as_text("東京大学".encode("shift_jis"), "a", "Shift-JIS") == "東京大学"
+    assert as_text("é".encode("utf-8-sig"), "a", "utf8") == "é"
+    with pytest.raises(UsageError, match="a: line 2 is no text in UTF-8"):
+        as_text(b"one\ntw\xf6", "a", "utf-8")
 
 
-def test_most_lines_decide():
-    windows, modern = "Böll\n".encode("cp1252"), "Böll\n".encode()
-    assert is_mostly_windows([b"plain\n"] * 500 + [modern, windows, windows])
-    assert not is_mostly_windows([windows, modern])
+@pytest.mark.parametrize("name", ["klingon", "base64", "", "a\0"])
+def test_an_unknown_encoding_is_refused(name):
+    with pytest.raises(UsageError, match="not known"):
+        as_text(b"a", "a", name)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])

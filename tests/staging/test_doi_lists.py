@@ -163,7 +163,7 @@ def test_a_workbook_is_searched_on_every_sheet(read):
     [
         (b"", "holds no DOIs"),
         (b"title,doi\nx,\n", "holds no DOIs"),
-        (bytes(range(256)), "holds no DOIs"),
+        (bytes(range(256)), "line 2 is no text"),
         (b"\xd0\xcf\x11\xe0", "old or password-protected Excel"),
         (b"PK\x03\x04 cut off", "no readable xlsx"),
     ],

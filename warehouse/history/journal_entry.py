@@ -20,6 +20,8 @@ class RawFile(msgspec.Struct, frozen=True, omit_defaults=True):
     copied: bool = True
     # Damaged archive members that the load went on without.
     skipped_members: tuple[str, ...] = ()
+    # Each CSV in it, as its member ("" for the file itself) and the encoding that it was read in.
+    encodings: tuple[tuple[str, str], ...] = ()
 
 
 class LoadRequest(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -34,6 +36,8 @@ class LoadRequest(msgspec.Struct, frozen=True, omit_defaults=True):
     accept: list[str] = []
     # What a sync or fetch records in the same transaction as the merge; see harvest.py.
     harvest: dict[str, Any] | None = None
+    # What --encoding named.
+    encoding: str | None = None
 
 
 class Entry(msgspec.Struct, omit_defaults=True):

@@ -96,7 +96,8 @@ def now() -> datetime:
 
 def fingerprint(request: LoadRequest) -> str:
     inputs = [(file.sha256, file.skipped_members) for file in request.files]
-    return hashlib.sha256(msgspec.json.encode([inputs, request.where])).hexdigest()
+    options = [request.where, *filter(None, [request.encoding])]
+    return hashlib.sha256(msgspec.json.encode([inputs, *options])).hexdigest()
 
 
 def was_loaded_before(db: duckdb.DuckDBPyConnection, request: LoadRequest) -> bool:

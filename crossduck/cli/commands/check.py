@@ -11,7 +11,7 @@ import typer
 
 from crossduck.cli import terminal
 from crossduck.cli.commands.fetch import rereadable
-from crossduck.cli.commands.options import HomeOption
+from crossduck.cli.commands.options import EncodingOption, HomeOption
 from crossduck.cli.commands.query import Format, print_result
 from crossduck.core.errors import CrossduckError, UsageError
 from crossduck.core.home import Home
@@ -49,6 +49,7 @@ def check(
     offline: Annotated[
         bool, typer.Option("--offline", help="Use only the warehouse, and send nothing.")
     ] = False,
+    encoding: EncodingOption = None,
     home: HomeOption = None,
 ) -> None:
     """Find the retracted works and the wrong DOIs in a bibliography. No table changes."""
@@ -59,7 +60,7 @@ def check(
     if unknown := fatal - set(FINDINGS):
         raise UsageError(f"--fail-on takes {', '.join(FINDINGS)}; not {min(unknown)}.")
     with rereadable(file) as path:
-        entries = entries_from_file(path, column or ())
+        entries = entries_from_file(path, column or (), encoding)
     with terminal.progress_bars():
         rows = check_entries(
             Home.locate(home), entries, max_age=timedelta(days=max_age), offline=offline

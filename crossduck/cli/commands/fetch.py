@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 from crossduck.cli import terminal
-from crossduck.cli.commands.options import AcceptOption, HomeOption
+from crossduck.cli.commands.options import AcceptOption, EncodingOption, HomeOption
 from crossduck.core.errors import UsageError
 from crossduck.core.home import Home
 
@@ -42,6 +42,7 @@ def fetch(
         bool, typer.Option("--funders", help="Fetch the Funder Registry entries that works name.")
     ] = False,
     accept: AcceptOption = None,
+    encoding: EncodingOption = None,
     home: HomeOption = None,
 ) -> None:
     """Load named works from the Crossref API, the works they cite, or their funders."""
@@ -59,7 +60,7 @@ def fetch(
         # Whatever can be refused at once is refused before the wait for Prefect.
         if from_file:
             from_file = stack.enter_context(rereadable(from_file))
-            wanted_from_file(from_file, column or ())
+            wanted_from_file(from_file, column or (), encoding)
         elif not dois:
             require_warehouse(place)
         require_network(read_settings(place))
@@ -67,7 +68,9 @@ def fetch(
             from crossduck.flows.fetch import fetch_flow
 
             listed = str(from_file) if from_file else None
-            result = fetch_flow(str(place.root), dois, listed, column, cited, funders, accept)
+            result = fetch_flow(
+                str(place.root), dois, listed, column, cited, funders, accept, encoding
+            )
     if result.counts["records_read"] and "work" in result.outcomes:
         terminal.result(describe_counts(result.counts))
     terminal.result(result.describe())

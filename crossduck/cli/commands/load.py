@@ -6,7 +6,7 @@ import typer
 
 from crossduck import api
 from crossduck.cli import terminal
-from crossduck.cli.commands.options import AcceptOption, HomeOption
+from crossduck.cli.commands.options import AcceptOption, EncodingOption, HomeOption
 from crossduck.cli.summary import describe_counts
 
 
@@ -27,6 +27,7 @@ def load(
         bool, typer.Option("--skip-damaged", help="Go on without files that cannot be read whole.")
     ] = False,
     accept: AcceptOption = None,
+    encoding: EncodingOption = None,
     home: HomeOption = None,
 ) -> None:
     """Load Crossref JSON, the Retraction Watch CSV, ROR or corrections, through the gate."""
@@ -38,5 +39,6 @@ def load(
             no_copy=no_copy,
             accept=accept or (),
             skip_damaged=skip_damaged,
+            encoding=encoding,
         )
     terminal.result(f"Load {done.load_id}: {describe_counts(done.counts)}.")

@@ -17,4 +17,12 @@ AcceptOption = Annotated[
     list[str] | None,
     typer.Option("--accept", metavar="CHECK", help="Let this run past a named check. Repeatable."),
 ]
+EncodingOption = Annotated[
+    str | None,
+    typer.Option(
+        "--encoding",
+        metavar="NAME",
+        help="Of a CSV, list or bibliography, such as windows-1250. Default: detected.",
+    ),
+]
 YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]

@@ -51,7 +51,7 @@ def sql(
     if exact and output != Format.CSV:
         raise UsageError("--exact applies only to CSV. Add --format csv, or leave it out.")
     if query == "-":
-        query = as_text(sys.stdin.buffer.read())
+        query = as_text(sys.stdin.buffer.read(), "The query")
     with snapshot(Home.locate(home)) as db:
         print_result(db, checked_query(db, query), output, exact=exact)
 
