@@ -89,6 +89,95 @@ def test_what_words_find(db, words, names):
     assert sorted(found(db, words)) == names.split()
 
 
+TEXTS = {
+    "phrase": "Graphene-oxide membranes",
+    "apart": "Oxide layers on graphene",
+    "graphene": "Graphene in IT",
+    "graphite": "Graphite oxide and COVID-19",
+    "longer": "Graphene oxides, an oxide of 19 kinds",
+    "things": "The Internet of Things",
+    "web": "Things of the Internet",
+    "chinese": "深度学习在MRI中的应用",
+}
+
+
+@pytest.fixture(scope="module")
+def materials():
+    return warehouse_of(
+        *(titled(name, title) for name, title in TEXTS.items()),
+        titled("fields", "On graphene", abstract="<jats:p>Oxide is left out.</jats:p>"),
+    )
+
+
+@pytest.mark.parametrize(
+    ("words", "names"),
+    {
+        '"graphene oxide"': "phrase",
+        "“GRAPHÈNE\u00a0oxide”": "phrase",
+        '"graphene oxide" graphite': "graphite phrase",
+        '"internet of things"': "things",
+        '"of the"': "web",
+        '"学习在mri"': "chinese",
+        "深度学习 AND 学习": "chinese",
+        "graphene AND oxide": "apart fields longer phrase",
+        "graphene and membranes": "apart fields graphene longer phrase",
+        "graphene NOT oxide": "graphene",
+        "graphene AND NOT oxide": "graphene",
+        'oxide NOT "graphene oxide" NOT layers': "fields graphite longer",
+        "graphite membranes NOT graphene": "graphite",
+        "graphite OR graphene AND membranes": "graphite phrase",
+        "(graphite OR graphene) AND (membranes OR (layers NOT internet))": "apart phrase",
+        "oxide NOT (graphene OR things)": "graphite",
+        "NOT oxide": "chinese graphene things web",
+        "membranes OR NOT (oxide OR things)": "chinese graphene phrase",
+        "oxide AND covid-19": "graphite",
+        "IT AND graphene": "graphene",
+        "the membranes OR layers": "apart phrase",
+        '3.5" graphite (': "graphite",
+        "$works graphite\0": "graphite",
+    }.items(),
+)
+def test_phrases_and_operators(materials, words, names):
+    assert sorted(found(materials, words)) == names.split()
+
+
+@pytest.mark.parametrize(
+    ("words", "names"),
+    {
+        "oxide the graphene": "apart fields longer phrase",
+        "graphene membranes OR graphite": "graphite phrase",
+        "oxide NOT graphene covid": "graphite",
+        "covid-19": "graphite",
+    }.items(),
+)
+def test_all_words_can_be_asked_for(materials, words, names):
+    answer = materials.execute("SELECT doi FROM search(?, all_words := true)", [words]).fetchall()
+    assert sorted(doi.removeprefix("10.5555/") for (doi,) in answer) == names.split()
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    {
+        '"graphene oxide': "quote",
+        "(a OR b": "brackets",
+        "a) OR (b": "brackets",
+        "graphene AND": "lacks a word",
+        "OR graphene": "lacks a word",
+        "a AND () b": "lacks a word",
+        "NOT": "lacks a word",
+    }.items(),
+)
+def test_a_query_that_has_no_meaning_is_refused(materials, words, cause):
+    with pytest.raises(duckdb.InvalidInputException, match=cause):
+        found(materials, words)
+
+
+def test_a_word_that_is_ruled_out_adds_nothing_to_a_score(materials):
+    assert rows(materials, "FROM search('oxide NOT (graphene AND zebra)')") == rows(
+        materials, "FROM search('oxide')"
+    )
+
+
 def test_scores_are_bm25_and_the_best_comes_first():
     texts = ["reef reef reef fish", "reef fish", "fish", "fish and chips in a paper", "gulls"]
     db = warehouse_of(*(titled(number, text) for number, text in enumerate(texts)))
@@ -121,7 +210,7 @@ db = duckdb.connect(config={"autoload_known_extensions": False})
 db.execute(f"ATTACH '{sys.argv[1]}' AS theirs (READ_ONLY)")
 named = db.sql("SELECT doi FROM theirs.search('muller', works := 'theirs.works')").fetchall()
 db.execute("USE theirs")
-print(json.dumps([named, db.sql("SELECT doi FROM search('muller')").fetchall()]))
+print(json.dumps([named, db.execute("SELECT doi FROM search(?)", ['"muller" NOT x']).fetchall()]))
 """
 
 

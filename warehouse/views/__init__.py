@@ -8,7 +8,7 @@ from crossduck.warehouse.views import citations, identities, overviews, per_work
 from crossduck.warehouse.views.affiliations import AFFILIATIONS
 from crossduck.warehouse.views.awards import award_fragments
 from crossduck.warehouse.views.changes import CHANGES
-from crossduck.warehouse.views.search import SEARCH, SEARCH_PARAMETERS, search_fragments
+from crossduck.warehouse.views.search import SEARCH, search_definition, search_fragments
 
 # In order of creation. A view is described like a table; its parent is "works" when its first
 # key column is the DOI of the work that the row belongs to.
@@ -42,4 +42,4 @@ def view_query(name: str) -> str:
 
 
 def search_macro() -> str:
-    return f"CREATE OR REPLACE MACRO search({SEARCH_PARAMETERS}) AS TABLE {view_query(SEARCH.name)}"
+    return f"CREATE OR REPLACE MACRO {search_definition(view_query(SEARCH.name))}"

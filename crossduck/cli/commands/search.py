@@ -11,7 +11,8 @@ from crossduck.core.errors import UsageError
 
 def search(
     words: Annotated[
-        list[str], typer.Argument(metavar="WORDS", help="Any of them may occur, in any order.")
+        list[str],
+        typer.Argument(metavar="WORDS", help='Any may occur. "A phrase", AND, OR and NOT work.'),
     ],
     limit: Annotated[
         int, typer.Option(metavar="N", min=1, max=10**9, help="How many works to print.")
