@@ -39,6 +39,19 @@ class Table:
     # For a registry that is published whole: the column whose greatest value dates a file. The
     # table then holds the rows of the newest file alone.
     edition: str | None = None
+    # An export that chooses works cuts a table by the work that each row belongs to. Without a
+    # parent, that is the column named here, whose work need not be loaded. A table with neither
+    # is one to look things up in, and goes along whole.
+    about: str | None = None
+    # It sums up the whole warehouse and would mislead beside a slice, which leaves it out.
+    is_summary: bool = False
+    # Then an export cannot call it a primary key.
+    key_has_nulls: bool = False
+
+    @property
+    def doi_column(self) -> str | None:
+        """The column that names each row's work."""
+        return self.key[0] if self.parent else self.about
 
     @property
     def column_names(self) -> list[str]:

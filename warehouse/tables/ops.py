@@ -144,6 +144,7 @@ QUARANTINE = Table(
     "Records that could not be loaded.",
     key=("load_id", "file", "member", "record_number"),
     parent=None,
+    key_has_nulls=True,
     columns=(
         _LOAD,
         Column("file", TEXT, "The path or URL of the input."),

@@ -17,6 +17,7 @@ RETRACTION_WATCH = Table(
     "Rows of the Retraction Watch CSV. The affected work need not be in works.",
     key=("record_id",),
     parent=None,
+    about="doi",
     noun="Retraction Watch row",
     columns=(
         Column("record_id", BIGINT, "Retraction Watch's Record ID."),

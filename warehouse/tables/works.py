@@ -38,6 +38,7 @@ WORKS = Table(
     "One row for each DOI: the newest version of the work that has been loaded.",
     key=("doi",),
     parent=None,
+    about="doi",
     columns=(
         *with_raw(Column("doi", TEXT, "The DOI in lower case, without a URL prefix.", "DOI")),
         Column("type", TEXT, "Crossref's work type, such as journal-article.", "type"),

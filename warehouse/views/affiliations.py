@@ -9,6 +9,7 @@ AFFILIATIONS = Table(
     "publishers deposit no affiliations, so counts by institution or country are lower bounds. "
     "Count works with count(DISTINCT doi).",
     key=("doi", "project_position", "kind", "contributor_position", "position", "ror_id"),
+    key_has_nulls=True,
     columns=(
         DOI,
         Column("kind", TEXT, "As in work_contributors or, for a grant, work_investigators."),

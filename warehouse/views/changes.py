@@ -11,5 +11,6 @@ CHANGES = Table(
     "history, so the rows of an undone load stay, and the undo has rows of its own.",
     key=history.CHANGES.key,
     parent=None,
+    about="doi",
     columns=(_LOAD_ID, Column("loaded_at", TIMESTAMP, "When that load finished. UTC."), *_DETAILS),
 )

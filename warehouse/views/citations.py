@@ -22,6 +22,7 @@ MENDED_DOIS = Table(
     "The rows can change as the warehouse grows.",
     key=("found_in", "written_doi"),
     parent=None,
+    is_summary=True,
     columns=(
         Column("found_in", TEXT, "references, or updates for update links and Retraction Watch."),
         Column("written_doi", TEXT, "The DOI as the tables have it."),
@@ -34,6 +35,7 @@ ALIASES = Table(
     "DOIs that lead to a loaded work under another DOI, through any number of steps.",
     key=("alias",),
     parent=None,
+    about="doi",
     columns=(Column("alias", TEXT, "The other DOI."), DOI),
 )
 

@@ -59,6 +59,7 @@ RETRACTIONS = Table(
     "works. No row is no proof of health: many notices are never deposited.",
     key=("doi",),
     parent=None,
+    about="doi",
     columns=(
         Column("doi", TEXT, "The affected work."),
         Column(
