@@ -1,13 +1,12 @@
 """Prints docs/data-dictionary.md from the declarations."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from crossduck.warehouse.derived import DERIVED_TABLES
 from crossduck.warehouse.tables import DATA_TABLES, OPS_TABLES, Column, Table
 from crossduck.warehouse.tables.works import REDUNDANT_PATHS
-from crossduck.warehouse.views import VIEWS
-from crossduck.warehouse.views.search import SEARCH
+from crossduck.warehouse.views import MACROS, VIEWS, Macro
 
 _INTRODUCTION = """\
 # Data dictionary
@@ -22,9 +21,10 @@ comments and part of each export's manifest.
 - A source is a path in Crossref's JSON, below the path that the table's rows come from. `[]` is
   each entry of a list and `*` is any key. A column without a source is derived.
 """
-_SECTIONS = {
+_SECTIONS: dict[str, Sequence[Table | Macro]] = {
     "Tables": (*DATA_TABLES, *DERIVED_TABLES),
-    "Views": (*VIEWS, SEARCH),
+    "Views": VIEWS,
+    "Macros": MACROS,
     "Bookkeeping": OPS_TABLES,
 }
 
@@ -38,7 +38,7 @@ def data_dictionary() -> str:
     for heading, tables in _SECTIONS.items():
         lines += [f"## {heading}", ""]
         for table in tables:
-            lines += _table_lines(table)
+            lines += _macro_lines(table) if isinstance(table, Macro) else _table_lines(table)
     lines += ["## Paths without a column", "", "These are known, and kept in `raw/` only.", ""]
     lines += [_row("Path", "Why"), _row("---", "---")]
     lines += [_row(_paths(path), _prose(reason)) for path, reason in REDUNDANT_PATHS.items()]
@@ -52,10 +52,21 @@ def _table_lines(table: Table) -> Iterator[str]:
     if any(table.roots):
         facts.append(f"Rows come from {_code(*table.roots)}.")
     yield from (f"### {table.name}", "", _prose(table.description), "", " ".join(facts), "")
-    width = 4 if any(column.source for column in table.columns) else 3
+    yield from _column_lines(table.columns)
+
+
+def _macro_lines(macro: Macro) -> Iterator[str]:
+    call = _code(f"{macro.name}({macro.parameters})")
+    yield from (f"### {macro.name}", "", call, "", _prose(macro.description), "")
+    if macro.columns:
+        yield from _column_lines(macro.columns)
+
+
+def _column_lines(columns: Sequence[Column]) -> Iterator[str]:
+    width = 4 if any(column.source for column in columns) else 3
     yield _row(*["Column", "Type", "Description", "Source"][:width])
     yield _row(*["---"] * width)
-    for column in table.columns:
+    for column in columns:
         yield _row(*_cells(column)[:width])
     yield ""
 

@@ -25,7 +25,10 @@ def event(doi, name, day):
 
 # For every check of a table, A passes and B fails.
 ROWS = {
-    "works": both("published_year", 2000, 999),
+    "works": [
+        {"doi": A, "published_year": 2000, "cited_by_count": 5, "reference_count": 5},
+        {"doi": B, "published_year": 999, "cited_by_count": -1, "reference_count": -1},
+    ],
     "work_references": both("year_raw", "1999", "20201") + both("cited_doi", A, "see above"),
     "work_funders": both("funder_doi", "10.13039/1", "nsf"),
     "work_history": [
@@ -87,7 +90,7 @@ def test_every_check_has_a_name_of_its_own_and_advice():
 
 def test_a_copy_follows_the_settings_unless_it_has_parameters_of_its_own(tmp_path):
     def floor():
-        (rule,) = gate.read_user_suites(tmp_path, GateSettings(earliest_year=1900))
+        rule, *_ = gate.read_user_suites(tmp_path, GateSettings(earliest_year=1900))
         return rule.kwargs["min_value"]
 
     suite = json.loads((checks.SUITES / "works.json").read_text())

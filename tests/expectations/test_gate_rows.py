@@ -12,6 +12,7 @@ from crossduck.core.settings import GateSettings
 from crossduck.expectations import gate, integrity
 from crossduck.transforms.cleaning.clean import DOI_PATTERN
 from crossduck.warehouse.tables import CHILD_TABLES, REGISTRY_TABLES, TABLES, WORK_TABLES
+from crossduck.warehouse.views.macros import MOST_CITATIONS
 from tests.support.gate import failures, table
 
 A, B = "10.5555/a", "10.5555/b"
@@ -64,6 +65,15 @@ def test_no_rows_pass_the_same_checks(rows):
     [
         ("impossible_published_year", "works", "published_year", THIS_YEAR + 2, THIS_YEAR + 3),
         ("impossible_published_year", "works", "published_year", 1000, 999),
+        (
+            "impossible_citation_count",
+            "works",
+            "cited_by_count",
+            MOST_CITATIONS,
+            MOST_CITATIONS + 1,
+        ),
+        ("impossible_citation_count", "works", "cited_by_count", 0, -1),
+        ("impossible_reference_count", "works", "reference_count", 100_000, 100_001),
         ("impossible_reference_year", "work_references", "year", 1665, 2999),
         ("impossible_reference_year", "work_references", "year_raw", "0", "20201"),
         (

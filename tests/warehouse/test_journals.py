@@ -68,3 +68,33 @@ def test_a_cited_doi_with_a_tail_counts_as_a_self_citation():
         article("c", "Vain", C, reference=cites("10.5555/d/abstract")), article("d", "Vain", C)
     )
     assert rows(db, "SELECT self_citations FROM journal_metrics") == [(1,)]
+
+
+@pytest.mark.parametrize(
+    ("each", "strays"),
+    [
+        (1, [("Bees", A, D)]),
+        (3, [("Tax", A, B, D)]),
+        (3, [("Bees", D)]),
+        (3, [("Something Else", B, C)]),
+        (20, [("Bees", A, D)] * 2),
+    ],
+)
+def test_stray_records_do_not_merge_two_journals(each, strays):
+    found = journal_ids(
+        *(article(f"bee{n}", "Bees", A, B) for n in range(each)),
+        *(article(f"tax{n}", "Tax", C, D) for n in range(each)),
+        *(article(f"stray{n}", *stray) for n, stray in enumerate(strays)),
+    )
+    assert (found["bee0"], found["tax0"]) == (A, C)
+    assert found["stray0"] == (C if strays[0] in [("Tax", A, B, D), ("Bees", D)] else A)
+
+
+def test_a_renamed_journal_stays_one_through_the_articles_that_have_both_issns():
+    found = journal_ids(
+        *(article(f"old{n}", "Old", A) for n in range(10)),
+        *(article(f"both{n}", "New", A, B) for n in range(3)),
+        *(article(f"new{n}", "New", B) for n in range(10)),
+        article("once", "New (Online)", B, C),
+    )
+    assert set(found.values()) == {A}

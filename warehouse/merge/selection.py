@@ -20,7 +20,7 @@ from crossduck.warehouse.sqltext import literal
 from crossduck.warehouse.storage.access import reading
 from crossduck.warehouse.storage.schema import STORED_TABLES
 from crossduck.warehouse.tables import WORK_TABLES
-from crossduck.warehouse.views import VIEWS, search_macro, view_query
+from crossduck.warehouse.views import MACROS, VIEWS, view_query
 from crossduck.warehouse.views.changes import CHANGES
 
 
@@ -77,10 +77,11 @@ def incoming_schema(
             rows = kept_rows(table, shards) if table in WORK_TABLES else stored
             kind = "TABLE" if any(table is each.table for each in remade) else "VIEW"
             db.execute(f"CREATE {kind} {table.name} AS {rows}")
+        for macro in MACROS:
+            db.execute(macro.sql)
         for view in VIEWS:
             if view is not CHANGES:
                 db.execute(f"CREATE VIEW {view.name} AS {view_query(view.name)}")
-        db.execute(search_macro())
         for each in remade:
             refresh(db, each, ALL_WORKS, transforms or {})
         db.execute("SET search_path = 'incoming.main,warehouse.main'")

@@ -7,7 +7,7 @@ import duckdb
 from crossduck.warehouse.derived import DERIVED_TABLES
 from crossduck.warehouse.sqltext import identifier, literal
 from crossduck.warehouse.tables import TABLES, Table
-from crossduck.warehouse.views import VIEWS, search_macro, view_query
+from crossduck.warehouse.views import MACROS, VIEWS, view_query
 
 STORED_TABLES = (*TABLES.values(), *DERIVED_TABLES)
 # Text that seldom repeats is smaller, and written faster, with zstd than with a dictionary.
@@ -41,15 +41,17 @@ def column_definitions(table: Table) -> str:
 
 def declarations_digest() -> str:
     """Changes with any table, column, view or description."""
-    declared = (STORED_TABLES, VIEWS, [view_query(view.name) for view in VIEWS], search_macro())
+    macros = [macro.sql for macro in MACROS]
+    declared = (STORED_TABLES, VIEWS, [view_query(view.name) for view in VIEWS], macros)
     return hashlib.sha256(repr(declared).encode()).hexdigest()[:16]
 
 
 def create_views(db: duckdb.DuckDBPyConnection) -> None:
+    for macro in MACROS:
+        db.execute(macro.sql)
     for view in VIEWS:
         db.execute(f"CREATE OR REPLACE VIEW {view.name} AS {view_query(view.name)}")
         _describe(db, "VIEW", view)
-    db.execute(search_macro())
 
 
 def _describe(db: duckdb.DuckDBPyConnection, kind: str, table: Table) -> None:

@@ -57,15 +57,15 @@ JOURNAL_ID = Column(
 JOURNAL_ARTICLES = Table(
     "journal_articles",
     "Each journal article with its journal. Valid ISSNs are one journal when records hold them "
-    "together, or one member gives them the same title. Articles with neither a valid ISSN nor a "
-    "journal title are left out, and so is Crossref's listing of deleted DOIs.",
+    "together, or one member gives them the same title, stray records aside. Articles with neither "
+    "a valid ISSN nor a journal title are left out, and so is Crossref's listing of deleted DOIs.",
     key=("doi",),
     columns=(
         DOI,
         JOURNAL_ID,
         Column("journal", TEXT, "The journal's title as this article gives it."),
-        Column("published_year", INTEGER, "The year of publication."),
-        Column("cited_by_count", INTEGER, "Crossref's count of citing works."),
+        Column("published_year", INTEGER, "The year of publication; null if impossible."),
+        Column("cited_by_count", INTEGER, "Crossref's count of citing works; null if impossible."),
     ),
 )
 

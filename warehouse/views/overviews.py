@@ -28,7 +28,7 @@ METADATA_COVERAGE = Table(
     columns=(
         Column("member_id", INTEGER, "The Crossref member."),
         Column("type", TEXT, "The work type."),
-        Column("published_year", INTEGER, "The year of publication."),
+        Column("published_year", INTEGER, "The year of publication; null if impossible."),
         Column("publisher", TEXT, "The first in the alphabet of these works' publisher names."),
         Column("works", BIGINT, "How many works; the denominator of every share."),
         *(
@@ -55,7 +55,7 @@ JOURNAL_METRICS = Table(
         Column("articles", BIGINT, "How many of its articles are loaded."),
         Column("first_year", INTEGER, "The year of the earliest."),
         Column("last_year", INTEGER, "The year of the latest."),
-        Column("citation_mean", DOUBLE, "The mean of Crossref's cited_by_count."),
+        Column("citation_mean", DOUBLE, "The mean of Crossref's plausible cited_by_count."),
         Column("articles_with_citation_count", BIGINT, "The denominator of citation_mean."),
         Column(
             "self_citation_share",
@@ -67,5 +67,6 @@ JOURNAL_METRICS = Table(
         Column("resolved_references", BIGINT, "Those that lead to a loaded journal article."),
         Column("median_days_to_accept", DOUBLE, "The median of days_to_accept."),
         Column("articles_with_days_to_accept", BIGINT, "The denominator of that median."),
+        Column("citation_median", DOUBLE, "The median of the counts behind citation_mean."),
     ),
 )

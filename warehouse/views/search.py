@@ -108,7 +108,7 @@ def _written_forms() -> str:
     return "".join(f" {plain}={pattern}" for plain, pattern in patterns.items())
 
 
-def search_definition(query: str) -> str:
+def search_body(query: str) -> str:
     """DuckDB 1.4.0 loses the CTEs of a macro that a later version stored, so it is kept as text.
 
     A macro looks for tables in the caller's database and not in its own, hence `works`.
@@ -118,4 +118,4 @@ def search_definition(query: str) -> str:
         # In hexadecimal, nothing that a user types can be taken for SQL.
         digits = f"hex(coalesce(CAST({name} AS VARCHAR), ''))"
         text = f"replace({text}, '${name}', 'decode(unhex(''' || {digits} || '''))')"
-    return f"search(words, works := 'works', all_words := false) AS TABLE FROM query({text})"
+    return f"TABLE FROM query({text})"

@@ -13,7 +13,8 @@ SELECT
     c.doi,
     c.change,
     c.tables,
-    c.citations_gained,
+    CASE WHEN plausible_citations(abs(c.citations_gained)) IS NOT NULL THEN c.citations_gained END
+        AS citations_gained,
     c.previous_status,
     c.status
 FROM listed AS c

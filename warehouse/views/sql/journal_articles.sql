@@ -1,5 +1,5 @@
 WITH RECURSIVE articles AS NOT MATERIALIZED (
-    SELECT doi, container_title, member_id, published_year, cited_by_count
+    SELECT doi, container_title, lower(container_title) AS title, member_id, published_year, cited_by_count
     FROM works
     -- Crossref files withdrawn DOIs under a journal of its own making.
     WHERE type = 'journal-article' AND coalesce(container_title, '') NOT ILIKE '%deleted DOIs%'
@@ -16,35 +16,68 @@ valid_issns AS MATERIALIZED (
 ),
 
 carried AS MATERIALIZED (
-    SELECT a.doi, a.container_title, a.member_id, i.issn
+    SELECT DISTINCT a.doi, a.title, a.member_id, i.issn
     FROM articles AS a
     JOIN work_issns AS i ON i.doi = a.doi
     WHERE i.issn IN (SELECT issn FROM valid_issns)
 ),
 
-lowest AS MATERIALIZED (
-    SELECT doi, min(issn) AS issn FROM carried GROUP BY doi
-),
-
-titled AS MATERIALIZED (
+uses AS MATERIALIZED (
     SELECT
-        container_title,
         member_id,
+        title,
         issn,
-        CASE WHEN member_id IS NOT NULL AND container_title IS NOT NULL
-            THEN min(issn) OVER (PARTITION BY member_id, lower(container_title))
+        count(*) AS articles,
+        max(count(*)) OVER (PARTITION BY member_id, title) AS title_articles,
+        CASE WHEN member_id IS NOT NULL AND title IS NOT NULL
+            THEN first(issn) OVER (PARTITION BY member_id, title ORDER BY count(*) DESC, issn)
         END AS title_issn
-    FROM (SELECT DISTINCT container_title, member_id, issn FROM carried)
+    FROM carried
+    GROUP BY member_id, title, issn
 ),
 
--- Two ISSNs are linked by a record that holds both, or by one member's use of one title for both.
-pairs AS MATERIALIZED (
-    SELECT c.issn AS one, l.issn AS other
+-- An ISSN's usual title. In a tie, it is the one that has less to do with other ISSNs.
+issns AS MATERIALIZED (
+    SELECT
+        issn,
+        sum(articles) AS articles,
+        first(title ORDER BY title IS NULL, uses.articles DESC, title_articles, title) AS title,
+        max(articles) AS with_title
+    FROM uses
+    GROUP BY issn
+),
+
+-- Of an article's ISSNs, one that usually goes with its title.
+main AS MATERIALIZED (
+    SELECT c.doi, coalesce(min(c.issn) FILTER (c.title = i.title), min(c.issn)) AS issn
     FROM carried AS c
-    JOIN lowest AS l ON l.doi = c.doi
-    WHERE c.issn <> l.issn
-    UNION
-    SELECT issn, title_issn FROM titled WHERE issn <> title_issn
+    JOIN issns AS i ON i.issn = c.issn
+    GROUP BY c.doi
+),
+
+-- Two ISSNs are linked by records that hold both, or by one member's use of one title for both.
+claimed AS (
+    SELECT least(c.issn, m.issn) AS one, greatest(c.issn, m.issn) AS other, count(*) AS articles
+    FROM carried AS c
+    JOIN main AS m ON m.doi = c.doi
+    WHERE c.issn <> m.issn
+    GROUP BY one, other
+    UNION ALL
+    SELECT issn, title_issn, articles FROM uses WHERE issn <> title_issn
+),
+
+-- A stray record does not join two ISSNs that each have articles and a title of their own.
+pairs AS MATERIALIZED (
+    SELECT c.one, c.other
+    FROM claimed AS c
+    JOIN issns AS a ON a.issn = c.one
+    JOIN issns AS b ON b.issn = c.other
+    WHERE coalesce(a.title = b.title, true)
+        OR c.articles = least(a.articles, b.articles)
+        OR CASE c.articles
+            WHEN 1 THEN greatest(a.with_title, b.with_title) = 1
+            ELSE 10 * c.articles > least(a.with_title, b.with_title)
+        END
 ),
 
 links AS MATERIALIZED (
@@ -66,20 +99,19 @@ journals AS (
 ),
 
 placed AS (
-    SELECT a.*, coalesce(l.issn, t.title_issn) AS issn
+    SELECT a.*, coalesce(m.issn, t.title_issn) AS issn
     FROM articles AS a
-    LEFT JOIN lowest AS l ON l.doi = a.doi
-    LEFT JOIN (SELECT DISTINCT member_id, lower(container_title) AS title, title_issn FROM titled) AS t
-        ON t.member_id = a.member_id
-        AND t.title = CASE WHEN l.issn IS NULL THEN lower(a.container_title) END
+    LEFT JOIN main AS m ON m.doi = a.doi
+    LEFT JOIN (SELECT DISTINCT member_id, title, title_issn FROM uses) AS t
+        ON t.member_id = a.member_id AND t.title = CASE WHEN m.issn IS NULL THEN a.title END
 )
 
 SELECT
     p.doi,
     coalesce(j.journal_id, p.issn, p.container_title) AS journal_id,
     p.container_title AS journal,
-    p.published_year,
-    p.cited_by_count
+    plausible_year(p.published_year) AS published_year,
+    plausible_citations(p.cited_by_count) AS cited_by_count
 FROM placed AS p
 LEFT JOIN journals AS j ON j.issn = p.issn
 WHERE coalesce(p.issn, p.container_title) IS NOT NULL

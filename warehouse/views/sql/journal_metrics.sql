@@ -14,6 +14,7 @@ output AS (
         min(a.published_year) AS first_year,
         max(a.published_year) AS last_year,
         avg(a.cited_by_count) AS citation_mean,
+        median(a.cited_by_count) AS citation_median,
         count(a.cited_by_count) AS articles_with_citation_count,
         median(h.days_to_accept) AS median_days_to_accept,
         count(h.days_to_accept) AS articles_with_days_to_accept
@@ -53,7 +54,8 @@ SELECT
     coalesce(CAST(l.links AS BIGINT), 0) AS linked_references,
     coalesce(r.links, 0) AS resolved_references,
     o.median_days_to_accept,
-    o.articles_with_days_to_accept
+    o.articles_with_days_to_accept,
+    o.citation_median
 FROM output AS o
 LEFT JOIN linked AS l ON l.journal_id = o.journal_id
 LEFT JOIN resolved AS r ON r.journal_id = o.journal_id

@@ -2,7 +2,7 @@ WITH counted AS (
     SELECT
         member_id,
         type,
-        published_year,
+        plausible_year(published_year) AS published_year,
         min(publisher) AS publisher,
         count(*) AS works,
         count(*) FILTER (
@@ -34,7 +34,7 @@ WITH counted AS (
         )) AS with_similarity_check_links
     FROM works
     WHERE NOT is_partial
-    GROUP BY member_id, type, published_year
+    GROUP BY 1, 2, 3
 )
 
 SELECT

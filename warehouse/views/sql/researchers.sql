@@ -5,7 +5,7 @@ WITH credits AS MATERIALIZED (
         c.kind,
         c.position,
         coalesce(nullif(concat_ws(' ', c.given, c.family), ''), c.name) AS name,
-        w.published_year
+        plausible_year(w.published_year) AS published_year
     FROM work_contributors AS c
     JOIN works AS w ON w.doi = c.doi
     WHERE c.orcid IS NOT NULL

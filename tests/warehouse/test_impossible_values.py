@@ -1,0 +1,50 @@
+"""Numbers that cannot be true stay in the tables, and out of the views."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from tests.support.analytics import on, rows, warehouse_of
+from tests.support.common import work
+
+LATEST = datetime.now(UTC).year + 2
+AUTHOR = [{"family": "Doe", "ORCID": "0000-0002-1825-0097"}]
+
+
+@pytest.fixture(scope="module")
+def db():
+    numbers = [(2, 2001), (4, 2003), (9, 2003), (805_910_320, 2203), (-3, 203)]
+    return warehouse_of(
+        *(
+            work(
+                f"10.5555/{n}",
+                type="journal-article",
+                container_title=["Bees"],
+                author=AUTHOR,
+                is_referenced_by_count=count,
+                published=on(year, 5, 1),
+            )
+            for n, (count, year) in enumerate(numbers)
+        )
+    )
+
+
+def test_the_limits(db):
+    counts = "SELECT plausible_citations(unnest([-1, 0, 1000000, 1000001]))"
+    assert rows(db, counts) == [(None,), (0,), (1_000_000,), (None,)]
+    years = f"SELECT plausible_year(unnest([999, 1000, {LATEST}, {LATEST + 1}]))"
+    assert rows(db, years) == [(None,), (1000,), (LATEST,), (None,)]
+
+
+def test_the_table_keeps_them(db):
+    query = "SELECT max(cited_by_count), max(published_year) FROM works"
+    assert rows(db, query) == [(805_910_320, 2203)]
+
+
+def test_no_view_is_ruined_by_one_record(db):
+    figures = "articles, articles_with_citation_count, citation_mean, citation_median"
+    assert rows(db, f"SELECT {figures} FROM journal_metrics") == [(5, 3, 5, 4)]
+    for view in ("journal_metrics", "researchers"):
+        assert rows(db, f"SELECT first_year, last_year FROM {view}") == [(2001, 2003)]
+    coverage = "SELECT published_year, works FROM metadata_coverage ORDER BY 1"
+    assert rows(db, coverage) == [(2001, 1), (2003, 2), (None, 2)]
