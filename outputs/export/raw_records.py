@@ -4,12 +4,10 @@ from collections.abc import Iterator
 
 from crossduck.core.errors import CrossduckError
 from crossduck.core.messages import log, report_progress
-from crossduck.core.settings import read_settings
 from crossduck.outputs.export.csv_files import write_csv_file
 from crossduck.outputs.export.job import ExportedFile, Job
 from crossduck.outputs.export.plan import Resource
-from crossduck.staging.files.records import Damage, Record
-from crossduck.staging.raw_store import require_intact, stored_path
+from crossduck.staging.raw_store import require_intact
 from crossduck.warehouse.history import journal, record_lists
 from crossduck.warehouse.queries import count
 from crossduck.warehouse.tables import REGISTRY_TABLES
@@ -38,7 +36,7 @@ def write_records(job: Job) -> list[list[ExportedFile]]:
 
 def _texts(job: Job, works: Resource) -> Iterator[bytes]:
     # It brings polars and pandas, which no other format needs.
-    from crossduck.staging.files.reader import read_records
+    from crossduck.staging.stored_records import stored_records
 
     home, db = job.home, job.db
     record_lists.open_record_list(
@@ -48,13 +46,8 @@ def _texts(job: Job, works: Resource) -> Iterator[bytes]:
     )
     files = record_lists.listed_files(db, journal.files_of(journal.read_entries(home)))
     require_intact(home, files, "Nothing was exported. Put the files back, and run again.")
-    limits = read_settings(home).limits
     for done, file in enumerate(files):
         report_progress("Exporting", done, len(files))
         picked = record_lists.Picked(db, file)
-        for item in read_records(stored_path(home, file), file.name, limits, file.skipped_members):
-            if isinstance(item, Damage):
-                reason = item.reason.rstrip(".")
-                raise CrossduckError(f"{file.name}: {reason}. Nothing was exported.")
-            if isinstance(item, Record) and (item.member, item.number) in picked:
-                yield item.text
+        for record in stored_records(home, file, "Nothing was exported.", picked):
+            yield record.text

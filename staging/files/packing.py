@@ -8,15 +8,14 @@ import zstandard
 
 from crossduck.core.errors import CrossduckError
 from crossduck.core.home import Home
-from crossduck.staging.files.byte_streams import NO_LIMITS
-from crossduck.staging.files.reader import read_records
-from crossduck.staging.files.records import Damage, Record
 from crossduck.staging.kinds import works
 from crossduck.staging.raw_store import store_bytes, stored_path
+from crossduck.staging.stored_records import stored_records
 from crossduck.warehouse.history.journal_entry import RawFile
 
 _PACK_BYTES = 128 << 20
 _ZSTD_LEVEL = 6
+_OUTCOME = "Nothing was deleted."
 
 
 class Pack(NamedTuple):
@@ -30,7 +29,7 @@ def is_worth_packing(home: Home, file: RawFile, used: Container[object]) -> bool
     if not stored_path(home, file).is_relative_to(home.raw):
         return False
     has_unused = False
-    for record in _records(home, file):
+    for record in stored_records(home, file, _OUTCOME):
         if (record.member, record.number) not in used:
             has_unused = True
         elif record.kind != works.KIND.name:
@@ -43,14 +42,13 @@ def pack_records(home: Home, files: Iterable[tuple[RawFile, Container[object]]])
     origins: list[tuple[str, str, int]] = []
     size = 0
     for file, used in files:
-        for record in _records(home, file):
-            if (record.member, record.number) in used:
-                texts.append(record.text)
-                origins.append((file.sha256, record.member, record.number))
-                size += len(record.text)
-                if size >= _PACK_BYTES:
-                    yield Pack(_store_pack(home, texts), origins)
-                    texts, origins, size = [], [], 0
+        for record in stored_records(home, file, _OUTCOME, used):
+            texts.append(record.text)
+            origins.append((file.sha256, record.member, record.number))
+            size += len(record.text)
+            if size >= _PACK_BYTES:
+                yield Pack(_store_pack(home, texts), origins)
+                texts, origins, size = [], [], 0
     if texts:
         yield Pack(_store_pack(home, texts), origins)
 
@@ -60,16 +58,7 @@ def _store_pack(home: Home, texts: list[bytes]) -> RawFile:
     packer = zstandard.ZstdCompressor(level=_ZSTD_LEVEL, write_checksum=True)
     data = packer.compress(b"\n".join([*texts, b""]))
     pack = store_bytes(home, data, f"pack-{hashlib.sha256(data).hexdigest()[:12]}.jsonl.zst")
-    found = [(record.number, record.text.strip()) for record in _records(home, pack)]
+    found = [(each.number, each.text.strip()) for each in stored_records(home, pack, _OUTCOME)]
     if found != [(number, text.strip()) for number, text in enumerate(texts, 1)]:
-        raise CrossduckError("A packed file did not read back the same. Nothing was deleted.")
+        raise CrossduckError(f"A packed file did not read back the same. {_OUTCOME}")
     return pack
-
-
-def _records(home: Home, file: RawFile) -> Iterator[Record]:
-    path = stored_path(home, file)
-    for item in read_records(path, file.name, NO_LIMITS, file.skipped_members, file.encodings):
-        if isinstance(item, Damage):
-            raise CrossduckError(f"{file.name}: {item.reason.rstrip('.')}. Nothing was deleted.")
-        if isinstance(item, Record):
-            yield item

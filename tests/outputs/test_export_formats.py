@@ -177,6 +177,7 @@ def test_json_lines_are_the_current_records_and_load_to_the_same_rows(load, home
     crossduck.load(tmp_path / "out", home=other.root)
     assert data_tables(other, load_ids=False) == data_tables(home, load_ids=False)
 
+    home.settings_file.write_text("[limits]\nrecord_megabytes = 0.0001\n")
     export_warehouse(home, tmp_path / "out", format="jsonl", where="doi LIKE '%/a'")
     assert (tmp_path / "out" / "works.jsonl").read_text() == json.dumps(newer) + "\n"
     for path in home.raw.glob("??/*"):

@@ -1,12 +1,9 @@
-"""Each field that Crossref documents has a column, and adding a column changes no digest."""
+"""Each field that Crossref documents has a column."""
 
 from datetime import date, datetime
 
-import polars as pl
 import pytest
 
-from crossduck.transforms.works.versions import describe_versions
-from crossduck.warehouse.tables.first_columns import FIRST_COLUMNS
 from crossduck.warehouse.tables.grants import INVESTIGATOR_KINDS
 from tests.support.analytics import on
 from tests.support.common import work
@@ -86,24 +83,3 @@ def test_moments_as_other_programs_write_them(moment, expected):
 def test_an_unreadable_moment_is_counted():
     tables, odd_values = flattened(work(A, created={"date-time": "4 March, 5 am"}))
     assert (tables["works"]["created_at"].item(), odd_values) == (None, {("created", "dropped")})
-
-
-def test_a_later_column_changes_a_digest_only_where_it_has_a_value():
-    records = [work(doi, reference=[{"key": "1"}, {"key": "2"}]) for doi in (A, "10.5555/b")]
-    tables, _ = flattened(*records)
-
-    def digests(**changed):
-        return describe_versions(tables | changed)["content_hash"].to_list()
-
-    def with_novelty(*values):
-        novelty = pl.Series(values, dtype=pl.String)
-        return digests(work_references=tables["work_references"].with_columns(novelty=novelty))
-
-    first = digests(work_references=tables["work_references"][FIRST_COLUMNS["work_references"]])
-    assert digests() == with_novelty(None, None, None, None) == first
-    variants = [
-        with_novelty(*pair, None, None)
-        for pair in (("x", None), (None, "x"), ("x", "x"), ("y", None))
-    ]
-    assert len({first[0], *(each[0] for each in variants)}) == 5
-    assert {each[1] for each in variants} == {first[1]}

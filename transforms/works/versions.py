@@ -1,15 +1,13 @@
 """What the version rule needs to know of each record."""
 
-import zlib
 from collections.abc import Mapping
+from functools import cache
 
 import polars as pl
 
 from crossduck.transforms.cleaning import dates
 from crossduck.warehouse.changes.table_hashes import PLACES, TABLE_NAMES
 from crossduck.warehouse.merge.version_rule import INDEXING_COLUMNS, PRECEDENCE
-from crossduck.warehouse.tables import TABLES
-from crossduck.warehouse.tables.first_columns import FIRST_COLUMNS
 
 _KEYS_OF_A_FULL_RECORD = ("indexed", "deposited", "prefix", "source")
 # All that `standings` reads of a record.
@@ -49,48 +47,54 @@ def best_rows(ranks: pl.DataFrame) -> pl.Series:
 
 
 def describe_versions(tables: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
-    """One row for each work, in the order of `works`, with a digest of its content."""
-    works = tables["works"]
+    """One row for each work, in the order of `works`, with digests of its rows."""
+    digest, place = pl.col("digest"), pl.col("place")
+
+    def rows_in(table: str) -> pl.Expr:
+        return (pl.col("rows") * (place == TABLE_NAMES.index(table))).sum().cast(pl.Int32)
+
     digests = pl.concat(
         _table_digests(name, frame.drop(INDEXING_COLUMNS if name == "works" else ()))
         for name, frame in tables.items()
         if name == "works" or not frame.is_empty()
     )
     totals = digests.group_by("doi").agg(
-        pl.col("content_hash").bitwise_xor().reinterpret(signed=True),
-        pl.col("reference_rows", "funder_rows").sum().cast(pl.Int32),
-        "table_hashes",
+        content_hash=digest.bitwise_xor().reinterpret(signed=True),
+        reference_rows=rows_in("work_references"),
+        funder_rows=rows_in("work_funders"),
+        table_hashes=(digest % (2**32 // PLACES) * PLACES + place).cast(pl.UInt32),
     )
-    return works.select("doi", "is_partial", *INDEXING_COLUMNS).join(
-        totals, on="doi", how="left", maintain_order="left"
+    works = tables["works"].select("doi", "is_partial", *INDEXING_COLUMNS)
+    return works.join(totals, on="doi", how="left", maintain_order="left")
+
+
+@cache
+def hasher_version() -> int:
+    """Changes when polars hashes in another way, which it may with any release or processor.
+
+    A home records it beside the number of its rules, and renews its digests when it differs.
+    """
+    texts = ["short", "a text that is longer than the hasher reads at once " * 9, None]
+    probe = pl.DataFrame(
+        {
+            "doi": "",
+            "text": texts,
+            "texts": [texts, [], None],
+            "ids": [[{"id": text} for text in texts], [], None],
+            "number": [1, -20_000, None],
+        }
     )
+    kinds = (pl.Int32, pl.Float64, pl.Boolean, pl.Date, pl.Datetime("us"))
+    probe = probe.with_columns(pl.col("number").cast(kind).alias(str(kind)) for kind in kinds)
+    return int(_table_digests("works", probe)["digest"][0]) >> 1
 
 
 def _table_digests(table: str, rows: pl.DataFrame) -> pl.DataFrame:
-    digest = pl.col("content_hash")
-    short = digest % (2**32 // PLACES) * PLACES + TABLE_NAMES.index(table)
+    place = TABLE_NAMES.index(table)
     return (
-        rows.select("doi", content_hash=_row_digests(table, rows))
+        rows.select("doi", digest=rows.hash_rows(seed=place))
         .group_by("doi")
         # Keys make a work's rows distinct, so none cancels another.
-        .agg(digest.bitwise_xor(), rows=pl.len())
-        .select(
-            "doi",
-            digest,
-            table_hashes=short.cast(pl.UInt32),
-            reference_rows=pl.col("rows") * int(table == "work_references"),
-            funder_rows=pl.col("rows") * int(table == "work_funders"),
-        )
+        .agg(pl.col("digest").bitwise_xor(), rows=pl.len())
+        .with_columns(place=pl.lit(place, pl.UInt64))
     )
-
-
-def _row_digests(table: str, rows: pl.DataFrame) -> pl.Series:
-    """A later table starts from its key alone."""
-    first = FIRST_COLUMNS.get(table) or list(TABLES[table].key)
-    digests = base = rows.select(first).hash_rows(seed=zlib.crc32(table.encode()))
-    for column in rows.drop(first):
-        if column.null_count() < len(column):
-            pairs = pl.DataFrame({"row": base, "value": column})
-            added = pairs.hash_rows(seed=zlib.crc32(column.name.encode()))
-            digests = (digests ^ added).zip_with(column.is_not_null(), digests)
-    return digests
