@@ -13,6 +13,10 @@ def printable(text: str) -> str:
     return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def report_progress(label: str, done: float, total: float | None = None, note: str = "") -> None:
     """Move the bar called `label`. The command line draws it; elsewhere it is a debug record.
 

@@ -10,6 +10,7 @@ import typer.main
 import crossduck
 from crossduck.cli.app import app
 from crossduck.core.settings import Section, Settings
+from crossduck.outputs.selection.request import SelectionOptions
 
 ROOT = Path(__file__).parents[1]
 README, REFERENCE = ROOT / "README.md", ROOT / "docs" / "reference.md"
@@ -57,6 +58,8 @@ def test_the_readme_links_to_every_page():
 def test_the_reference_has_each_command_with_exactly_its_flags():
     section = prose(REFERENCE).partition("## Commands")[2].partition("\n## ")[0]
     rows = re.findall(r"(?m)^\| \[`([a-z]+(?: [a-z]+)?)[^|]*\|([^|]*)\|", section)
+    selection = " ".join(f"`--{name}`" for name in SelectionOptions.__annotations__)
+    rows = [(name, flags.replace("[selection]", selection)) for name, flags in rows]
     listed = {name: set(re.findall(r"`(-[-a-z]+)", flags)) for name, flags in rows}
     assert listed == {
         name: {flag for each in command.params for flag in each.opts if flag[0] == "-"} - {"--home"}

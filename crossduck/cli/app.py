@@ -18,6 +18,7 @@ from crossduck.cli.commands import (
     load,
     maintain,
     query,
+    report,
     search,
     serve,
     status,
@@ -80,7 +81,7 @@ app.command()(query.show)
 app.command()(search.search)
 app.command()(check.check)
 app.command()(export.export)
-app.command()(export.report)
+app.command()(report.report)
 app.command()(maintain.remove)
 app.command()(maintain.undo)
 app.command()(maintain.rebuild)

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+from crossduck.core.messages import counted
+
 _WORKS = {
     "works_new": "new",
     "works_changed": "changed",
@@ -23,12 +25,8 @@ def describe_counts(counts: Mapping[str, int]) -> str:
     parts = [f"{counts[key]:,} {words}" for key, words in _WORKS.items() if key in counts]
     parts += [f"{counts[key]:,} {words}" for key, words in _WHEN_ANY.items() if counts.get(key)]
     if changed := counts.get("registry_rows_changed"):
-        parts.append(f"{plural(changed, 'registry row')} changed")
-    return f"{plural(counts['records_read'], 'record')} read: {', '.join(parts)}"
-
-
-def plural(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+        parts.append(f"{counted(changed, 'registry row')} changed")
+    return f"{counted(counts['records_read'], 'record')} read: {', '.join(parts)}"
 
 
 def describe_size(size: float) -> str:

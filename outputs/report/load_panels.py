@@ -2,7 +2,8 @@
 
 import duckdb
 
-from crossduck.outputs.report.panel import Panel, counted
+from crossduck.core.messages import counted
+from crossduck.outputs.report.panel import Panel
 from crossduck.warehouse.queries import single_value
 
 _RECENT_LOADS = 20

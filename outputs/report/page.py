@@ -15,18 +15,19 @@ from crossduck.core.errors import CrossduckError
 from crossduck.core.home import Home
 from crossduck.outputs.report import load_panels, quality_panels, who_panels, work_panels
 from crossduck.outputs.report.panel import Panel
-from crossduck.outputs.report.selection import select_works
+from crossduck.outputs.report.selection import narrow
+from crossduck.outputs.selection.request import EVERYTHING, Selection
 from crossduck.warehouse.queries import count
 from crossduck.warehouse.storage.snapshot import latest_load_id, snapshot
 
 _SIGNATURE = '<meta name="generator" content="crossduck report">'
 
 
-def write_report(home: Home, file: Path | None = None, where: str | None = None) -> Path:
+def write_report(home: Home, file: Path | None = None, selection: Selection = EVERYTHING) -> Path:
     target = (file or home.reports / "overview.html").expanduser().resolve()
     try:
         _refuse_other_files(target)
-        write_atomically(target, _page(home, where).encode())
+        write_atomically(target, _page(home, selection).encode())
     except OSError as error:
         raise CrossduckError(
             f"Cannot write {target}: {error.strerror}. Name another file."
@@ -46,9 +47,9 @@ def _refuse_other_files(target: Path) -> None:
         raise CrossduckError(f"{target} is not an earlier report. Delete it, or name another file.")
 
 
-def summarise(db: duckdb.DuckDBPyConnection, where: str | None = None) -> None:
+def summarise(db: duckdb.DuckDBPyConnection, selection: Selection = EVERYTHING) -> None:
     """Make the temporary tables that the panels read."""
-    select_works(db, where)
+    narrow(db, selection)
     work_panels.summarise(db)
     who_panels.summarise(db)
 
@@ -79,16 +80,11 @@ def _sections(db: duckdb.DuckDBPyConnection) -> dict[str, list[Panel]]:
     }
 
 
-def _page(home: Home, where: str | None) -> str:
+def _page(home: Home, selection: Selection) -> str:
     with snapshot(home, capped=True) as db:
-        summarise(db, where)
-        if where is not None and not count(db, "SELECT count(*) FROM report_works"):
-            raise CrossduckError(
-                "No work matches --where, so no report was written. Try the condition with "
-                'crossduck sql "SELECT count(*) FROM works WHERE ...".'
-            )
+        summarise(db, selection)
         content = {
-            "where": where,
+            "where": selection.where,
             "all_works": count(db, "SELECT count(*) FROM works"),
             "load_id": latest_load_id(db),
             "figures": work_panels.headline_figures(db),

@@ -42,10 +42,6 @@ def ranking(
     return Panel(title, note, when_empty, columns, table, chart)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def share(part: int, whole: int) -> str:
     """Never rounds a few to none, or most to all."""
     if not whole:

@@ -2,8 +2,9 @@
 
 import duckdb
 
+from crossduck.core.messages import counted
 from crossduck.outputs.report.charts import histogram, ranked_bars
-from crossduck.outputs.report.panel import Panel, counted, ranking, share
+from crossduck.outputs.report.panel import Panel, ranking, share
 from crossduck.warehouse.queries import records, single_value
 from crossduck.warehouse.sqltext import identifier
 from crossduck.warehouse.views.overviews import COVERAGE_MEASURES

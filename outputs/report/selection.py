@@ -2,7 +2,8 @@
 
 import duckdb
 
-from crossduck.warehouse.condition import QUERY_ERRORS, bad_condition, checked_condition
+from crossduck.outputs.selection.choosing import select_works
+from crossduck.outputs.selection.request import Selection
 from crossduck.warehouse.views import view_query
 
 # What the panels read, each as report_<name>, and its column that names the work.
@@ -20,16 +21,11 @@ _SOURCES = {
 }
 
 
-def select_works(db: duckdb.DuckDBPyConnection, where: str | None = None) -> None:
+def narrow(db: duckdb.DuckDBPyConnection, selection: Selection) -> None:
     """Views are cut after they are worked out, so funders and journals keep their identities."""
-    if where is not None:
-        condition = checked_condition(db, where)
-        try:
-            db.execute(f"CREATE TEMP TABLE report_dois AS SELECT doi FROM works WHERE {condition}")
-        except QUERY_ERRORS as error:
-            raise bad_condition(str(error)) from None
+    table = select_works(db, selection).table
     for name, doi in _SOURCES.items():
-        chosen = "true" if where is None else f"{doi} IN (FROM report_dois)"
+        chosen = f"{doi} IN (FROM {table})" if selection else "true"
         db.execute(f"CREATE TEMP VIEW report_{name} AS FROM {name} WHERE {chosen}")
     # Its rows are sums, so it is worked out again over the chosen works.
     db.execute(f"""

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import duckdb
 
-from crossduck.outputs.report.panel import TOP, Figure, Panel, counted, ranking, share
+from crossduck.core.messages import counted
+from crossduck.outputs.report.panel import TOP, Figure, Panel, ranking, share
 from crossduck.warehouse.queries import count, records, single_value
 from crossduck.warehouse.tables.ror import ROR_DUMP_URL
 

@@ -2,8 +2,9 @@
 
 import duckdb
 
+from crossduck.core.messages import counted
 from crossduck.outputs.report.charts import yearly_columns
-from crossduck.outputs.report.panel import NO_WORKS, TOP, Figure, Panel, counted, ranking, share
+from crossduck.outputs.report.panel import NO_WORKS, TOP, Figure, Panel, ranking, share
 from crossduck.outputs.report.who_panels import funder_figure
 from crossduck.warehouse.queries import records, single_value
 

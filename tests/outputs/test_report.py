@@ -7,6 +7,7 @@ from crossduck.core.errors import CrossduckError
 from crossduck.outputs.report import quality_panels, who_panels, work_panels
 from crossduck.outputs.report.page import summarise, write_report
 from crossduck.outputs.report.panel import share
+from crossduck.outputs.selection.request import Selection
 from crossduck.warehouse.storage.migrations import create_warehouse
 from crossduck.warehouse.storage.schema import create_tables, create_views
 from crossduck.warehouse.storage.snapshot import snapshot
@@ -124,7 +125,7 @@ def test_counts_by_institution_and_country_state_the_share_with_affiliations():
 @pytest.mark.slow
 def test_a_slice_counts_its_own_works_with_the_identities_of_the_whole():
     db = people_and_funders()
-    summarise(db, f"doi IN (SELECT doi FROM affiliations WHERE ror_id = '{ROR}') -- ours")
+    summarise(db, Selection(institution=(ROR,)))
     assert [figure.value for figure in work_panels.headline_figures(db)][:2] == [1, 1]
     assert who_panels.top_funders(db).rows == [("NSF", "10.13039/100000001", 1)]
     assert work_panels.most_cited_here(db).rows == [("10.5555/x", "10.5555/x", 1)]
@@ -136,7 +137,9 @@ def test_a_slice_counts_its_own_works_with_the_identities_of_the_whole():
 
 def test_a_slice_is_named_at_the_top_as_text(examples_home, tmp_path):
     where = "type = 'journal-article' AND title <> '</title><b>'"
-    page = write_report(examples_home, tmp_path / "slice.html", where).read_text(encoding="utf-8")
+    page = write_report(examples_home, tmp_path / "slice.html", Selection(where=where)).read_text(
+        encoding="utf-8"
+    )
     header = page[page.index("<header>") : page.index("</header>")]
     assert "the 4 of 5 loaded works where <code>type = &#39;journal-article&#39;" in header
     assert "</title><b>" not in page
@@ -153,7 +156,7 @@ def test_a_slice_is_named_at_the_top_as_text(examples_home, tmp_path):
 )
 def test_a_bad_slice_writes_no_report(examples_home, tmp_path, where, message):
     with pytest.raises(CrossduckError, match=message):
-        write_report(examples_home, tmp_path / "slice.html", where)
+        write_report(examples_home, tmp_path / "slice.html", Selection(where=where))
     assert not (tmp_path / "slice.html").exists()
 
 

@@ -1,6 +1,5 @@
-"""Taking data away: export and report."""
+"""Taking data away."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -8,7 +7,6 @@ import typer
 from crossduck import api
 from crossduck.cli import terminal
 from crossduck.cli.commands.options import HomeOption
-from crossduck.core.home import Home
 
 
 def export(
@@ -68,20 +66,3 @@ def export(
     width = max(map(len, result.rows))
     for name, rows in result.rows.items():
         terminal.result(f"  {name:<{width}} {rows:>13,} {'row' if rows == 1 else 'rows'}")
-
-
-def report(
-    file: Annotated[
-        Path | None,
-        typer.Argument(metavar="[FILE]", help="Default: reports/overview.html in the home."),
-    ] = None,
-    where: Annotated[
-        str | None,
-        typer.Option(metavar="SQL", help="Only the works that match, such as one institution's."),
-    ] = None,
-    home: HomeOption = None,
-) -> None:
-    """Write an overview of the warehouse as one HTML file that works offline."""
-    from crossduck.outputs.report.page import write_report
-
-    terminal.result(str(write_report(Home.locate(home), file, where)))

@@ -8,9 +8,10 @@ import typer
 
 from crossduck.cli import terminal
 from crossduck.cli.commands.options import HomeOption, YesOption
-from crossduck.cli.summary import describe_counts, describe_size, plural
+from crossduck.cli.summary import describe_counts, describe_size
 from crossduck.core.errors import CrossduckError
 from crossduck.core.home import Home
+from crossduck.core.messages import counted
 
 
 def remove(
@@ -25,7 +26,7 @@ def remove(
         listed = "".join(f"\n  {example}" for example in examples)
         more = "\n  ..." if works > len(examples) else ""
         _ask(
-            f"This removes {plural(works, 'work')} and their child rows:{listed}{more}\n"
+            f"This removes {counted(works, 'work')} and their child rows:{listed}{more}\n"
             "The removal names these works, not the condition. They stay removed if an undo "
             "makes them stop matching, and works that match later are not removed.",
             yes,
@@ -81,7 +82,7 @@ def rebuild(home: HomeOption = None) -> None:
         from crossduck.flows.rebuild import rebuild_flow
 
         works = rebuild_flow(str(located.root))
-    terminal.result(f"Rebuilt {plural(works, 'work')} from {located.raw}.")
+    terminal.result(f"Rebuilt {counted(works, 'work')} from {located.raw}.")
 
 
 def compact(yes: YesOption = False, home: HomeOption = None) -> None:

@@ -8,8 +8,9 @@ from crossduck.cli import terminal
 from crossduck.cli.commands.feeds import describe_feed
 from crossduck.cli.commands.options import HomeOption
 from crossduck.cli.commands.watches import describe_watches
-from crossduck.cli.summary import describe_counts, describe_size, plural
+from crossduck.cli.summary import describe_counts, describe_size
 from crossduck.core.home import Home
+from crossduck.core.messages import counted
 from crossduck.warehouse.tables import REGISTRY_TABLES
 from crossduck.warehouse.tables.ror import ROR_DUMP_URL
 
@@ -69,7 +70,7 @@ def _overview(home: Home, db: "duckdb.DuckDBPyConnection") -> list[str]:
     ((newest, version, *rows),) = db.execute(
         f"SELECT (SELECT max(indexed_at) FROM works), (SELECT version FROM ops.format), {counts}"
     ).fetchall()
-    held = [plural(n, noun) for n, noun in zip(rows, nouns.values(), strict=True) if n]
+    held = [counted(n, noun) for n, noun in zip(rows, nouns.values(), strict=True) if n]
     database = describe_size(home.database.stat().st_size)
     lines = [
         f"Warehouse  {home.database} ({database}, format {version})",
@@ -93,7 +94,7 @@ def _about_ror(db: "duckdb.DuckDBPyConnection") -> list[str]:
         return []
     return [
         "ROR, the registry of organisations, is not loaded. It adds countries, and finds ids for "
-        f"many of the {plural(affiliations, 'affiliation')} and {plural(funders, 'funder row')} "
+        f"many of the {counted(affiliations, 'affiliation')} and {counted(funders, 'funder row')} "
         f"that have no id. Download its zip from {ROR_DUMP_URL} and `crossduck load` it."
     ]
 

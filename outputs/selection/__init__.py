@@ -1,0 +1,1 @@
+"""The one way to choose works, for every command that takes a selection."""
