@@ -18,6 +18,7 @@ FUNDING = Table(
     "the work gets one row without. Count works with count(DISTINCT doi). Award numbers are "
     "unique only within a funder. Inferred ids can change as the warehouse grows.",
     key=("doi", "funder_doi", "ror_id", "funder_name", "award"),
+    key_has_nulls=True,
     columns=(
         DOI,
         Column("funder_doi", TEXT, "Funder Registry DOI, deposited or inferred; joins to funders."),
@@ -106,6 +107,7 @@ RESEARCHERS = Table(
     "without an iD, nor the works on which a person's iD was not deposited.",
     key=("orcid",),
     parent=None,
+    is_summary=True,
     columns=(
         Column("orcid", TEXT, "The ORCID iD; joins to work_contributors."),
         Column("name", TEXT, "The name given most often; of two, the more recent."),

@@ -24,7 +24,9 @@ METADATA_COVERAGE = Table(
     "full records in this warehouse. A slice chosen by funder or ORCID iD is biased on that "
     "measure. To combine rows, add the counts; do not average the shares.",
     key=("member_id", "type", "published_year"),
+    key_has_nulls=True,
     parent=None,
+    is_summary=True,
     columns=(
         Column("member_id", INTEGER, "The Crossref member."),
         Column("type", TEXT, "The work type."),
@@ -49,6 +51,7 @@ JOURNAL_METRICS = Table(
     "cited article is loaded, so the share is a lower bound until fetch --cited has run.",
     key=("journal_id",),
     parent=None,
+    is_summary=True,
     columns=(
         JOURNAL_ID,
         Column("journal", TEXT, "Its title in the latest year."),
