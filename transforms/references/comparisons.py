@@ -19,6 +19,7 @@ from crossduck.transforms.references.spelling import (
     LETTER,
     arabic,
     is_latin,
+    long_words,
     numerals,
     phrases,
     squashed,
@@ -34,14 +35,18 @@ _NEAR_TITLE, _RELATED_TITLE = 0.92, 0.7
 _DISTINCTIVE_BYTES = 16
 _PART = r"(?-u:\b)(?:part|teil|partie|parte)\W{1,2}([ivx]{1,5}|\d\d?|one|two|three|four)(?-u:\b)"
 _NOTICE = (
-    r"(?:^|[^a-z\s]\s*)(?:(?:an?|authors?'?s?|publisher'?s?|editorial|further)\s)?"
+    r"(?:^|[^a-z\s]\s*)(?:(?:an?|authors?'?s?|publisher'?s?|editorial|further|replication|online)\s)?"
     r"(errat|corrigend|correction|addend|retraction|expression of concern|comment|repl|rejoinder"
-    r"|response|discussion|appendix|supplement)(?:um|a|s|y|ies|ary| note| notice)?"
-    r"(?:\s*$|\s*[^a-z\s-]|\s(?:to|on|for|of)\s*[^a-z\s])"
+    r"|response|discussion|appendix|supplement|data for)(?:um|a|s|y|ies|ary| note| notice)?"
+    r"(?:\s*$|\s*[^a-z0-9\s-]|\s(?:to|on|for|of)\s*[^a-z\s])"
 )
+_WORDED_LIKE_A_TITLE = rf'"|\s(?:of|for|in|on|with|from|to|by|an)\s|(?:{LETTER}[\s-]*){{30}}'
+_LIST_OF_NAMES = rf"{LETTER}{{2}}.*[,(]|\sand\s|\set al"
+# A record may list the members of a group that a reference names.
+_GROUP = r"^[^,.]*(?:collaboration|consortium|group|team|investigators|committee)"
 _UNPUBLISHED = (
     r"(?:working|discussion|work\.|research|staff) pap|(?:technical|tech\.|staff) rep|preprint"
-    r"|rxiv|(?-u:\b)(?:ssrn|nber|mimeo|unpublished|manuscript|thesis|dissertation)(?-u:\b)"
+    r"|national bureau of econ|rxiv|(?-u:\b)(?:ssrn|nber|mimeo|unpublished|manuscript|thesis|dissertation)(?-u:\b)"
 )
 _UNPUBLISHED_TYPES = ("posted-content", "report", "report-series", "dissertation")
 _PUBLISHED_TYPES = ("journal-article", "proceedings-article", "book-chapter")
@@ -86,6 +91,8 @@ def _reference_sides(references: pl.DataFrame) -> pl.DataFrame:
     before_place = pl.when(text.str.contains(PLACE)).then(
         text.str.replace(f"(?s){PLACE}.*", "${source}")
     )
+    # What stands before the journal. "Lancet 351, 637" names no author and no title.
+    lead = pl.coalesce(before_place.str.replace(r'[^.,?")]*$', ""), text)
     written_years = text.str.extract_all(rf"(?-u:\b){YEAR}").cast(pl.List(pl.Int32))
     authors = pl.coalesce("author", text.str.head(300))
     return references.with_columns(
@@ -94,16 +101,15 @@ def _reference_sides(references: pl.DataFrame) -> pl.DataFrame:
         .otherwise(pl.concat_list("year")),
         numbers=text.str.extract_all("[1-9][0-9]*"),
         surnames=name_words(authors),
-        # In a citation such as "Lancet 351, 637", the words are the journal's.
-        names_authors=pl.col("author").is_not_null()
-        | text.str.contains(
-            rf"(?:^|[\s.,]){LETTER}{{1,2}}[.,:]\s*{LETTER}.*,.*{LETTER}{{3}}|et al"
-        ),
+        has_title=title.is_not_null() | lead.str.contains(_WORDED_LIKE_A_TITLE),
+        names_people=(pl.col("author").is_not_null() | lead.str.contains(_LIST_OF_NAMES))
+        & ~authors.str.contains(_GROUP),
         is_text=title.is_null(),
         wording=squashed(worded),
         phrases=phrases(worded),
         main_title=squashed(title.str.replace(SUBTITLE, "")),
         numerals=numerals(worded),
+        long_words=long_words(worded),
         source=journal_words(pl.coalesce(journal, before_place.str.tail(120))),
         source_ends_a_text=journal.is_null(),
         whole=squashed(text),
@@ -118,6 +124,8 @@ def _reference_sides(references: pl.DataFrame) -> pl.DataFrame:
 def _work_sides(works: pl.DataFrame) -> pl.DataFrame:
     longest = pl.col("titles").list.head(2).list.join(": ")
     return works.rename({"volume": "its_volume", "issue": "its_issue"}).with_columns(
+        # Front matter bears its journal's name, which stands in every citation of that journal.
+        titles=pl.col("titles").list.set_difference("containers"),
         first_surnames=name_words(pl.col("names").list.first()),
         all_surnames=name_words(pl.col("names").list.join(" ")),
         its_part=arabic(longest.str.extract(_PART)),
@@ -163,7 +171,7 @@ def _author() -> pl.Expr:
         .then(NEAR)
         .when(_scored(fuzz.partial_ratio, spelling, given.str.head(30)) >= 82)
         .then(NEAR)
-        .when(pl.col("names_authors") & (is_latin(first) == is_latin(given.str.head(10))))
+        .when(pl.col("names_people") & (is_latin(first) == is_latin(given.str.head(10))))
         .then(OTHER)
     )
 
@@ -227,7 +235,7 @@ def _titles(both: pl.DataFrame) -> pl.DataFrame:
     """near: a few letters apart, short, or without a subtitle. related: much the same words."""
     own, given, is_text = pl.col("own"), pl.col("wording"), pl.col("is_text")
     rows = (
-        both.select("pair", "titles", "wording", "phrases", "main_title", "numerals", "is_text")
+        both.select("pair", "titles", "wording", "phrases", "main_title", "numerals", "long_words", "is_text", "has_title")
         .explode("titles")
         .with_columns(
             own=squashed(pl.col("titles")),
@@ -253,8 +261,11 @@ def _titles(both: pl.DataFrame) -> pl.DataFrame:
     is_cut = (pl.col("is_main") & (pl.col("own_main").str.len_bytes() >= _DISTINCTIVE_BYTES)) | (
         (pl.col("main_title") == own) & is_distinctive
     )
-    # A style may leave the title out, and no name of an author or journal is this long.
-    has_a_title = ~is_text | pl.col("phrases").str.contains(r"[^|]{36}")
+    own_words = long_words(pl.col("titles"))
+    shared = own_words.list.set_intersection("long_words").list.len()
+    shares_words = shared * 2 > pl.min_horizontal(
+        own_words.list.len(), pl.col("long_words").list.len()
+    )
     alike = pl.col("title_likeness")
     return (
         rows.with_columns(title_likeness=likeness / 100)
@@ -268,9 +279,9 @@ def _titles(both: pl.DataFrame) -> pl.DataFrame:
             .then(NEAR)
             .when(is_cut)
             .then(NEAR)
-            .when((alike >= _RELATED_TITLE) | pl.col("is_main"))
+            .when((alike >= _RELATED_TITLE) | pl.col("is_main") | shares_words)
             .then(RELATED)
-            .when(has_a_title)
+            .when("has_title")
             .then(OTHER),
             title_likeness=alike,
         )

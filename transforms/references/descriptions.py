@@ -61,6 +61,8 @@ PLACE = rf"""(?x)
 _ADDRESS = r"https?:\S+|www\.\S+|(?-u:\b)10\.[0-9]{4,}/\S+"
 # What a publisher puts before the title of a work that it has taken back.
 _LABEL = r"^\W*(?:retracted(?: article| chapter)?|withdrawn|removed|temporary removal)\s*[:\]-]\s*"
+# As in a library's catalogue: "Circulation : a journal of the American Heart Association".
+_CATALOGUED = r" : .*"
 # Abbreviations leave these out.
 _NOT_IN_A_JOURNAL = (
     "the of and for in on at to de des du la le les et der die fur und y del di da do "
@@ -86,7 +88,9 @@ def read_references(references: pl.DataFrame) -> pl.DataFrame:
                 for name in ("volume", "issue", "page")
             ),
             title=pl.when("is_book").then("book").otherwise("title").str.replace(_LABEL, ""),
-            journal=pl.coalesce("journal", pl.when(~pl.col("is_book")).then("book")),
+            journal=pl.coalesce("journal", pl.when(~pl.col("is_book")).then("book")).str.replace(
+                _CATALOGUED, ""
+            ),
             journal_end=pl.col("place").struct["source"],
         )
         .drop("place", "book")

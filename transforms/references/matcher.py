@@ -10,11 +10,11 @@ from crossduck.transforms.references.descriptions import read_references, read_w
 WEIGHTS = {
     "title": {"same": 8, "near": 6, "other": -8},
     "author": {"same": 4, "near": 2, "other": -5},
-    "year": {"same": 2, "other": -5},
-    "journal": {"same": 5, "related": 2, "other": -5},
+    "year": {"same": 2, "near": 1, "other": -5},
+    "journal": {"same": 6, "related": 2, "other": -5},
     "volume": {"same": 3, "near": 1, "other": -3},
-    "page": {"same": 4, "near": 2, "other": -3},
-    "issue": {"other": -1},
+    "page": {"same": 4, "near": 2, "other": -4},
+    "issue": {"other": -2},
     "part": {"other": -20},
     "notice": {"other": -10},
     "form": {"other": -10},
@@ -37,10 +37,13 @@ def match(references: pl.DataFrame, works: pl.DataFrame) -> pl.DataFrame:
 
 def choose(compared: pl.DataFrame) -> pl.DataFrame:
     score = pl.col("score")
+    # A column or an annual report comes back under one title, by one author, in one journal.
+    is_placed = pl.any_horizontal(pl.col("year", "volume", "page").is_not_null())
     return (
-        compared.select("id", "doi", score=_score())
+        compared.select("id", "doi", score=_score(), is_placed=is_placed)
         .filter(score > score.max().over("id") - LEAST_LEAD)
-        .filter(pl.len().over("id") == 1, score >= LEAST_SCORE)
+        .filter(pl.len().over("id") == 1, score >= LEAST_SCORE, "is_placed")
+        .drop("is_placed")
     )
 
 

@@ -1,5 +1,7 @@
 """One spelling for what references and records write in many ways."""
 
+from collections.abc import Callable
+
 import polars as pl
 
 from crossduck.transforms.cleaning.finding import rows_matching
@@ -7,8 +9,10 @@ from crossduck.transforms.cleaning.finding import rows_matching
 _LETTERS = {"ß": "ss", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe"}
 # One side often has the letter, and the other its name.
 _LETTERS |= {"α": "alpha", "β": "beta", "γ": "gamma", "δ": "delta", "κ": "kappa"}
-_MARKS = dict.fromkeys("‐‑‒–—―−", "-") | dict.fromkeys("‘’ʼ", "'") | {"\u00ad": "", "№": "no"}
-_FOLDED = _LETTERS | _MARKS
+_MARKS = {"&amp;": "and", "&": "and", "№": "no"}
+_MARKS |= dict.fromkeys("‐‑‒–—―−", "-") | dict.fromkeys("‘’ʼ", "'") | dict.fromkeys("“”", '"')
+# Accents that a PDF has set beside their letters.
+_MARKS |= dict.fromkeys("\u00ad¨´˜¸ˇ˘˚ˆ", "")
 _UNPLAIN = r"[^\x00-\x7f]|[<&\\]"
 _MARKUP = r"</?[a-z][\w:-]*(?:\s[^<>]*)?/?>|\\[a-z]+|\p{Mn}"
 # Of a folded text, in which all that is not ASCII is a letter.
@@ -25,17 +29,23 @@ def folded(texts: pl.Expr) -> pl.Expr:
 
 
 def _fold(texts: pl.Series) -> pl.Series:
-    texts = texts.str.to_lowercase()
-    rows = rows_matching(texts, _UNPLAIN)
-    plain = (
-        texts.gather(rows)
-        .str.replace_all("[¨´˜¸ˇ˘˚ˆ]", "")
-        .str.normalize("NFKD")
-        .str.replace_many({"&amp;": "and", "&": "and"} | _FOLDED, leftmost=True)
+    """Each step is dearer than the one before, and fewer texts need it."""
+    texts = _where(texts.str.to_lowercase(), _UNPLAIN, lambda found: found.str.replace_many(_MARKS, leftmost=True))
+    return _where(texts, _UNPLAIN, _without_accents)
+
+
+def _without_accents(texts: pl.Series) -> pl.Series:
+    return (
+        texts.str.normalize("NFKD")
+        .str.replace_many(_LETTERS)
         .str.replace_all(_MARKUP, "")
         .str.replace_all(r"[^\x00-\x7f\pL\pM]", ",")
     )
-    return texts.scatter(rows, plain) if len(rows) else texts
+
+
+def _where(texts: pl.Series, pattern: str, change: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    rows = rows_matching(texts, pattern)
+    return texts.scatter(rows, change(texts.gather(rows))) if len(rows) else texts
 
 
 def squashed(texts: pl.Expr) -> pl.Expr:
@@ -52,6 +62,10 @@ def phrases(texts: pl.Expr) -> pl.Expr:
 
 def words(texts: pl.Expr) -> pl.Expr:
     return texts.str.replace_all(r"-\s+|'", "").str.extract_all(f"{LETTER}+")
+
+
+def long_words(texts: pl.Expr) -> pl.Expr:
+    return texts.str.extract_all(f"{LETTER}{{4,}}").list.unique()
 
 
 def first_number(texts: pl.Expr) -> pl.Expr:
