@@ -58,7 +58,11 @@ def work_keys(works: pl.DataFrame) -> pl.DataFrame:
     """`doi` and `key`, for works that `descriptions` has read."""
     rows = works.with_row_index("row")
     last_word = _main_words().list.last()
-    endings = (_journal_ending(last_word), last_word.str.head(1), initials(_main_words()).str.head(3))
+    endings = (
+        _journal_ending(last_word),
+        last_word.str.head(1),
+        initials(_main_words()).str.head(3),
+    )
     parts = {
         "year": _values(rows, "years"),
         "volume": _values(rows, "volume"),
@@ -118,7 +122,9 @@ def _keys(parts: _Parts, *, are_references: bool) -> Iterator[pl.DataFrame]:
             first = first.join(parts[part], on="row", how="anti")
         rows = reduce(lambda found, part: found.join(part, on="row"), others, first)
         padding = pl.lit(" " * _KEY_BYTES)
-        yield rows.select("row", key=pl.concat_str(pl.lit(name), *key.parts, padding, separator=" "))
+        yield rows.select(
+            "row", key=pl.concat_str(pl.lit(name), *key.parts, padding, separator=" ")
+        )
 
 
 def _owned(keys: Iterator[pl.DataFrame], owners: pl.Series) -> pl.DataFrame:

@@ -235,7 +235,17 @@ def _titles(both: pl.DataFrame) -> pl.DataFrame:
     """near: a few letters apart, short, or without a subtitle. related: much the same words."""
     own, given, is_text = pl.col("own"), pl.col("wording"), pl.col("is_text")
     rows = (
-        both.select("pair", "titles", "wording", "phrases", "main_title", "numerals", "long_words", "is_text", "has_title")
+        both.select(
+            "pair",
+            "titles",
+            "wording",
+            "phrases",
+            "main_title",
+            "numerals",
+            "long_words",
+            "is_text",
+            "has_title",
+        )
         .explode("titles")
         .with_columns(
             own=squashed(pl.col("titles")),
@@ -266,6 +276,7 @@ def _titles(both: pl.DataFrame) -> pl.DataFrame:
     shares_words = shared * 2 > pl.min_horizontal(
         own_words.list.len(), pl.col("long_words").list.len()
     )
+    is_inside = pl.col("is_main") | given.str.contains(own, literal=True)
     alike = pl.col("title_likeness")
     return (
         rows.with_columns(title_likeness=likeness / 100)
@@ -279,7 +290,7 @@ def _titles(both: pl.DataFrame) -> pl.DataFrame:
             .then(NEAR)
             .when(is_cut)
             .then(NEAR)
-            .when((alike >= _RELATED_TITLE) | pl.col("is_main") | shares_words)
+            .when((alike >= _RELATED_TITLE) | shares_words | is_inside)
             .then(RELATED)
             .when("has_title")
             .then(OTHER),

@@ -30,7 +30,11 @@ def folded(texts: pl.Expr) -> pl.Expr:
 
 def _fold(texts: pl.Series) -> pl.Series:
     """Each step is dearer than the one before, and fewer texts need it."""
-    texts = _where(texts.str.to_lowercase(), _UNPLAIN, lambda found: found.str.replace_many(_MARKS, leftmost=True))
+    texts = _where(
+        texts.str.to_lowercase(),
+        _UNPLAIN,
+        lambda found: found.str.replace_many(_MARKS, leftmost=True),
+    )
     return _where(texts, _UNPLAIN, _without_accents)
 
 

@@ -1,0 +1,172 @@
+"""Precision and recall of the reference matcher, on references whose DOI is known and hidden.
+
+    python -m benchmarks.reference_accuracy HOME [--strings FILE] [--others 1000000] [--half tuning]
+
+HOME holds works that cite each other. A reference whose deposited DOI names one of them must link
+to it, and any other to nothing. FILE has JSON lines of reference strings with the cited work's
+fields, from which the works are made. Cited DOIs are halved by their hash; one half is for tuning.
+"""
+
+import argparse
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import polars as pl
+
+from crossduck.core.home import Home
+from crossduck.transforms.references.descriptions import REFERENCE, WORK
+from crossduck.transforms.references.matcher import match
+from crossduck.warehouse.bibliographic import REFERENCE_COLUMNS, described_works
+from crossduck.warehouse.storage.access import reading
+
+# How often another work takes each of title, first author, year, and volume with page.
+_SHARED = 0.3
+
+
+@dataclass(frozen=True)
+class Labelled:
+    # With the column `truth`.
+    references: pl.DataFrame
+    works: pl.DataFrame
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    findable: int
+    links: int
+    right: int
+
+    @property
+    def precision(self) -> float:
+        return self.right / self.links
+
+    @property
+    def recall(self) -> float:
+        return self.right / self.findable
+
+
+def deposited(db: duckdb.DuckDBPyConnection, half: str) -> Labelled:
+    references = db.sql(f"""
+        SELECT cited_doi AS truth, {REFERENCE_COLUMNS} FROM work_references
+        WHERE cited_doi_source IN ('publisher', 'crossref') ORDER BY doi, position""").pl()
+    works = db.sql(described_works("SELECT doi FROM works") + " ORDER BY doi").pl()
+    return Labelled(_usable(references, half), works)
+
+
+def strings(path: Path, half: str) -> Labelled:
+    rows = pl.read_ndjson(path, infer_schema_length=None)
+    rows = rows.with_columns(pl.col("doi").str.to_lowercase())
+    works = rows.unique("doi", keep="first", maintain_order=True).select(
+        "doi",
+        "volume",
+        type=pl.lit("journal-article"),
+        titles=pl.concat_list("atitle"),
+        names=pl.concat_list("firstAuthor"),
+        containers=pl.concat_list("jtitle"),
+        pages=pl.concat_list("firstPage"),
+    )
+    return Labelled(
+        _usable(_whole(rows.select(truth="doi", text="reference"), REFERENCE), half),
+        _whole(works, WORK),
+    )
+
+
+def _whole(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    return pl.concat([schema.to_frame(), frame], how="diagonal_relaxed")
+
+
+def _usable(references: pl.DataFrame, half: str) -> pl.DataFrame:
+    """Those of one half that say something, and do not give their DOI away."""
+    said = pl.concat_str(list(REFERENCE), separator=" ", ignore_nulls=True)
+    first_digits = [hashlib.md5(doi.encode()).hexdigest()[0] for doi in references["truth"]]
+    is_in_half = (pl.Series(first_digits) < "8") == (half == "tuning")
+    usable = references.filter(is_in_half, said != "", ~said.str.contains(r"10\.\d{4,}/"))
+    return usable.with_row_index("id")
+
+
+def other_works(labelled: Labelled, number: int) -> pl.DataFrame:
+    """Look-alikes of the works and of what the references cite, in journals of related names."""
+    cited = labelled.references.filter(pl.col("title").is_not_null()).select(
+        "volume",
+        titles=pl.concat_list("title"),
+        names=pl.concat_list("author"),
+        years=pl.concat_list("year"),
+        containers=pl.concat_list("journal"),
+        pages=pl.concat_list("page"),
+    )
+    pool = pl.concat([labelled.works, cited], how="diagonal_relaxed")
+    random = np.random.default_rng(1)
+    model = random.integers(len(pool), size=number)
+
+    def drawn(*columns: str, shared: float = _SHARED) -> pl.DataFrame:
+        others = random.integers(len(pool), size=number)
+        return pool.select(columns)[np.where(random.random(number) < shared, model, others)]
+
+    def spliced(column: str) -> pl.Series:
+        """The first half of one name, and the second half of another."""
+        words = pl.col(column).list.first().str.split(" ")
+        middle = (words.list.len() + 1) // 2
+        start = drawn(column).select(words.list.head(middle).list.join(" ")).to_series()
+        end = drawn(column, shared=0).select(words.list.tail(middle).list.join(" ")).to_series()
+        return start + " " + end
+
+    others = pl.concat(
+        [drawn("titles", shared=1), drawn("names"), drawn("years"), drawn("volume", "pages")],
+        how="horizontal",
+    )
+    keeps_title = pl.Series(random.random(number) < _SHARED)
+    # A journal that exists cannot have a second article on a page, so these have none.
+    journals = spliced("containers")
+    real = pool["containers"].explode().drop_nulls().str.to_lowercase().implode()
+    is_real = journals.str.to_lowercase().is_in(real).fill_null(value=True)
+    return others.with_columns(
+        doi=pl.format("10.5555/other.{}", pl.int_range(number)),
+        type=pl.lit("journal-article"),
+        titles=pl.when(keeps_title).then("titles").otherwise(pl.concat_list(spliced("titles"))),
+        containers=pl.concat_list(
+            pl.when(is_real).then(pl.lit("Annals of Inquiry")).otherwise(journals)
+        ),
+    )
+
+
+def accuracies(labelled: Labelled, others: int = 0) -> dict[str, Accuracy]:
+    works = labelled.works
+    if others:
+        works = pl.concat([works, other_works(labelled, others)], how="diagonal_relaxed")
+    found = labelled.references.join(match(labelled.references, works), on="id", how="left")
+    has_no_title = pl.all_horizontal(pl.col("title", "text").is_null())
+    return {
+        name: Accuracy(
+            findable=int(part["truth"].is_in(works["doi"].implode()).sum()),
+            links=part["doi"].count(),
+            right=int((part["doi"] == part["truth"]).sum()),
+        )
+        for name, part in {"all": found, "without a title": found.filter(has_no_title)}.items()
+        if part.height
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("home")
+    parser.add_argument("--strings", type=Path)
+    parser.add_argument("--others", type=int, default=0)
+    parser.add_argument("--half", choices=("tuning", "unseen"), default="unseen")
+    options = parser.parse_args()
+    with reading(Home.locate(options.home)) as db:
+        sets = {"deposited": deposited(db, options.half)}
+    if options.strings:
+        sets["strings"] = strings(options.strings, options.half)
+    for name, labelled in sets.items():
+        for kind, each in accuracies(labelled, options.others).items():
+            print(
+                f"{name}, {kind}: precision {each.precision:.2%} of {each.links:,} links, "
+                f"recall {each.recall:.2%} of {each.findable:,}"
+            )
+
+
+if __name__ == "__main__":
+    main()
