@@ -77,7 +77,8 @@ CASES = {
     "another author": (PLACE | {"author": "Smith"}, None),
     "another paper on the page": (PLACE | {"author": "Müller", "title": "Weirs and salmon"}, None),
     "broken lines": (
-        "Müller J, Roe A (2020) Up-\ntake of CO2 by β-mosses in the riv- ers of Łódź. J Appl River Hy-\ndrol 7:112-\n119",
+        "Müller J, Roe A (2020) Up-\ntake of CO2 by β-mosses in the riv- ers of Łódź. "
+        "J Appl River Hy-\ndrol 7:112-\n119",
         "moss",
     ),
     "Vancouver": (f"Müller J, Roe A. {TITLE}. J Appl River Hydrol. 2020 May;7(2):112-9.", "moss"),

@@ -134,7 +134,7 @@ def _owned(keys: Iterator[pl.DataFrame], owners: pl.Series) -> pl.DataFrame:
 
 
 def _numbered(keys: pl.Series) -> pl.Series:
-    """A hash that is spelt out, because keys are stored and polars' own changes with its version."""
+    """A hash that is spelt out: keys are stored, and polars' own changes with its version."""
     quarters = pl.Array(pl.UInt64, _KEY_BYTES // 8)
     words = keys.cast(pl.Binary).bin.head(_KEY_BYTES).bin.reinterpret(dtype=quarters).to_numpy()
     mixed = np.zeros(len(keys), np.uint64)

@@ -46,7 +46,8 @@ _LIST_OF_NAMES = rf"{LETTER}{{2}}.*[,(]|\sand\s|\set al"
 _GROUP = r"^[^,.]*(?:collaboration|consortium|group|team|investigators|committee)"
 _UNPUBLISHED = (
     r"(?:working|discussion|work\.|research|staff) pap|(?:technical|tech\.|staff) rep|preprint"
-    r"|national bureau of econ|rxiv|(?-u:\b)(?:ssrn|nber|mimeo|unpublished|manuscript|thesis|dissertation)(?-u:\b)"
+    r"|national bureau of econ|rxiv"
+    r"|(?-u:\b)(?:ssrn|nber|mimeo|unpublished|manuscript|thesis|dissertation)(?-u:\b)"
 )
 _UNPUBLISHED_TYPES = ("posted-content", "report", "report-series", "dissertation")
 _PUBLISHED_TYPES = ("journal-article", "proceedings-article", "book-chapter")

@@ -22,6 +22,7 @@ VIEWS: tuple[Table, ...] = (
     per_work.RETRACTIONS,
     citations.CITES_RETRACTED,
     identities.JOURNAL_ARTICLES,
+    citations.CITATION_METRICS,
     identities.OPEN_ACCESS,
     identities.RESEARCHERS,
     overviews.METADATA_COVERAGE,

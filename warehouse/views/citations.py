@@ -101,3 +101,32 @@ CITES_RETRACTED = Table(
         Column("citing_published_date", DATE, "The citing work's published_date."),
     ),
 )
+
+CITATION_METRICS = Table(
+    "citation_metrics",
+    "One row for each work: its citations, and its standing in its journal and year. Nothing here "
+    "is normalised by field. The local counts and the cohort see only the loaded works.",
+    key=("doi",),
+    columns=(
+        DOI,
+        Column("cited_by_count", INTEGER, "Crossref's count; null when absent or impossible."),
+        Column("local_citations", BIGINT, "Loaded works that cite it, as in citations."),
+        Column(
+            "local_citations_3y",
+            BIGINT,
+            "Those published at most three calendar years after it. Null when its year is unknown.",
+        ),
+        Column(
+            "cohort_works",
+            BIGINT,
+            "Loaded articles of its journal and year that have a cited_by_count, itself included. "
+            "Null when it is not such an article.",
+        ),
+        Column(
+            "cohort_percentile",
+            DOUBLE,
+            "The share of its cohort with a lower cited_by_count, plus half the share with the "
+            "same, from 0 to 100. Null in a cohort of fewer than 20.",
+        ),
+    ),
+)
