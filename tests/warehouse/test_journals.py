@@ -98,3 +98,12 @@ def test_a_renamed_journal_stays_one_through_the_articles_that_have_both_issns()
         article("once", "New (Online)", B, C),
     )
     assert set(found.values()) == {A}
+
+
+def test_a_record_with_another_journals_title_does_not_merge_them():
+    found = journal_ids(
+        article("bee", "Bees", A, B),
+        *(article(f"tax{n}", "Tax", C, D) for n in range(2)),
+        article("stray", "Bees", C, D),
+    )
+    assert found == {"bee": A, "tax0": C, "tax1": C, "stray": C}

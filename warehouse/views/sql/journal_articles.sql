@@ -57,13 +57,17 @@ main AS MATERIALIZED (
 
 -- Two ISSNs are linked by records that hold both, or by one member's use of one title for both.
 claimed AS (
-    SELECT least(c.issn, m.issn) AS one, greatest(c.issn, m.issn) AS other, count(*) AS articles
+    SELECT
+        least(c.issn, m.issn) AS one,
+        greatest(c.issn, m.issn) AS other,
+        count(*) AS articles,
+        true AS hold_both
     FROM carried AS c
     JOIN main AS m ON m.doi = c.doi
     WHERE c.issn <> m.issn
     GROUP BY one, other
     UNION ALL
-    SELECT issn, title_issn, articles FROM uses WHERE issn <> title_issn
+    SELECT issn, title_issn, articles, false FROM uses WHERE issn <> title_issn
 ),
 
 -- A stray record does not join two ISSNs that each have articles and a title of their own.
@@ -73,7 +77,7 @@ pairs AS MATERIALIZED (
     JOIN issns AS a ON a.issn = c.one
     JOIN issns AS b ON b.issn = c.other
     WHERE coalesce(a.title = b.title, true)
-        OR c.articles = least(a.articles, b.articles)
+        OR (c.hold_both AND c.articles = least(a.articles, b.articles))
         OR CASE c.articles
             WHEN 1 THEN greatest(a.with_title, b.with_title) = 1
             ELSE 10 * c.articles > least(a.with_title, b.with_title)
