@@ -18,7 +18,7 @@ from crossduck.core.home import Home
 from crossduck.outputs.check.agreement import Work, best_match, is_another_work, is_comparable
 from crossduck.outputs.check.known_works import known_works
 from crossduck.staging.lists.doi_spellings import holds_doi
-from crossduck.staging.lists.entry import Entry
+from crossduck.staging.lists.entry import ListEntry
 from crossduck.warehouse.queries import records
 from crossduck.warehouse.storage.access import reading
 
@@ -29,7 +29,7 @@ _REFERENCES = """
         AND md5_number(cited_doi) % 2 = ?
     ORDER BY cited_doi, article_title IS NULL OR author IS NULL, doi, position
 """
-Pairs = list[tuple[Entry, Work]]
+Pairs = list[tuple[ListEntry, Work]]
 
 
 def pairs_by_kind(home: Home, half: int) -> dict[str, Pairs]:
@@ -58,8 +58,8 @@ def pairs_by_kind(home: Home, half: int) -> dict[str, Pairs]:
     return dict(sorted(kinds.items()))
 
 
-def _as_entry(row: dict[str, str]) -> Entry:
-    entry = Entry(row["key"], row["cited_doi"], (row["cited_doi"],))
+def _as_entry(row: dict[str, str]) -> ListEntry:
+    entry = ListEntry(row["key"], row["cited_doi"], (row["cited_doi"],))
     if not row["article_title"]:
         words = (word for word in row["unstructured"].split() if not holds_doi(word))
         return replace(entry, text=" ".join(words))
@@ -87,7 +87,7 @@ def _as_work(row: dict[str, str]) -> Work:
     )
 
 
-def trials(pairs: Pairs, pool: list[Work]) -> Iterator[tuple[str, bool, Entry, Work | None]]:
+def trials(pairs: Pairs, pool: list[Work]) -> Iterator[tuple[str, bool, ListEntry, Work | None]]:
     """Each trial's name, whether its event occurred, and what was compared."""
     dice, titles = random.Random(1), [" ".join(work.titles[:1]).lower() for work in pool]
     for entry, work in pairs:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from rapidfuzz import fuzz
 
-from crossduck.staging.lists.entry import Entry
+from crossduck.staging.lists.entry import ListEntry
 
 # How alike two titles are, from 0 to 100.
 _SAME, _CLOSE, _RELATED = 96, 85, 70
@@ -46,13 +46,13 @@ class Work:
         return f"“{(self.titles or ['no title'])[0]}”" + (f" ({facts})" if facts else "")
 
 
-def is_comparable(entry: Entry) -> bool:
+def is_comparable(entry: ListEntry) -> bool:
     """A bare DOI, or one with a remark, says nothing of its work."""
     is_citation = years(entry) and len(_words(entry.text)) >= _WORDS_OF_A_CITATION
     return bool(entry.title or entry.authors or is_citation)
 
 
-def is_another_work(entry: Entry, work: Work) -> bool:
+def is_another_work(entry: ListEntry, work: Work) -> bool:
     if not is_comparable(entry):
         return False
     author, year, place = _author(entry, work), _year(entry, work), _place(entry, work)
@@ -73,7 +73,7 @@ def is_another_work(entry: Entry, work: Work) -> bool:
     return against > 0 or likeness < (_RELATED if author and year else _CLOSE)
 
 
-def differences(entry: Entry, work: Work) -> list[str]:
+def differences(entry: ListEntry, work: Work) -> list[str]:
     """What is worth a look in an entry that is taken to describe the work."""
     likeness = _likeness(entry, work) if entry.title else None
     agrees = {
@@ -84,7 +84,7 @@ def differences(entry: Entry, work: Work) -> list[str]:
     return [part for part in agrees if agrees[part] is False and is_comparable(entry)]
 
 
-def best_match(entry: Entry, works: list[Work]) -> Work | None:
+def best_match(entry: ListEntry, works: list[Work]) -> Work | None:
     """The one work whose title, first author and year agree. Of two that fit alike, neither."""
     ranked = {
         work.doi: (
@@ -132,7 +132,7 @@ def _titles(work: Work) -> list[str]:
     return titles + [f"{title}: {work.subtitle}" for title in titles[:1] if work.subtitle]
 
 
-def _likeness(entry: Entry, work: Work) -> float | None:
+def _likeness(entry: ListEntry, work: Work) -> float | None:
     """None when either side has no title."""
     given = entry.title or entry.text
     titles = [title for title in _titles(work) if _squashed(title)]
@@ -154,7 +154,7 @@ def _title_likeness(given: str, title: str, *, is_citation: bool) -> float:
     return max(scores)
 
 
-def _has_title(entry: Entry, work: Work) -> bool:
+def _has_title(entry: ListEntry, work: Work) -> bool:
     titles = _titles(work)
     forms = {_squashed(title) for title in titles} - {""}
     mains = {_squashed(_main(title)) for title in titles}
@@ -193,7 +193,7 @@ def _is_another_part(given: str, work: Work) -> bool:
     return bool(alike) and all(_numbers(title) != _numbers(given) for title in alike)
 
 
-def _author(entry: Entry, work: Work, *, first_only: bool = False) -> bool | None:
+def _author(entry: ListEntry, work: Work, *, first_only: bool = False) -> bool | None:
     written = _words(entry.authors or entry.text)
     given = {word for word in written if len(word) > 1} - _NOT_A_NAME
     given |= set(map(str.__add__, written, written[1:])) if given else set()
@@ -208,17 +208,17 @@ def _is_same_name(one: str, other: str) -> bool:
     return one == other or (len(one) > 4 and fuzz.ratio(one, other) >= _CLOSE)
 
 
-def years(entry: Entry) -> list[int]:
+def years(entry: ListEntry) -> list[int]:
     written = re.findall(r"(?<!\d)(?:1[5-9]|20)\d\d(?!\d)", entry.text)
     return [entry.year] if entry.year else list(map(int, written))
 
 
-def _year(entry: Entry, work: Work) -> bool | None:
+def _year(entry: ListEntry, work: Work) -> bool | None:
     gaps = [abs(one - other) for one in years(entry) for other in work.years]
     return min(gaps) <= 1 if gaps else None
 
 
-def _place(entry: Entry, work: Work) -> bool | None:
+def _place(entry: ListEntry, work: Work) -> bool | None:
     """Whether volume and first page agree. Only both together count, either way."""
     volume = _first_number(work.volume or "")
     pages = set(map(_first_number, work.pages)) - {""}

@@ -7,7 +7,7 @@ from typing import Any
 from crossduck.core.errors import CrossduckError
 from crossduck.core.messages import report_progress
 from crossduck.staging.api.lookup import Findings, Lookup
-from crossduck.staging.lists.entry import Entry
+from crossduck.staging.lists.entry import ListEntry
 
 _CANDIDATES = 5
 # In UTF-8, so that the request stays under Crossref's limit when each byte takes three.
@@ -42,8 +42,8 @@ class Crossref:
 
         return self._each("Asking for agencies", ask, entries)
 
-    def candidates(self, entries: Iterable[Entry]) -> dict[Entry, list[Any]]:
-        def ask(lookup: Lookup, entry: Entry) -> list[Any]:
+    def candidates(self, entries: Iterable[ListEntry]) -> dict[ListEntry, list[Any]]:
+        def ask(lookup: Lookup, entry: ListEntry) -> list[Any]:
             words = f"{entry.title} {entry.year or ''} {entry.authors[:200]} {entry.text}"
             query = " ".join(words.split()).encode(errors="ignore")[:_LONGEST_QUERY]
             return lookup.search(query.decode(errors="ignore"), _CANDIDATES)

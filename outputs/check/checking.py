@@ -14,7 +14,7 @@ from crossduck.outputs.check.asking import Crossref
 from crossduck.outputs.check.known_works import KnownWorks, Status, known_works
 from crossduck.staging.api.client import CrossrefClient
 from crossduck.staging.api.lookup import Lookup
-from crossduck.staging.lists.entry import Entry
+from crossduck.staging.lists.entry import ListEntry
 
 # The statuses of the retractions view that a reader must hear of. The other is "reinstated".
 NOTICES = ("retracted", "withdrawn", "concern", "corrected")
@@ -42,7 +42,7 @@ class Checked:
 
 
 def check_entries(
-    home: Home, entries: Sequence[Entry], *, max_age: timedelta, offline: bool = False
+    home: Home, entries: Sequence[ListEntry], *, max_age: timedelta, offline: bool = False
 ) -> list[Checked]:
     settings = read_settings(home)
     with known_works(home) as known, ExitStack() as stack:
@@ -65,7 +65,7 @@ def check_entries(
     return rows
 
 
-def _may_suggest(entry: Entry, row: Checked) -> bool:
+def _may_suggest(entry: ListEntry, row: Checked) -> bool:
     is_described = (entry.title and entry.authors and entry.year) or (
         entry.text and agreement.is_comparable(entry)
     )
@@ -76,7 +76,7 @@ class _Check:
     def __init__(self, known: KnownWorks, crossref: Crossref, max_age: timedelta) -> None:
         self._known, self._crossref, self._max_age = known, crossref, max_age
 
-    def judge_dois(self, pairs: list[tuple[Entry, Checked]]) -> None:
+    def judge_dois(self, pairs: list[tuple[ListEntry, Checked]]) -> None:
         held = self._refresh([entry.spellings for entry, _ in pairs])
         answers = self._crossref.findings.answers
         works = self._known.works({*held, *filter(None, answers.values())})
@@ -108,7 +108,7 @@ class _Check:
         self._known.add(self._crossref.find(entries))
         return held
 
-    def _judge_unknown(self, pairs: list[tuple[Entry, Checked]]) -> None:
+    def _judge_unknown(self, pairs: list[tuple[ListEntry, Checked]]) -> None:
         findings = self._crossref.findings
         missing = [each.spellings for each, _ in pairs if not findings.deciding(each.spellings)]
         agencies = self._crossref.agencies(missing)
@@ -123,7 +123,7 @@ class _Check:
                 row.doi, row.finding = registered[0], "other_agency"
                 row.detail = f"Registered with {registered[1]}."
 
-    def suggest(self, pairs: list[tuple[Entry, Checked]]) -> None:
+    def suggest(self, pairs: list[tuple[ListEntry, Checked]]) -> None:
         entries = [entry for entry, _ in pairs]
         titles = [(n, title) for n, entry in enumerate(entries) for title in _titles(entry)]
         years = {year + gap for e in entries for year in agreement.years(e) for gap in range(-3, 2)}
@@ -145,7 +145,7 @@ class _Check:
             elif entry not in found and entry not in candidates and self._crossref.lookup:
                 row.add("Crossref's search gave no answer.")
 
-    def _matches(self, candidates: dict[Entry, list[str]]) -> dict[Entry, str]:
+    def _matches(self, candidates: dict[ListEntry, list[str]]) -> dict[ListEntry, str]:
         works = self._known.works(doi for dois in candidates.values() for doi in dois)
         return {
             entry: work.doi
@@ -171,7 +171,7 @@ class _Check:
                 row.suggested_status = suggested.status
 
 
-def _titles(entry: Entry) -> list[str]:
+def _titles(entry: ListEntry) -> list[str]:
     if not entry.title:
         return agreement.stretches(entry.text)
     return [entry.title, re.split(agreement.SUBTITLE, entry.title)[0]]

@@ -35,9 +35,9 @@ _EXCELS_LAST_ROW = 1_048_576
 # openpyxl makes up every empty cell before a far one. These bound how many it may.
 _EMPTY_CELLS_IN_A_WORKBOOK = 10_000_000
 _EMPTY_CELLS_FOR_A_FILLED_ONE = 1000
-_SAVE_AGAIN = "Save the list as text, CSV or xlsx."
+_SAVE_AGAIN = "Save it as text, CSV, xlsx or docx."
 _OTHER_FORMATS = {
-    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file",
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel or Word file",
     b"\x1f\x8b": "compressed",
     b"%PDF": "a PDF",
 }
@@ -68,7 +68,7 @@ def has_doi_heading(cells: list[str]) -> bool:
 
 
 def read_text(path: Path, encoding: str | None = None) -> str | None:
-    """With every line ending in a line feed. None for a workbook."""
+    """With every line ending in a line feed. None for a workbook or a Word file."""
     data = _read_bytes(path)
     if data.startswith(b"PK\x03\x04"):
         return None

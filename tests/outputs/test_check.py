@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from crossduck.outputs.check.checking import check_entries
-from crossduck.staging.lists.bibliographies import entries_from_file
+from crossduck.staging.lists.bibliographies import read_bibliography
 from tests.support.analytics import on, update
 from tests.support.common import run_cli, work
 from tests.support.standin_index import stamp
@@ -45,7 +45,7 @@ def bibtex(key, name=None, doi=None, year=2021):
 def check(home, standin, tmp_path):
     def check(*lines, days=7, **options):
         (tmp_path / "list").write_text("\n".join(lines), encoding="utf-8")
-        entries = entries_from_file(tmp_path / "list")
+        entries = read_bibliography(tmp_path / "list").entries
         return check_entries(home, entries, max_age=timedelta(days=days), **options)
 
     return check

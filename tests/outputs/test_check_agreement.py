@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.check_accuracy import pairs_by_kind
 from crossduck.outputs.check.agreement import Work, best_match, differences, is_another_work
-from crossduck.staging.lists.entry import Entry
+from crossduck.staging.lists.entry import ListEntry
 
 TITLE = "Uptake of CO2 by β-mosses in Łódź"
 WORK = Work(
@@ -18,7 +18,7 @@ WORK = Work(
     "7",
     ["12-19"],
 )
-ENTRY = Entry("line 1", "", (), title=TITLE, authors="Müller, J. and Roe, A.", year=2020)
+ENTRY = ListEntry("line 1", "", (), title=TITLE, authors="Müller, J. and Roe, A.", year=2020)
 
 
 def cited(text):

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crossduck.core.errors import UsageError
-from crossduck.staging.lists.bibliographies import entries_from_file, wanted_from_file
+from crossduck.staging.lists.bibliographies import read_bibliography, wanted_from_file
 from crossduck.staging.lists.doi_spellings import spellings, split_dois
 
 SAMPLES = Path(__file__).with_name("bibliographies")
@@ -24,6 +24,10 @@ def saved(tmp_path):
         return path
 
     return save
+
+
+def entries_from_file(path):
+    return read_bibliography(path).entries
 
 
 def dois(path):

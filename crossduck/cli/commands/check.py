@@ -54,13 +54,13 @@ def check(
 ) -> None:
     """Find the retracted works and the wrong DOIs in a bibliography. No table changes."""
     from crossduck.outputs.check.checking import FINDINGS, check_entries
-    from crossduck.staging.lists.bibliographies import entries_from_file
+    from crossduck.staging.lists.bibliographies import read_bibliography
 
     fatal = set(re.findall(r"[^\s,]+", ",".join(fail_on or ()).lower().replace("-", "_")))
     if unknown := fatal - set(FINDINGS):
         raise UsageError(f"--fail-on takes {', '.join(FINDINGS)}; not {min(unknown)}.")
     with rereadable(file) as path:
-        entries = entries_from_file(path, column or (), encoding)
+        entries = read_bibliography(path, column or (), encoding).entries
     with terminal.progress_bars():
         rows = check_entries(
             Home.locate(home), entries, max_age=timedelta(days=max_age), offline=offline

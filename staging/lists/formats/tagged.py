@@ -8,7 +8,7 @@ from itertools import pairwise
 from rispy import RisParser
 
 from crossduck.staging.lists.doi_spellings import begins_with_doi
-from crossduck.staging.lists.entry import Entry, entry_of_fields
+from crossduck.staging.lists.entry import ListEntry, entry_of_fields
 
 
 @dataclass(frozen=True)
@@ -32,24 +32,28 @@ def _dialect(start: str, opening: str, line: str, **tags: str) -> Dialect:
 
 DIALECTS = (
     _dialect(
-        r"^[ \t]*TY\s{1,3}[-–]\s",
+        # Some programs write no TY.
+        r"^[ \t]*+(?:TY\s{1,3}[-–]\s|(?:AU|A1|TI|T1|DO)  - (?=(?:.*\n){1,200}?[ \t]*+ER\s{1,3}-))",
         "TY",
-        r"\s*([A-Z][A-Z0-9])(?:  -|\s{1,3}[-–](?:\s|$))(.*)",
+        r"\s*+([A-Z][A-Z0-9])(?:  -|\s{1,3}[-–](?:\s|$))(.*)",
         doi="DO DI",
         # Where older exports of EBSCO and Ovid keep it.
         maybe_doi="L3 M3",
-        url="UR",
+        url="UR LK",
+        file="L1 L2",
+        note="N1 M2",
         key="ID",
         title="TI T1 CT",
         authors="AU A1",
         year="PY Y1 DA",
         volume="VL",
         pages="SP",
+        journal="T2 JO JF JA J2 BT",
     ),
     _dialect(
-        r"^[ \t]*PMID\s?[-–]\s*\d",
+        r"^[ \t]*+PMID\s?[-–]\s*+\d.*\n\s*+[A-Z]{2,4}\s*+[-–]",
         "PMID",
-        r" {0,3}(?=[A-Z ]{2,4}[-–])([A-Z]{2,4}) *[-–](.*)",
+        r" {0,3}(?=[A-Z ]{2,4}[-–])([A-Z]{2,4}) *+[-–](.*)",
         marked_doi="AID LID",
         key="PMID",
         title="TI BTI",
@@ -57,9 +61,10 @@ DIALECTS = (
         year="DP",
         volume="VI",
         pages="PG",
+        journal="JT TA",
     ),
     _dialect(
-        r"^PT [A-Z][ \t]*\n+[A-Z][A-Z0-9] ",
+        r"^PT [A-Z][ \t]*+\n++[A-Z][A-Z0-9] ",
         "PT",
         r"([A-Z][A-Z0-9])(?:\s|$)(.*)",
         doi="DI",
@@ -69,6 +74,7 @@ DIALECTS = (
         year="PY",
         volume="VL",
         pages="BP",
+        journal="SO",
     ),
     _dialect(
         r"^%0 \w",
@@ -82,11 +88,13 @@ DIALECTS = (
         year="%D",
         volume="%V",
         pages="%P",
+        journal="%J %B",
+        note="%Z",
     ),
 )
 
 
-def read_tagged(text: str, dialect: Dialect) -> Iterator[Entry]:
+def read_tagged(text: str, dialect: Dialect) -> Iterator[ListEntry]:
     parser = _Parser(dialect)
     for number, lines in _stretches(text.split("\n"), dialect):
         [record] = parser.parse_lines(iter([parser.START_TAG, *lines, parser.END_TAG]))
@@ -102,7 +110,7 @@ class _Parser(RisParser):  # type: ignore[misc]
         self._line = dialect.line
         super().__init__(
             mapping={tag: tag for tag in (self.START_TAG, *dialect.tags_of(*dialect.tags))},
-            list_tags=dialect.tags_of("authors", "url", "marked_doi", "maybe_doi"),
+            list_tags=dialect.tags_of("authors", "url", "file", "note", "marked_doi", "maybe_doi"),
             delimiter_tags_mapping={},
             skip_unknown_tags=True,
         )
@@ -124,12 +132,12 @@ def _stretches(lines: list[str], dialect: Dialect) -> Iterator[tuple[int, list[s
         yield start + 1, lines[start:end]
 
 
-def _entry(place: str, record: dict[str, str | list[str]], dialect: Dialect) -> Entry:
+def _entry(place: str, record: dict[str, str | list[str]], dialect: Dialect) -> ListEntry:
     def values(field: str) -> list[str]:
         found = [record[tag] for tag in dialect.tags_of(field) if tag in record]
         listed = ([each] if isinstance(each, str) else each for each in found)
         return [value.strip() for each in listed for value in each if value.strip()]
 
-    marked = re.findall(r"(\S+) +\[doi\]", " ".join(values("marked_doi")))
+    marked = re.findall(r"(?<!\S)(\S++) ++\[doi\]", " ".join(values("marked_doi")))
     dois = [*values("doi"), *marked, *filter(begins_with_doi, values("maybe_doi"))]
-    return entry_of_fields(place, dois, values)
+    return entry_of_fields(place, lambda field: dois if field == "doi" else values(field))

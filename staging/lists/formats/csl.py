@@ -5,38 +5,45 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from crossduck.staging.lists.doi_spellings import spellings
-from crossduck.staging.lists.entry import Entry, own_doi, year_in
+from crossduck.staging.lists.entry import ListEntry, entry_of_fields
 
-START = re.compile(r'\A(?:\s|(?:#|//).*\n)*+(\[\s*\{?|\{)\s*"')
+START = re.compile(r'\A(?:\s|(?:#|//).*\n)*+(\[\s*+\{?|\{)\s*+"')
 
 _SPACE = re.compile(r"(?:\s|(?:#|//).*)*+")
+_FIELDS = {
+    "doi": "doi",
+    "url": "url",
+    "note": "note extra",
+    "key": "citation-key id",
+    "title": "title",
+    "authors": "author editor",
+    "year": "issued year",
+    "volume": "volume",
+    "pages": "page",
+    "journal": "container-title",
+}
 
 
-def read_csl(text: str) -> Iterator[Entry]:
+def read_csl(text: str) -> Iterator[ListEntry]:
     """Raises json.JSONDecodeError."""
     decoder, position, items = json.JSONDecoder(strict=False), 0, []
     while (space := _SPACE.match(text, position)) and space.end() < len(text):
         document, position = decoder.raw_decode(text, space.end())
         items += _items(document)
     for number, item in enumerate(items, 1):
-        fields = (
-            {name.lower(): value for name, value in item.items()}
-            if isinstance(item, dict)
-            else {"doi": item}
-        )
-        given = own_doi(_text(fields.get("doi")), [_text(fields.get("url"))])
-        yield Entry(
-            f"entry {number}",
-            given,
-            spellings(given),
-            _text(fields.get("citation-key") or fields.get("id")),
-            _text(fields.get("title")),
-            _text(fields.get("author") or fields.get("editor"), "family", "literal", "name"),
-            year_in(_text(fields.get("issued") or fields.get("year"))),
-            _text(fields.get("volume")),
-            _text(fields.get("page")),
-        )
+        yield entry_of_item(f"entry {number}", item)
+
+
+def entry_of_item(place: str, item: Any) -> ListEntry:
+    is_object = isinstance(item, dict)
+    fields = {name.lower(): value for name, value in item.items()} if is_object else {"doi": item}
+
+    def values(field: str) -> list[str]:
+        keys = ("family", "literal", "name") if field == "authors" else ()
+        found = (_text(fields.get(name), *keys) for name in _FIELDS.get(field, "").split())
+        return list(filter(None, found))[:1]
+
+    return entry_of_fields(place, values)
 
 
 def _items(document: Any) -> list[Any]:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from crossduck.staging.lists.entry import Entry, entry_of_fields
+from crossduck.staging.lists.entry import ListEntry, entry_of_fields
 
 START = re.compile(
-    r"\A\s*(?:<[?!][^>]*>\s*)*"
+    r"\A\s*+(?:<[?!][^>]*+>\s*+)*+"
     r"<(?:PubmedArticle(?:Set)?|xml>\s*<records|(?:b:)?Sources|rdf:RDF(?s:.*?)<z:itemType)\b"
 )
 
@@ -23,6 +23,7 @@ _PATHS = {
         "year": f"{_ARTICLE}/Journal/JournalIssue/PubDate/*",
         "volume": f"{_ARTICLE}/Journal/JournalIssue/Volume",
         "pages": f"{_ARTICLE}/Pagination/MedlinePgn",
+        "journal": f"{_ARTICLE}/Journal/Title",
     },
     "PubmedBookArticle": {
         "doi": "*/ArticleIdList/*[@IdType='doi']",
@@ -41,6 +42,8 @@ _PATHS = {
         "year": "dates/year",
         "volume": "volume",
         "pages": "pages",
+        "journal": "titles/secondary-title periodical/full-title",
+        "note": "notes",
     },
     # Word
     "Source": {
@@ -52,6 +55,7 @@ _PATHS = {
         "year": "Year",
         "volume": "Volume",
         "pages": "Pages",
+        "journal": "JournalName BookTitle",
     },
     "zotero": {
         "marked_doi": "identifier isPartOf/*/identifier",
@@ -61,11 +65,13 @@ _PATHS = {
         "year": "date",
         "volume": "isPartOf/*/volume",
         "pages": "pages",
+        "journal": "isPartOf/*/title",
+        "note": "description",
     },
 }
 
 
-def read_xml(text: str) -> Iterator[Entry]:
+def read_xml(text: str) -> Iterator[ListEntry]:
     """Raises ElementTree.ParseError."""
     root = ElementTree.fromstring(text.lstrip())
     for element in root.iter():
@@ -89,11 +95,13 @@ def _mark_zotero_items(root: Element) -> None:
             empty_container = None
 
 
-def _entry(place: str, element: Element) -> Entry:
+def _entry(place: str, element: Element) -> ListEntry:
     def values(field: str) -> list[str]:
         paths = _PATHS[element.tag].get(field, "").split()
         texts = ("".join(found.itertext()) for path in paths for found in element.findall(path))
-        return [" ".join(text.split()) for text in texts if text.strip()]
+        return [
+            text if field == "note" else " ".join(text.split()) for text in texts if text.strip()
+        ]
 
     marked = [text.removeprefix("DOI ") for text in values("marked_doi") if text.startswith("DOI ")]
-    return entry_of_fields(place, [*values("doi"), *marked], values)
+    return entry_of_fields(place, lambda field: values(field) + marked * (field == "doi"))
