@@ -1,7 +1,7 @@
 """The analysts' views: each a declaration here and a query in sql/."""
 
 from crossduck.warehouse.tables import Table
-from crossduck.warehouse.views import citations, identities, overviews, per_work
+from crossduck.warehouse.views import citations, identities, overviews, per_work, readable
 from crossduck.warehouse.views.affiliations import AFFILIATIONS
 from crossduck.warehouse.views.changes import CHANGES
 from crossduck.warehouse.views.macros import MACROS, Macro
@@ -27,5 +27,7 @@ VIEWS: tuple[Table, ...] = (
     identities.RESEARCHERS,
     overviews.METADATA_COVERAGE,
     overviews.JOURNAL_METRICS,
+    readable.AUTHORSHIPS,
+    readable.PUBLICATIONS,
     CHANGES,
 )

@@ -4,6 +4,7 @@ import re
 from functools import cache
 
 from crossduck.warehouse.views.awards import award_fragments
+from crossduck.warehouse.views.readable import readable_fragments
 from crossduck.warehouse.views.search import search_fragments
 
 
@@ -13,5 +14,7 @@ def view_query(name: str) -> str:
     from importlib.resources import files
 
     text = files(__package__).joinpath(f"sql/{name}.sql").read_text(encoding="utf-8")
-    fragments = award_fragments() | search_fragments() if "{{" in text else {}
+    fragments = (
+        award_fragments() | search_fragments() | readable_fragments() if "{{" in text else {}
+    )
     return re.sub(r"\{\{ (\w+) \}\}", lambda found: fragments[found[1]], text)
