@@ -1,3 +1,4 @@
+import duckdb
 import pytest
 
 from tests.support.analytics import rows, warehouse_of
@@ -14,6 +15,8 @@ KEYS = [
             "1033451": "1033451|CBET-1033451|#CBET 1033451|NSF CAREER Grant No. CBET\u201310-33451"
             "|cbet1033451 (MRSEC)|1,033,451|Award #1033451.",
             "1033452": "CBET-1033452",
+            "0953330": "DMR-0953330|953330",
+            "114747": "114747",
             "DESC1033451": "DE-SC1033451",
             "BK1033451": "BK1033451",
         },
@@ -22,13 +25,12 @@ KEYS = [
     (
         NIH,
         {
-            "R01GM012345": "R01GM012345|5R01GM012345-03|1 R01 GM12345-01A1|NIH RO1-GM-12345"
-            "|3R01GM012345-04S1|GM12345|NIGMS GM-012345-02",
-            "R01CA012345": "R01 CA012345",
-            "UL1TR001082": "2UL1 TR001082-04|NIH UL1TR001082",
-            "T32HL007507": "T32HL007507",
-            "F32HL007507": "F32HL007507",
-            "HL007507": "HL007507|HL-07507",
+            "GM012345": "R01GM012345|5R01GM012345-03|1 R01 GM12345-01A1|NIH RO1-GM-12345"
+            "|3R01GM012345-04S1|GM12345|NIGMS GM-012345-02|R37 GM012345|K99/R00 GM012345",
+            "CA012345": "R01 CA012345",
+            "TR001082": "2UL1 TR001082-04|NIH UL1TR001082",
+            "HL007507": "T32HL007507|HL007507|HL-07507|T32 HL7507",
+            "ZIAHL007507": "1ZIAHL007507-02|Z01 HL007507",
         },
     ),
     (
@@ -50,6 +52,19 @@ KEYS = [
             "FEDER310886": "FEDER-310886",
         },
     ),
+    (
+        {"DOI": "10.13039/100010661"},
+        {
+            "871203": "REEFWISE 871203|871203-REEF4ALL|PIRSES-GA-2012-871203|871 203|871203-2"
+            "|Marie Skłodowska-Curie grant agreement No 871203|H2020-MSCA-ITN-2019-871203"
+            "|3D-REEF (FP7/2007-2013) GA871203",
+            "101004825": "SOLAR2CHEM 101004825",
+            "871203-764318": "871203/764318",
+            "PID2020-114532GBI00": "PID2020-114532GB-I00",
+            "RYC2019-027607I": "RYC2019-027607-I",
+        },
+    ),
+    ({"DOI": "10.13039/501100008530"}, {"ZW871203": "ZW 871203"}),
     ({"name": "Wellcome"}, {"102845": "WT102845/Z/13/Z|102845", "102845A13Z": "102845/A/13/Z"}),
     (
         {"name": "EPSRC"},
@@ -117,6 +132,10 @@ def test_spellings_of_one_award_share_a_key_and_other_awards_do_not():
     assert list(zip((case[1] for case in SPELLINGS), keys, strict=True)) == [
         case[1:] for case in SPELLINGS
     ]
+    differing = (
+        "FROM funding WHERE award_key <> award_key(coalesce(funder_doi, funder_name), award)"
+    )
+    assert rows(db, differing) == []
 
 
 @pytest.fixture(scope="module")
@@ -136,3 +155,26 @@ def test_a_field_gives_a_row_for_each_complete_number(fields, field):
 def test_a_work_that_spells_an_award_twice_has_it_once():
     db = warehouse_of(funded("a", NSF, "CBET-1033451 and CBET-0829026", "1033451"))
     assert rows(db, "SELECT award_key FROM funding ORDER BY 1") == [("0829026",), ("1033451",)]
+
+
+def test_a_funder_joins_its_own_list_as_it_stands(tmp_path):
+    file = tmp_path / "w.duckdb"
+    warehouse_of(funded("a", NSF, "1053575", "DMR-0953330"), db=duckdb.connect(file)).close()
+    db = duckdb.connect()
+    db.execute(f"ATTACH '{file}' AS crossref (READ_ONLY)")
+    for listed in ("' ACI-1053575 '", "1053575", "1053575.0", "953330"):
+        joined = f"""
+            SELECT doi FROM (SELECT {listed} AS number) JOIN crossref.funding
+            ON award_key = crossref.award_key('https://doi.org/{NSF["DOI"]}', number)"""
+        assert rows(db, joined) == [("10.5555/a",)]
+    nothing = "SELECT crossref.award_key(NULL, 'N/A'), crossref.award_key(NULL, NULL)"
+    assert rows(db, nothing) == [(None, None)]
+
+
+def test_a_huge_field_takes_memory_in_proportion_to_its_size():
+    field = ", ".join(str(1_000_000 + n) for n in range(14_000))
+    db = warehouse_of(funded("a", {"name": "NSF " * 30_000}, field, "," * 120_000))
+    db.execute("SET memory_limit = '200MB'; SET temp_directory = ''; SET threads = 1")
+    assert rows(db, "SELECT count(award_key), min(funder_doi) FROM funding") == [
+        (14_000, NSF["DOI"])
+    ]

@@ -176,6 +176,58 @@ def test_ror_and_funder_registry_ids_fill_each_other():
     ]
 
 
+NSF, NIH, NSFC, JSPS = ONE, TWO, "10.13039/501100001809", "10.13039/501100001691"
+# The deposited id, name and award; and funder_doi, source and has_conflict.
+AWARDED = [
+    ((None, "NSF CAREER", "CCF-1845171"), (NSF, "award", False)),
+    ((None, "U.S. nsf grant", "#1845171"), (NSF, "award", False)),
+    ((None, "JSPS KAKENHI", "JP19K12345"), (JSPS, "award", False)),
+    ((None, "NSF of China", "51275321"), (NSFC, "award", False)),
+    ((None, "NSF/NIH CRCNS", "R01 MH115557"), (NIH, "award", False)),
+    ((None, "EPSRC Fellowship", "EP/I021795/1"), ("10.13039/501100000266", "award", False)),
+    ((None, "ERC under Horizon 2020", "StG 310886"), ("10.13039/501100000781", "award", False)),
+    ((None, "NSF CAREER", "N/A"), (None, None, False)),
+    ((None, "NSF Jiangsu", "BK20140646"), (None, None, False)),
+    ((None, "Beijing NSF", "4182012"), (None, None, False)),
+    ((None, "Transfer Fund", "1845171"), (None, None, False)),
+    ((NSF, "National Science Foundation of China (NSFC)", "51275321"), (NSF, "deposited", True)),
+    ((NSF, "Swiss National Science Foundation", "200021_165843"), (NSF, "deposited", True)),
+    ((NSF, "National Natural Science Foundation of China", "-"), (NSF, "deposited", True)),
+    ((NSF, "National Institute on Aging", "U54AG063546"), (NSF, "deposited", True)),
+    ((NSFC, "US National Science Foundation", "DMS-1016313"), (NSFC, "deposited", True)),
+    ((NSF, "National Science Foundation of China", "DMS-1016313"), (NSF, "deposited", False)),
+    ((NSF, "National Science Foundation", "51275321"), (NSF, "deposited", False)),
+    ((NSF, "NSF and NIH", "R01MH115557"), (NSF, "deposited", False)),
+    ((NSF, "CIAN ERC", "-"), (NSF, "deposited", False)),
+    (("10.13039/100000078", "NSF", "1016313"), ("10.13039/100000078", "deposited", False)),
+]
+
+
+def test_a_name_and_an_award_of_one_funder_identify_it_or_contradict_the_id():
+    db = warehouse_of(
+        *(
+            work(f"10.5555/{n:02}", funder=[{"DOI": doi, "name": name, "award": [award]}])
+            for n, ((doi, name, award), _) in enumerate(AWARDED)
+        )
+    )
+    found = rows(db, "SELECT funder_doi, source, has_conflict FROM funding ORDER BY doi")
+    assert list(zip((given for given, _ in AWARDED), found, strict=True)) == AWARDED
+
+
+def test_a_conflict_marks_its_own_rows_and_does_not_spread():
+    china = "National Science Foundation of China"
+    both = [
+        {"DOI": NSF, "name": china, "award": ["51275321"]},
+        {"DOI": NSF, "name": "NSF", "award": ["1016313"]},
+    ]
+    db = warehouse_of(work("10.5555/both", funder=both), *named(china, NSF, NSF, NSF))
+    assert funding(db, "both", "funder_name, award, has_conflict") == [
+        ("NSF", "1016313", False),
+        (china, "51275321", True),
+    ]
+    assert funding(db, "bare", IDENTITY) == [(None, None, None, False)]
+
+
 def test_examples(examples_home):
     with reading(examples_home) as db:
         assert rows(db, "SELECT count(*) FROM funding") == [(16,)]

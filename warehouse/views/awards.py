@@ -1,66 +1,86 @@
 """How an award number, as authors write it, becomes its award_key."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from crossduck.warehouse.sqltext import literal
+from crossduck.warehouse.views import issuers
+from crossduck.warehouse.views.issuers import ISSUERS, Issuer
 
 
 class Rule(NamedTuple):
-    # A pattern that is searched for in the funder's DOI and name. None: the form is proof enough.
+    # A pattern that is searched for in the funder and the award. None: the form is proof enough.
     funder: str | None
     # A pattern for the whole number in capitals, with no separator but a hyphen between digits.
     form: str
     key: str
 
 
-# Divisions of the NSF and institutes of the NIH are funders of their own, and use its numbers.
-_NSF = r"/100000001\b|\bNSF\b|National Science Foundation|(Division|Directorate|Office) (of|for)"
-_NIH = r"/100000002\b|\bN(IH|CI|I[A-Z]{1,3}|HLBI)\b|National .*(Institute|Center|Library)|Fogarty"
-_EU = r"/50110000078[01]\b|\b(ERC|EU|EC|FP7|H2020)\b|Europe|Horizon|Framework Programme|Curie"
-_JSPS = r"/501100001691\b|JSPS|KAKEN|MEXT|Japan Society for|Culture, Sports, Science"
-
-_ACTIVITY = r"[A-Z]\d\d|[A-Z]{2}\d|[A-Z]\d[A-Z]|Z[I1][A-Z]"
-_INSTITUTE = (
-    "A[AGIRT]|CA|D[ACEK]|E[BSY]|GM|H[DGLS]|LM|M[DH]|N[RS]|O[DH]|RR|T[RW]"  # the two-letter codes
+_NSF = rf"{issuers.NSF.mention}|(Division|Directorate) (of|for)"
+_NSF_DIVISIONS = (
+    "ACI|AGS|ANT|AST|ATM|BCS|CBET|CCF|CCR|CHE|CMMI|CMS|CNS|CTS|DBI|DEB|DGE|DMI|DMR|DMS|DRL|DUE|EAR"
+    "|ECCS|ECS|EEC|EFMA|EFRI|EPS|HRD|IBN|IIP|IIS|IOS|MCB|OAC|OCE|OCI|OIA|OISE|PHY|PLR|SES|SMA"
 )
+_NIH = rf"{issuers.NIH.mention}|National .{{0,60}}(Institute|Center|Library)|Fogarty"
+_INSTITUTE = issuers.NIH_INSTITUTES
+_ACTIVITIES = r"[A-Z]*(?:\d?(?:[A-Z]\d\d|[A-Z]{2}\d|[A-Z]\d[A-Z])-?)+"
 _SUPPORT_YEAR = r"(?:-\d\d?|\d\d)?(?:[AS]\d?){0,2}"
 _SHORT_SERIAL = r"(\d{5})(?:-\d\d?)?(?:[AS]\d?){0,2}"
-_EU_WORDS = (
-    r"E[UC]|ERC|FP7|H2020|HORIZON|EUROPE|MSCA|P[A-Z]{3,4}GA|GA|ADG|STG|COG|SYG|ADVANCED|STARTING"
-    r"|CONSOLIDATOR|RESEARCH|GRANT|AGREEMENT|NO?|20\d\d|-"
+_EU = f"{issuers.ERC.mention}|{issuers.EU.mention}"
+# Spain, Portugal and the regional funds number their projects with six digits too.
+_NOT_OF_THE_EU = (
+    r".*(?:FEDER|ERDF|EFRE|PTDC|SFRH).*|(?:POCI|NORTE|CENTRO|LISBOA|UID|SI2-).*"
+    r"|.*(?:PID|PGC|RTI|RYC|TED|PDC|PCI|CEX|FJC|IJC|JDC|PRE|RED|EQC|PLEC|CPP|CNS|RTC)20\d\d-\d{6}.*"
 )
 
 # The first that fits decides. A number that none fits is its own key.
 RULES = (
-    Rule(None, rf"[A-Z]*\d?({_ACTIVITY})({_INSTITUTE})(\d{{6}}){_SUPPORT_YEAR}", r"\1\2\3"),
-    Rule(None, rf"[A-Z]*\d?({_ACTIVITY})({_INSTITUTE}){_SHORT_SERIAL}", r"\1\20\3"),
-    Rule(_NIH, rf"(?:N[A-Z]{{2,}})?({_INSTITUTE})(\d{{6}}){_SUPPORT_YEAR}", r"\1\2"),
-    Rule(_NIH, rf"(?:N[A-Z]{{2,}})?({_INSTITUTE}){_SHORT_SERIAL}", r"\10\2"),
+    # An NIH project keeps its institute and serial number when its activity code changes, and
+    # authors often leave the code out. The NIH's own laboratories count from 1 again.
+    Rule(None, rf"[A-Z]*\d?Z(?:01|[I1][A-Z])({_INSTITUTE})(\d{{6}}){_SUPPORT_YEAR}", r"ZIA\1\2"),
+    Rule(None, rf"{_ACTIVITIES}({_INSTITUTE})(\d{{6}}){_SUPPORT_YEAR}", r"\1\2"),
+    Rule(None, rf"{_ACTIVITIES}({_INSTITUTE}){_SHORT_SERIAL}", r"\10\2"),
+    Rule(_NIH, rf"[A-Z]*({_INSTITUTE})(\d{{6}}){_SUPPORT_YEAR}", r"\1\2"),
+    Rule(_NIH, rf"[A-Z]*({_INSTITUTE}){_SHORT_SERIAL}", r"\10\2"),
+    Rule(_NIH, rf"(?:{_ACTIVITIES})?({_INSTITUTE})(\d{{4}})", r"\100\2"),
     # US Department of Energy
     Rule(None, r"[A-Z]*((?:AC|FC|FG)\d\d)-?(\d\d[A-Z]{2}\d{5})(?:[A-Z]{2,})?", r"DE\1-\2"),
     Rule(None, r"[A-Z]*DE((?:AR|EE|EM|FE|NA|NE|OE|SC)\d{7})(?:[A-Z]{2,})?", r"DE\1"),
-    Rule(r"/100000015\b|DOE|Energy|Office of Science", r"(?:DOE)?(SC\d{7})", r"DE\1"),
+    Rule(f"{issuers.DOE.mention}|Energy|Office of Science", r"(?:DOE)?(SC\d{7})", r"DE\1"),
     # US Department of Defense
     Rule(
         None,
         r"[A-Z]*(N\d{5}|FA?\d{4,5}|W911NF|W81XWH|HDTRA1|HR0011)-?(\d\d)-?([12A-Z])-?(\d{4})",
         r"\1\2\3\4",
     ),
+    Rule(None, rf"(?:{_NSF_DIVISIONS})(\d\d)-?(\d{{5}})", r"\1\2"),
     Rule(_NSF, r"(?:[A-Z]{3,}|EF|RI|T[CI])?(\d\d)-?(\d{5})(?:[A-Z]{2,})?", r"\1\2"),
-    Rule(r"/501100001809\b|NSFC|Natural Science", r"(?:N?NSFC?)?(\d{8}|U\d{7})", r"\1"),
-    Rule(_JSPS, r"(?:JSPS|MEXT|KAKENHI|GRANT|NUMBER|NO)*(?:JP)?(\d\d[A-Z\d]{2}\d{4})", r"\1"),
-    Rule(_EU, rf"(?:{_EU_WORDS})*(101\d{{6}})(?:[A-Z]{{3}}[A-Z\d]*)?", r"\1"),
-    Rule(_EU, rf"(?:{_EU_WORDS})*(\d{{6}})(?:[A-Z]{{3}}[A-Z\d]*)?", r"\1"),
-    Rule(r"/100(010269|004440)\b|Wellcome", r"(?:WT)?(\d{6})(?:Z\d\dZ|MA|AIA)?", r"\1"),
+    # The 0 of an award of 2003 to 2009 gets lost. Other short numbers may lack any digit.
+    Rule(issuers.NSF.dois, rf"(?:NSF)?(?:{_NSF_DIVISIONS})?([3-9]\d{{5}})", r"0\1"),
+    Rule(f"{issuers.NSFC.mention}|Natural Science", r"(?:N?NSFC?)?(\d{8}|U\d{7})", r"\1"),
+    Rule(
+        f"{issuers.JSPS.mention}|KAKEN|MEXT|Culture, Sports, Science",
+        r"(?:JSPS|MEXT|KAKENHI|GRANT|NUMBER|NO)*(?:JP)?(\d\d[A-Z\d]{2}\d{4})",
+        r"\1",
+    ),
+    # The one long number among acronyms, schemes, years and words.
+    Rule(_EU, _NOT_OF_THE_EU, r"\0"),
+    Rule(_EU, r"(?:\d{0,4}\D)*((?:101)?\d{6})(?:\D\d{0,4})*", r"\1"),
+    Rule(_EU, r"(?:(101)-)?(\d{3})-(\d{3})", r"\1\2\3"),
+    Rule(None, r"(?:WT)?(\d{6})Z\d\dZ", r"\1"),
+    Rule(issuers.WELLCOME.mention, r"(?:WT)?(\d{6})(?:MA|AIA)?", r"\1"),
     # UK research councils
     Rule(None, r"(?:[A-Z]{2,3}RC)?((?:AH|BB|EP|ES|MR|NE|ST)[A-Z]\d{5}[\dX])(?:-?1)?", r"\1"),
-    Rule(r"/501100001659\b|DFG|Forschungsgemeinschaft|German Research", r"DFG(.+)", r"\1"),
-    Rule(r"/501100003725\b|NRF|National Research Foundation", r"NRF(.+)", r"\1"),
-    Rule(r"/501100001665\b|ANR|Agence Nationale", r"(?:ANR)?(?:20)?(\d\d[A-Z].+)", r"ANR\1"),
-    Rule(r"/501100003593\b|CNPq|Conselho Nacional", r"CNPQ(.+)", r"\1"),
-    Rule(r"/501100001807\b|FAPESP|S[aã]o Paulo", r"(?:FAPESP)?(?:20)?(\d\d-\d{5}-\d)", r"\1"),
+    Rule(issuers.DFG.mention, r"DFG(.+)", r"\1"),
+    Rule(issuers.NRF.mention, r"NRF(.+)", r"\1"),
+    Rule(issuers.ANR.mention, r"(?:ANR)?(?:20)?(\d\d[A-Z].+)", r"ANR\1"),
+    Rule(issuers.CNPQ.mention, r"CNPQ(.+)", r"\1"),
+    Rule(f"{issuers.FAPESP.mention}|S[aã]o Paulo", r"(?:FAPESP)?(?:20)?(\d\d-\d{5}-\d)", r"\1"),
 )
-
+_PLACEHOLDERS = (
+    "0*|x+|na|nan|no|non|none|nil|null|tba|tbd|unknown|undefined|unspecified"
+    "|no[nt](applicable|available|specified|provided|known)|no(grant|award|funding)?(number|id)?"
+)
 _LABELS = (
     r"^[^\pL\pN]*(?:(?:GRANTS?|AWARDS?|PROJECTS?|CONTRACTS?|AGREEMENT|PROCESSO?|NUMBERS?|REFERENCE)"
     r"\b[^\pL\pN]*(?:(?:NOS?|NR|ID|CODE)\b[^\pL\pN]*)?|(?:NOS?|NR|ID|REF)\s*[.:#]\s*|N[°º]\s*)+"
@@ -68,7 +88,8 @@ _LABELS = (
 # What is replaced, in this order, to give the number that the rules see.
 _STEPS = (
     (_LABELS, ""),
-    (r"^NO\s+(\d{5}|\pL)", r"\1"),
+    (r"^(\d+)\.0$", r"\1"),
+    (r"^NO[\s\pZ]+(\d{5}|\pL)", r"\1"),
     (r"^(\d{1,3}),(\d{3}),(\d{3})$", r"\1\2\3"),
     (r"[^\pL\pN]+", "-"),
     # A separator between digits stays: 12/3 and 1/23 are two awards.
@@ -77,21 +98,49 @@ _STEPS = (
 )
 
 
-def award_fragments() -> dict[str, str]:
-    """The expressions that funding.sql names."""
-    number = "upper(award)"
+def award_key_body() -> str:
+    """A lambda gives the number a name, so that it is worked out once for all rules."""
+    text = "trim(CAST(award AS VARCHAR))"
+    number = f"upper({text})"
     for old, new in _STEPS:
         number = f"regexp_replace({number}, {literal(old)}, {literal(new)}, 'g')"
-    return {
-        "number_of_award": number,
-        "key_of_number": f"CASE {' '.join(map(_case, RULES))} ELSE number END",
-        "nih_project": literal(rf"(?:{_ACTIVITY})(?:{_INSTITUTE})\d{{6}}"),
-    }
+    letters = rf"regexp_replace(lower({text}), '[^\pL\pN]', '', 'g')"
+    given = f"[{number}, concat_ws(' ', funder_doi, award), {letters}]"
+    cases = f"WHEN regexp_full_match(given[3], {literal(_PLACEHOLDERS)}) THEN NULL "
+    cases += " ".join(map(_case, RULES))
+    return f"list_transform([{given}], lambda given: CASE {cases} ELSE nullif(given[1], '') END)[1]"
 
 
 def _case(rule: Rule) -> str:
     form = literal(f"^(?:{rule.form})$")
-    fits = f"regexp_matches(number, {form})"
+    fits = f"regexp_matches(given[1], {form})"
     if rule.funder:
-        fits += f" AND regexp_matches(funder, {literal(rule.funder)}, 'i')"
-    return f"WHEN {fits} THEN regexp_replace(number, {form}, {literal(rule.key)})"
+        fits += f" AND regexp_matches(given[2], {literal(rule.funder)}, 'i')"
+    return f"WHEN {fits} THEN regexp_replace(given[1], {form}, {literal(rule.key)})"
+
+
+def award_fragments() -> dict[str, str]:
+    """The expressions that funding.sql names. A pattern in a column would be compiled per row."""
+    forms = " ".join(
+        f"WHEN {literal(each.doi)} THEN regexp_full_match(key, {literal(each.keys)})"
+        for each in ISSUERS
+    )
+    return {
+        "issuers_of_doi": _issuers_where(lambda each: _says("funder_doi", each.dois)),
+        "issuers_of_name": _issuers_where(_is_named),
+        "key_fits_issuer": f"CASE issuer {forms} END",
+    }
+
+
+def _issuers_where(condition: Callable[[Issuer], str]) -> str:
+    cases = (f"CASE WHEN {condition(each)} THEN {literal(each.doi)} END" for each in ISSUERS)
+    return f"list_distinct([{', '.join(cases)}])"
+
+
+def _is_named(issuer: Issuer) -> str:
+    unless = f" AND NOT {_says('name', issuer.namesakes)}" if issuer.namesakes else ""
+    return _says("name", issuer.words) + unless
+
+
+def _says(column: str, pattern: str) -> str:
+    return f"regexp_matches({column}, {literal(pattern)}, 'i')"

@@ -38,13 +38,21 @@ FUNDING = Table(
         Column(
             "award_key",
             TEXT,
-            "The same for every spelling of one funder's award: 1033451 for NSF CBET-1033451.",
+            "The same for every spelling of one funder's award: 1033451 for NSF CBET-1033451. "
+            "The macro award_key gives it for your own lists.",
         ),
         Column(
             "source",
             TEXT,
-            "Who identified the funder: the first that applies of deposited, corrected (your "
-            "corrections), matched (a registry) and majority (other works). Null when none did.",
+            "What identified the funder: deposited, corrected (your "
+            "corrections), matched (a registry), majority (other works) and award (its acronym "
+            "beside an award of its form). Null when none did.",
+        ),
+        Column(
+            "has_conflict",
+            BOOLEAN,
+            "The deposited id is one large funder's, but the name and any award are another's. "
+            "Leave such rows out when you count a funder's works.",
         ),
     ),
 )

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from crossduck.core.settings import GateSettings
 from crossduck.warehouse.tables.declaration import Column
+from crossduck.warehouse.views.awards import award_key_body
 from crossduck.warehouse.views.queries import view_query
 from crossduck.warehouse.views.search import SEARCH, search_body
 
@@ -50,6 +51,13 @@ MACROS = (
             # In UTC, whatever the client's time zone.
             f"AND year(epoch_ms(epoch_ms(now()))) + {_YEARS.years_ahead} THEN published_year END"
         ),
+    ),
+    Macro(
+        "award_key",
+        "funder_doi, award",
+        "The award_key that funding gives to one award number of that funder, however it is "
+        "written; null for a placeholder. For a funder without a DOI, give its name.",
+        award_key_body,
     ),
     Macro(
         SEARCH.name,
