@@ -2,9 +2,11 @@
 
 from datetime import date
 
+import polars as pl
 import pytest
 
 from crossduck.transforms.cleaning.notice_titles import title_signal
+from crossduck.transforms.cleaning.notice_words import TITLE_HINT
 from tests.support.analytics import cites, on, rows, update, warehouse_of, watch_row
 from tests.support.common import work
 
@@ -12,22 +14,45 @@ TITLES = {
     ("retraction", False): [
         *("RETRACTED: Iron", "RETRACTED ARTICLE: Iron", "RETRACTED CHAPTER: Iron", "RETRACTED"),
         *("[RETRACTED] Iron", "RETRACTED - Iron", "RETRACTED Iron in silt", "Iron [RETRACTED]"),
-        "Retracted Article: Iron",
+        *("Retracted Article: Iron", "ARTIGO RETRATADO: Ferro", "Artículo retractado: Hierro"),
+        *("ARTICLE RÉTRACTÉ : Fer", "RITRATTATO: Ferro", "GERİ ÇEKİLDİ: Demir", "ОТОЗВАНА: Железо"),
     ],
-    ("withdrawal", False): ["WITHDRAWN: Salt", "WITHDRAWN—Salt", "ARTICLE WITHDRAWN: SALT"],
+    ("withdrawal", False): [
+        *("WITHDRAWN: Salt", "WITHDRAWN—Salt", "ARTICLE WITHDRAWN: SALT", "RETIRÉ : Sel"),
+        *("ZURÜCKGEZOGEN: Salz", "Withdrawn: Corrigendum to Salt"),
+    ],
+    ("withdrawal", True): ["Withdrawal of the article Salt", "Avis de retrait : Sel"],
+    ("withdrawal", None): ["WITHDRAWAL – Duplicate Publication: Salt", "Retirada: Sal"],
     ("removal", False): ["REMOVED: Salt", "TEMPORARY REMOVAL: Salt"],
     ("retraction", True): [
         *("Retraction: Gold", "RETRACTION: Gold", "Retraction Note to: Gold", "Retraction"),
         *("Retraction notice to “Neon”", "Notice of Retraction: Neon", "Neon: Retraction"),
         *("Retraction for Li et al., Neon", "Retraction of “Neon”", "Statement of Retraction"),
+        *("Article Retraction: Neon", "Retratação: Ouro", "Nota de retractación: Oro"),
+        *("Rétractation de l’article « Or »", "Ritrattazione dell'articolo Oro", "Widerruf: Gold"),
+        *(
+            "Rücknahme des Artikels Gold",
+            "Geri Çekme Bildirimi: Altın",
+            "Ретракция статьи «Золото»",
+        ),
+        *("Сообщение об отзыве статьи", "Retratação / Retraction: Ouro"),
     ],
     ("retraction", None): ["Retracted: Boron", "[Retracted] Boron"],
     ("expression_of_concern", True): [
         "Editorial Expression of Concern: Zinc",
-        "Expression of Concern for Zinc",
+        *(
+            "Expression of Concern for Zinc",
+            "Expression of Concerns: Zinc",
+            "Note of concern: Zinc",
+        ),
+        *("Expressão de preocupação: Zinco", "Expresión de preocupación: Zinc"),
+        *("Expression de préoccupation : Zinc", "Выражение обеспокоенности: Цинк"),
     ],
     ("removal", True): ["Removal notice to “Salt”"],
-    ("correction", True): ["Correction to: Retraction Note: Gold", "Author Correction: Tin"],
+    ("correction", True): [
+        *("Correction to: Retraction Note: Gold", "Author Correction: Tin", "Düzeltme: Kalay"),
+        *("Fe de erratas: Estaño", "Berichtigung zu: Zinn", "Correção: Estanho"),
+    ],
     None: [
         *(
             "Withdrawn behaviour in goats",
@@ -40,6 +65,11 @@ TITLES = {
             "REMOVED FROM THE WORLD",
             "Clot retraction",
             "REMOVED Kidneys",
+            "RETIRE: A model of pensions",
+            "Retirada de la sonda",
+            "Отзыв на статью «Золото»",
+            "Rétraction du tendon",
+            "Expressions of concern in medical journals",
         ),
     ],
 }
@@ -47,15 +77,36 @@ TITLES = {
 
 @pytest.mark.parametrize(("title", "signal"), [(t, s) for s, each in TITLES.items() for t in each])
 def test_titles(title, signal):
-    assert title_signal(title) == signal
+    found = title_signal(title)
+    assert (found and found[:2]) == signal
+    assert not found or pl.Series([title]).str.contains(TITLE_HINT).item()
+
+
+RESPONSES = [
+    *("Corrigendum to “Kelp under ice”", "Erratum: Kelp", "Kelp: Erratum", "Addendum to Kelp"),
+    *("Letter to the Editor regarding Kelp", "Re: Kelp", "Reply to Li", "Authors' reply"),
+    *("Response to Li et al.", "Response to the letter by Li", "Comment on Kelp", "Kelp: A reply"),
+    *("Concerns about “Kelp growth under ice”", "Expression of concern: Kelp", "Carta al editor"),
+    *("Erratum zu: Seetang", "Письмо в редакцию", "Editöre mektup: Yosun"),
+]
+OTHERS = ["Response to frost in kelp", "Correction of a split nail", "Retraction notice to Kelp"]
+
+
+@pytest.mark.parametrize("title", RESPONSES + OTHERS)
+def test_a_label_on_a_response_is_told_from_one_on_a_paper(title):
+    assert title_signal(f"WITHDRAWN: {title}").is_response == (title in RESPONSES)
 
 
 def made(name, title, year=2018, **fields):
     return work(f"10.5555/{name}", title=[title], published=on(year, 3, 1), **fields)
 
 
-def link(name, kind="retraction", day="2022-03-01"):
-    return update(f"10.5555/{name}", kind, day)
+def link(name, kind="retraction", day="2022-03-01", **fields):
+    return update(f"10.5555/{name}", kind, day, **fields)
+
+
+def watched(name, kind="retraction"):
+    return link(name, kind, source="retraction-watch")
 
 
 def changes(*parts):
@@ -169,6 +220,88 @@ CASES = {
         [made("a_9", NOTE, 2022, update_to=link("a", "correction"))],
         [("a", "corrected", "a_9", "publisher")],
     ),
+    "withdrawn corrigendum, linked as a retraction": (
+        [
+            made("a", "Tin", updated_by=link("n")),
+            made("n", "WITHDRAWN: Corrigendum to “Tin”", 2019, update_to=link("a")),
+        ],
+        [("n", "withdrawn", None, "title")],
+    ),
+    "withdrawn letter, without the work": (
+        [made("n", "Withdrawn: Letter to the editor on Tin", update_to=link("a", "withdrawal"))],
+        [("n", "withdrawn", None, "title")],
+    ),
+    "withdrawn letter about a work that is retracted": (
+        [
+            made("a", "Tin", updated_by=link("n") + link("m")),
+            made("n", "RETRACTED: Comment on Tin", 2019),
+        ],
+        [("a", "retracted", "m", "publisher"), ("n", "retracted", None, "title")],
+    ),
+    "a letter's own notice": (
+        [
+            made("a", "Reply to Lí"),
+            made("n", "WITHDRAWN: Reply to Lí", 2022, update_to=link("a", "withdrawal")),
+        ],
+        [("a", "withdrawn", "n", "publisher")],
+    ),
+    "perhaps a letter's own notice": (
+        [made("n", "Retracted: Reply to Li", 2022, update_to=link("a"))],
+        [("a", "retracted", "n", "publisher")],
+    ),
+    "a retracted comment, as the work's title shows": (
+        [made("a", "Tin"), made("n", "Retracted: Comment on Tin", 2022, update_to=link("a"))],
+        [("n", "retracted", None, "title")],
+    ),
+    "outvoted": (
+        [made("n", "Correction: Tin", 2022, update_to=link("a") + watched("a", "correction"))],
+        [("a", "corrected", "n", "retraction-watch")],
+    ),
+    "not outvoted by the title alone": (
+        [made("n", "Erratum: Tin", 2022, update_to=link("a"))],
+        [("a", "retracted", "n", "publisher")],
+    ),
+    "not outvoted by Retraction Watch alone": (
+        [made("a", "Tin", updated_by=link("n") + watched("n", "correction"))],
+        [("a", "retracted", "n", "publisher")],
+    ),
+    "titled a correction, but both say retraction": (
+        [made("n", "Correction: Tin", 2022, update_to=link("a") + watched("a"))],
+        [("a", "retracted", "n", "publisher retraction-watch")],
+    ),
+    "typed as an addendum": (
+        [made("n", "Withdrawn: Tin", 2022, update_to=link("a", "addendum"))],
+        [("a", "withdrawn", "n", "publisher title")],
+    ),
+    "typed as an addendum, with the label and the work's title": (
+        [made("a", "Tin", updated_by=link("n", "addendum")), made("n", "WITHDRAWN: Tin", 2022)],
+        [("a", "withdrawn", "n", "publisher title")],
+    ),
+    "typed as a new edition": (
+        [made("n", "Retractación: Estaño", 2022, update_to=link("a", "new_edition"))],
+        [("a", "retracted", "n", "publisher title")],
+    ),
+    "a true addendum": ([made("n", "Addendum: Tin", 2022, update_to=link("a", "addendum"))], []),
+    "a withdrawn new version": (
+        [made("a", "Tin"), made("n", "WITHDRAWN: Tin", 2022, update_to=link("a", "new_version"))],
+        [("n", "withdrawn", None, "title")],
+    ),
+    "reversed by Retraction Watch": (
+        [made("a", "RETRACTED ARTICLE: Lead", update_to=watched("n")), made("n", NOTE, 2022)],
+        [("a", "retracted", "n", "retraction-watch title")],
+    ),
+    "reversed by Retraction Watch, seen from the notice": (
+        [made("n", NOTE, 2022, updated_by=watched("a"))],
+        [("a", "retracted", "n", "retraction-watch title")],
+    ),
+    "a work that was retitled as its notice": (
+        [made("a", "Notice of Retraction: Lead", updated_by=watched("n"))],
+        [("a", "retracted", "n", "retraction-watch")],
+    ),
+    "alias": (
+        [made("a", "Gold", aliases=["10.5555/old"]), made("n", NOTE, 2022, update_to=link("old"))],
+        [("a", "retracted", "n", "publisher")],
+    ),
     "tail": (
         [made("a", "Gold"), made("n", NOTE, 2022, update_to=link("a/abstract."))],
         [("a", "retracted", "n", "publisher")],
@@ -216,6 +349,11 @@ def test_each_change_has_its_own_date():
     assert rows(db, "SELECT status, event_date FROM retractions") == [
         ("concern", date(2022, 6, 14))
     ]
+
+
+def test_an_impossible_date_does_not_date_a_retraction():
+    db = warehouse_of(made("a", "Zinc", updated_by=link("n", day="0201-03-01") + link("m")))
+    assert rows(db, "SELECT event_date FROM retractions") == [(date(2022, 3, 1),)]
 
 
 TAILS = (

@@ -13,13 +13,16 @@ from tests.support.analytics import on, rows, update, warehouse_of, watch_row
 from tests.support.common import work
 
 KINDS = ["retraction", "correction", "expression_of_concern", "withdrawal", "reinstatement"]
+KINDS += ["addendum"]
 TITLES = ["Plain", "Plain", "RETRACTED: Plain", "Retraction notice to Plain", "Correction to: It"]
+TITLES += ["WITHDRAWN: Reply to Plain", "Reply to Plain"]
+ENDINGS = ["", "", ".", "-alias"]
 GROUPS, SIZE = 150, 5
 
 
 def some_doi(dice, number):
     """Of the same small group, so that chains form and most of the warehouse stays apart."""
-    return f"10.5555/w{number // SIZE * SIZE + dice.randrange(SIZE)}{dice.choice(['', '', '.'])}"
+    return f"10.5555/w{number // SIZE * SIZE + dice.randrange(SIZE)}{dice.choice(ENDINGS)}"
 
 
 def some_work(dice, number):
@@ -28,6 +31,8 @@ def some_work(dice, number):
         side: update(some_doi(dice, number), dice.choice(KINDS), f"202{dice.randrange(4)}-01-01")
         for side in sides
     }
+    if dice.random() < 0.5:
+        links["aliases"] = [f"10.5555/w{number}-alias"]
     published = on(dice.randrange(2015, 2024))
     return work(f"10.5555/w{number}", title=[dice.choice(TITLES)], published=published, **links)
 
@@ -49,7 +54,7 @@ def test_they_are_the_difference_between_the_whole_view_before_and_after(seed):
     dois = [f"10.5555/w{n}" for n in touched]
     db.execute("CREATE TABLE touched AS SELECT unnest(?) AS doi", [dois])
     statuses.note_sources(db, "touched")
-    for table in statuses.SOURCES:
+    for table in (statuses.SOURCES.keys() & TABLES) | {"work_aliases"}:
         db.register("successor", after.sql(f"FROM {table}").to_arrow_table())
         db.execute(f"DELETE FROM {table}; INSERT INTO {table} FROM successor")
     changed = statuses.status_changes(db, "touched")
@@ -62,7 +67,7 @@ def test_they_are_the_difference_between_the_whole_view_before_and_after(seed):
 
 def test_every_table_that_the_view_reads_has_a_stand_in():
     text = re.sub("--.*", "", view_query("retractions") + view_query("mended_dois"))
-    assert set(re.findall(r"\w+", text)) & set(TABLES) == set(statuses.SOURCES)
+    assert set(re.findall(r"\w+", text)) & {*TABLES, "aliases"} == set(statuses.SOURCES)
 
 
 def test_stored_digests_still_name_the_same_tables():

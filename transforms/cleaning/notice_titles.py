@@ -1,73 +1,105 @@
 """What a title says of retraction: that the work is affected, or that it is a notice."""
 
 import re
+import unicodedata
+from functools import cache
+from typing import NamedTuple
 
-# A cheap test that every title with a signal passes.
-TITLE_HINT = (
-    r"(?i-u)retra[ct]|withdraw|remov(?:ed|al)|of concern|correction|erratum|errata|corrigend"
-    r"|(?u:РЕТРАГ|ОТОЗВАН)"
-)
+from crossduck.transforms.cleaning import notice_words as words
 
-_STATES = {
-    "retraction": "RETRACTED|RETRACTAD[OA]|RETRATAD[OA]|РЕТРАГИРОВАН[АО]?|ОТОЗВАН[АО]?",
-    "withdrawal": "WITHDRAWN",
-    "removal": "REMOVED|TEMPORARY REMOVAL",
-}
-_THING = "(?:ARTICLE|PAPER|CHAPTER|BOOK|MANUSCRIPT|ABSTRACT|PREPRINT|ARTIGO|ARTÍCULO|СТАТЬЯ)"
 # A hyphen between words makes a compound, as in "withdrawn-depressed".
-_MARK = r"\s*(?:$|[:：.–—|]|-[\s-]|(?<=\s)-)"
-_NOTICES = {
-    "retraction": "retraction",
-    "withdrawal": "withdrawal",
-    "removal": "removal",
-    "expression_of_concern": "expression of concern",
-    "correction": "(?:correction|erratum|errata|corrigendum)",
-}
-_AUTHORITY = r"(?:(?:editorial|editor['’]?s?['’]?|publisher['’]?s?|authors?['’]?s?) )?"
+_MARK = r"\s*(?:$|[:.–—―|]|-[\s-]|(?<=\s)[-/])"
 _QUOTE = "[\"“‘'«„]"
+_AUTHORITY = (
+    r"(?:(?:editorial|editor['’]?s?['’]?|publisher['’]?s?|authors?['’]?s?|article|makale"
+    r"|temporary|updated?) )?"
+)
+_GONE = ("retraction", "withdrawal", "removal")
+
+
+class Signal(NamedTuple):
+    type: str
+    # None when the title is given both to notices and to the works that they are about.
+    is_notice: bool | None
+    # What a label is put on.
+    labelled_title: str | None = None
+    # That is the title of a corrigendum, letter or reply.
+    is_response: bool = False
+
+
+def title_signal(title: str) -> Signal | None:
+    title = _without_accents(title)
+    for rule, kind, is_notice in _rules():
+        if found := rule.search(title):
+            if is_notice:
+                return Signal(kind, True)
+            rest = (title[: found.start()] + title[found.end() :]).strip(" :.–—-")
+            is_response = _is_response(rest)
+            # "Retracted: Reply to ..." may still be the notice for that reply.
+            if is_response and kind != "retraction":
+                is_notice = False
+            return Signal(kind, is_notice, rest or None, is_response)
+    return None
+
+
+def _is_response(title: str) -> bool:
+    for rule, kind, is_notice in _rules():
+        if is_notice and rule.search(title):
+            return kind not in _GONE
+    return re.search(words.RESPONSES, title, re.IGNORECASE) is not None
+
+
+def _without_accents(title: str) -> str:
+    if title.isascii():
+        return title
+    parts = unicodedata.normalize("NFKD", title).replace("ı", "i").replace("‐", "-")
+    return unicodedata.normalize("NFC", re.sub("(?i)(?<!retire)[\u0300-\u036f]", "", parts))
+
+
+@cache
+def _rules() -> list[tuple[re.Pattern[str], str, bool | None]]:
+    """The first that fits decides."""
+    return [
+        *((_affected(label), kind, False) for kind, label in words.LABELS.items()),
+        *((_notice(kind, name), kind, True) for kind, name in words.NOTICES.items()),
+        *((_either(kind), kind, None) for kind in _GONE),
+    ]
 
 
 def _affected(state: str) -> re.Pattern[str]:
-    label = rf"(?:{_THING} )?(?:{state})(?: {_THING})?"
+    label = rf"(?:{words.WORK} )?(?:{state})(?: {words.WORK})?"
     return re.compile(
         rf"^\W{{0,3}}{label}(?:{_MARK}|\s*[\])*])"
         # Without a mark, the change of case shows where the label ends.
-        rf"|^(?!REMOVED){label}(?:-[A-Z][a-z]| (?:[A-Z][a-z]|A [a-z]|{_QUOTE}))"
+        rf"|^(?!REMOVED|RETIR){label}(?=-[A-Z][a-z]| (?:[A-Z][a-z]|A [a-z]|{_QUOTE}))"
         rf"|[\[(]{label}[\])]\.?$"
-        # The Royal Society of Chemistry's label. Unlike "Retracted:", no notice bears it.
-        rf"|^(?i:(?:{state}) article):"
+        # As the Royal Society of Chemistry's "Retracted Article:". No notice bears such a label.
+        rf"|^\W?(?i:(?:{state}) {words.WORK}|{words.WORK} (?:{state}))\s*[:\]]"
     )
 
 
-def _notice(name: str) -> re.Pattern[str]:
+def _notice(kind: str, names: str) -> re.Pattern[str]:
     """Surgeons retract, and patients withdraw, so the bare word needs a mark or a quotation."""
-    formal = rf"(?:(?:notice|statement|note) of {name}|{name} (?:notice|note|statement))"
-    target = rf"(?:to|of|for|on|regarding)(?: (?:the )?(?:article|paper))?(?:\s*:|\s+{_QUOTE})"
+    name, about = f"(?:{names})", f"(?:{words.ABOUT})"
+    formal = rf"(?:(?:{words.FORMAL_BEFORE}) {name}|{name} (?:{words.FORMAL_AFTER}))"
+    work = rf"(?:{about}[ '’])?(?:(?:the|an?|published) ){{0,2}}{words.WORK}\b"
+    target = rf"(?:{about}(?:\s*:|\s+{_QUOTE})|{work})"
     forms = [
-        rf"^\W?{_AUTHORITY}{formal}(?:{_MARK}| (?:to|of|for|on|regarding)\b|\s*(?:\(|{_QUOTE}))",
+        rf"^\W?{_AUTHORITY}{formal}(?:{_MARK}| {about}\b| {work}|\s*(?:[(\]]|{_QUOTE}))",
         rf"^{name} for .{{1,40}} et al\b",
+        rf"^{name}(?:$| {target})",
     ]
     # "Withdrawal: ..." is as often about a drug.
-    if name in ("withdrawal", "removal"):
-        forms.append(rf"^{name}(?:$| {target})")
-    else:
+    if kind not in ("withdrawal", "removal"):
         forms += (
             rf"^\W?{_AUTHORITY}{name}(?:{_MARK}|\]| to | {target}| {_QUOTE})",
             rf"[:(\[]\s*{name}[)\]]?\.?$",
         )
-    if " " in name:
-        forms.append(rf"^{_AUTHORITY}{name} (?:for|on|regarding) ")
+    if kind == "expression_of_concern":
+        forms.append(rf"^{_AUTHORITY}{name} (?:for|on|regarding|about) ")
     return re.compile("|".join(forms), re.IGNORECASE)
 
 
-_RULES: list[tuple[re.Pattern[str], str, bool | None]] = [
-    *((_affected(state), kind, False) for kind, state in _STATES.items()),
-    *((_notice(name), kind, True) for kind, name in _NOTICES.items()),
-    (re.compile(rf"(?i)^\W?retracted(?:{_MARK}|[\])])"), "retraction", None),
-    (re.compile(rf"(?i)^\W?(?:withdrawn(?:{_MARK}|[\])])|withdrawal:)"), "withdrawal", None),
-]
-
-
-def title_signal(title: str) -> tuple[str, bool | None] | None:
-    """The type of update, and whether the work is the notice: None when it could be either."""
-    return next(((kind, is_notice) for rule, kind, is_notice in _RULES if rule.search(title)), None)
+def _either(kind: str) -> re.Pattern[str]:
+    label = f"(?:{words.LABELS[kind]}|(?:{words.NOTICES[kind]})s?)"
+    return re.compile(rf"^\W?{label}(?:{_MARK}|[\])])", re.IGNORECASE)

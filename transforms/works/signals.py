@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import polars as pl
 
 from crossduck.transforms.cleaning.doi_mining import mine_dois
-from crossduck.transforms.cleaning.notice_titles import TITLE_HINT, title_signal
+from crossduck.transforms.cleaning.notice_titles import Signal, title_signal
+from crossduck.transforms.cleaning.notice_words import TITLE_HINT
 from crossduck.transforms.cleaning.updates import update_type
 from crossduck.transforms.cleaning.written_dates import DATE_PATTERN, folded, read_dates
 from crossduck.transforms.works.columns import frame_schema
@@ -38,7 +39,7 @@ def signals(works: pl.DataFrame, assertions: pl.DataFrame) -> pl.DataFrame:
 def _titles(works: pl.DataFrame) -> Iterator[pl.DataFrame]:
     hinted = works.select("doi", "title").filter(pl.col("title").str.contains(TITLE_HINT))
     rows = [(doi, "title", *said) for doi, title in hinted.rows() if (said := title_signal(title))]
-    schema = {"doi": pl.String, "source": pl.String, "type": pl.String, "is_notice": pl.Boolean}
+    schema = {name: frame_schema(SIGNALS)[name] for name in ("doi", "source", *Signal._fields)}
     yield pl.DataFrame(rows, schema=schema, orient="row")
 
 

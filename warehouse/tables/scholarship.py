@@ -199,6 +199,13 @@ SIGNALS = Table(
         ),
         Column("event_date", DATE, "The date stated with it. A missing month or day is 1."),
         Column("notice_doi", TEXT, "The notice that an assertion names."),
+        Column("labelled_title", TEXT, "A title without its label, and without accents."),
+        Column(
+            "is_response",
+            BOOLEAN,
+            "labelled_title is that of a corrigendum, letter or reply: the label is its own, and "
+            "not that of the work that it answers.",
+        ),
     ),
 )
 
