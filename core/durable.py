@@ -18,7 +18,8 @@ def flush_to_disk(path: Path) -> None:
         os.close(descriptor)
 
 
-def write_atomically(path: Path, data: bytes) -> None:
+def write_atomically(path: Path, data: bytes, mode: int | None = None) -> None:
+    """With a `mode`, the data is at no moment open to more than that allows."""
     path.parent.mkdir(parents=True, exist_ok=True)
     for left in path.parent.glob(".crossduck-*.draft"):
         # A young one may be another process's. An old one is what a crash left.
@@ -27,8 +28,12 @@ def write_atomically(path: Path, data: bytes) -> None:
                 left.unlink()
     draft = path.with_name(f".crossduck-{uuid.uuid4().hex}.draft")
     try:
+        if mode is not None:
+            draft.touch(0o600)
         draft.write_bytes(data)
         flush_to_disk(draft)
+        if mode is not None:
+            draft.chmod(mode)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

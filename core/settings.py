@@ -14,13 +14,19 @@ from crossduck.core.home import Home
 from crossduck.core.memory import allowed_megabytes, settings_within
 from crossduck.core.text import as_text
 
-Count = Annotated[int, Meta(ge=0)]
-Positive = Annotated[int, Meta(ge=1)]
-Amount = Annotated[float, Meta(gt=0)]
-Seconds = Annotated[float, Meta(ge=0)]
+# As good as no limit, and still fit for a clock, a size in bytes or a column of integers.
+_MOST = 10**9
+Count = Annotated[int, Meta(ge=0, le=_MOST * _MOST)]
+Positive = Annotated[int, Meta(ge=1, le=_MOST)]
+Amount = Annotated[float, Meta(gt=0, le=_MOST)]
+Seconds = Annotated[float, Meta(ge=0, le=_MOST)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 
 _PASTED = {"\xa0": "a no-break space", "[“”‘’]": "curly quotes", "```": "a Markdown fence"}
+# Parsing a key takes time and memory by the square of its parts.
+_KEY_OF_MANY_PARTS = re.compile(
+    r"""(?m)(?:^|[{,\[])[ \t]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){50}"""
+)
 # Where messages go, in Apprise's notation.
 Addresses = str | list[str] | None
 
@@ -30,11 +36,11 @@ class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class LoadSettings(Section, frozen=True):
-    workers: Positive = 2
+    workers: Annotated[int, Meta(ge=1, le=1024)] = 2
     shard_megabytes: Annotated[float, Meta(gt=0, le=1000)] = 128
-    database_megabytes: Annotated[int, Meta(ge=256)] = 1024
+    database_megabytes: Annotated[int, Meta(ge=256, le=_MOST)] = 1024
     draft_megabytes: Amount = 256
-    lock_timeout_seconds: Seconds = 600
+    lock_timeout_seconds: Annotated[float, Meta(ge=0)] = 600
     dask_scheduler: str | None = None
 
 
@@ -43,8 +49,8 @@ class GateSettings(Section, frozen=True):
     quarantined_share: Share = 0.01
     replaced_works: Count = 100
     vanished_share: Share = 0.5
-    earliest_year: int = 1000
-    years_ahead: Count = 2
+    earliest_year: Annotated[int, Meta(ge=-9999, le=9999)] = 1000
+    years_ahead: Annotated[int, Meta(ge=0, le=9999)] = 2
 
 
 class Limits(Section, frozen=True):
@@ -111,6 +117,8 @@ def read_settings(home: Home) -> Settings:
     """The Plus token is no setting: it stays in the environment, out of every flow parameter."""
     text = read_settings_text(home)
     try:
+        if _KEY_OF_MANY_PARTS.search(text):
+            raise RecursionError
         values = tomllib.loads(text)
         feeds = msgspec.convert(values, _Feeds).feeds
         values.pop("feeds", None)
@@ -122,7 +130,11 @@ def read_settings(home: Home) -> Settings:
         raise UsageError(
             f"{home.settings_file}: {error}.{hint} Correct it and run again."
         ) from None
-    except msgspec.ValidationError as error:
+    except RecursionError:
+        raise UsageError(
+            f"{home.settings_file} is nested too deeply. Correct it and run again."
+        ) from None
+    except ValueError as error:
         raise UsageError(f"{home.settings_file}: {error}. Correct it and run again.") from None
     for variable, section, key in _variables():
         if value := os.environ.get(variable):

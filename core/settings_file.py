@@ -1,9 +1,10 @@
 """Adding named tables to crossduck.toml and taking them out, leaving the rest as it was written."""
 
 import re
+import stat
 import tomllib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -14,7 +15,12 @@ from filelock import FileLock
 from crossduck.core.durable import write_atomically
 from crossduck.core.errors import CrossduckError, UsageError
 from crossduck.core.home import Home
+from crossduck.core.messages import log
 from crossduck.core.settings import read_settings_text
+
+# An address for messages may have its secret anywhere. Others have it as a password.
+_PASSWORD = re.compile(r"://[^/\s]*:[^/\s]*@")
+_OWNER_ONLY = 0o600
 
 
 def require_new_name(home: Home, noun: str, name: str, taken: Iterable[str]) -> None:
@@ -53,7 +59,7 @@ def editing(home: Home) -> Iterator[None]:
 
 def add_table(home: Home, section: str, name: str, values: dict[str, Any]) -> None:
     text = read_settings_text(home)
-    document = tomlkit.parse(text)
+    document = _parsed(home, text)
     if isinstance(tables := document.get(section), tomlkit.items.InlineTable):
         tables[name] = values
         text = tomlkit.dumps(document)
@@ -65,13 +71,39 @@ def add_table(home: Home, section: str, name: str, values: dict[str, Any]) -> No
 
 def remove_table(home: Home, section: str, name: str) -> None:
     text = read_settings_text(home)
-    document = tomlkit.parse(text)
+    document = _parsed(home, text)
     tables = document.get(section, {})
     # To tomlkit, the comments that lead into the next table are the end of this one.
     table = tables.get(name)
     body = table.as_string() if isinstance(table, tomlkit.items.Table) else ""
     tables.pop(name, None)
     _save(home, _with_closing_comments(text, tomlkit.dumps(document), body), section, name, None)
+
+
+def keep_secrets_private(home: Home) -> None:
+    """For a file that got its secret by hand. Only its owner can change its mode."""
+    with suppress(OSError):
+        mode = stat.S_IMODE(home.settings_file.stat().st_mode)
+        if mode & stat.S_IROTH and _holds_secret(read_settings_text(home)):
+            home.settings_file.chmod(mode & _OWNER_ONLY)
+            log.info("%s holds a secret, so now only its owner can read it.", home.settings_file)
+
+
+def _holds_secret(text: str) -> bool:
+    values = tomllib.loads(text)
+    tables = [values, *values.get("watches", {}).values()]
+    return bool(_PASSWORD.search(text)) or any("://" in str(each.get("notify")) for each in tables)
+
+
+def _parsed(home: Home, text: str) -> tomlkit.TOMLDocument:
+    try:
+        return tomlkit.parse(text)
+    except (tomlkit.exceptions.TOMLKitError, RecursionError):
+        raise _not_editable(home) from None
+
+
+def _not_editable(home: Home) -> CrossduckError:
+    return CrossduckError(f"Cannot edit {home.settings_file} as it is laid out. Edit it by hand.")
 
 
 def _with_closing_comments(before: str, after: str, removed: str) -> str:
@@ -92,11 +124,10 @@ def _save(home: Home, text: str, section: str, name: str, values: dict[str, Any]
     except tomllib.TOMLDecodeError:
         is_right = False
     if not is_right:
-        raise CrossduckError(
-            f"Cannot edit {home.settings_file} as it is laid out. Edit it by hand."
-        )
+        raise _not_editable(home)
     path = home.settings_file.resolve()
-    mode = path.stat().st_mode if path.exists() else None
-    write_atomically(path, text.encode())
-    if mode is not None:
-        path.chmod(mode)
+    mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else None
+    # A mode that already shuts out all but a group was chosen by the user.
+    if _holds_secret(text) and (mode is None or mode & stat.S_IROTH):
+        mode = _OWNER_ONLY
+    write_atomically(path, text.encode(), mode)

@@ -8,7 +8,6 @@ from pathlib import Path
 from time import time
 
 import msgspec
-from prefect import flow
 from prefect.client.schemas.objects import State
 
 from crossduck.core.errors import CrossduckError
@@ -17,6 +16,7 @@ from crossduck.core.home_lock import home_lock
 from crossduck.core.messages import log, report_progress
 from crossduck.core.settings import Settings, read_settings
 from crossduck.flows.ingest import ingest
+from crossduck.flows.runtime.command_flow import command_flow
 from crossduck.flows.tasks.gate import checked_suites
 from crossduck.flows.tasks.handover import Load, Runs
 from crossduck.flows.tasks.step import log_counts, step
@@ -34,7 +34,7 @@ from crossduck.warehouse.storage.access import reading
 
 
 @dataclass(frozen=True)
-class _Run:
+class _Job:
     home: Home
     settings: Settings
     lookup: Lookup
@@ -42,7 +42,7 @@ class _Run:
     result: FetchResult
 
 
-@flow(name="crossduck-fetch", persist_result=False)
+@command_flow("crossduck-fetch")
 def fetch_flow(
     home: str,
     dois: list[str] | None = None,
@@ -60,20 +60,20 @@ def fetch_flow(
     checked_suites(place, settings, accept or [])
     listed = wanted_from_file(Path(from_file), columns or (), encoding) if from_file else ()
     with home_lock(place), CrossrefClient(settings) as client:
-        run = _Run(place, settings, Lookup(place, settings, client), accept or [], FetchResult())
+        job = _Job(place, settings, Lookup(place, settings, client), accept or [], FetchResult())
         if dois or from_file:
             named = chain(wanted_from_arguments(dois or ()), listed)
-            _fetch_all(run, "work", named, "Fetching works")
+            _fetch_all(job, "work", named, "Fetching works")
         if cited:
-            _fetch_all(run, "work", _cited(place), "Fetching cited works")
+            _fetch_all(job, "work", _cited(place), "Fetching cited works")
         if funders:
-            _fetch_funders(run)
-    if any(counted["failed"] for counted in run.result.outcomes.values()):
+            _fetch_funders(job)
+    if any(counted["failed"] for counted in job.result.outcomes.values()):
         raise UnavailableError(
             "Crossref failed on some look-ups; the rest are done. Run the command again later.\n"
-            + run.result.describe()
+            + job.result.describe()
         )
-    return run.result
+    return job.result
 
 
 def _cited(home: Home) -> Iterator[Wanted]:
@@ -81,43 +81,43 @@ def _cited(home: Home) -> Iterator[Wanted]:
         yield from (Wanted(doi, "cited", (doi,)) for doi in lookups.cited_and_lacking(db))
 
 
-def _fetch_funders(run: _Run) -> None:
+def _fetch_funders(job: _Job) -> None:
     """Each round can bring up parents that no work names."""
-    run.result.outcomes["funder"] = Counter()
+    job.result.outcomes["funder"] = Counter()
     asked: set[str] = set()
     while True:
-        with reading(run.home) as db:
+        with reading(job.home) as db:
             dois = [doi for doi in lookups.funders_to_ask_for(db) if doi not in asked]
         if not dois:
             return
         asked.update(dois)
         _fetch_all(
-            run, "funder", (Wanted(doi, "funder", (doi,)) for doi in dois), "Fetching funders"
+            job, "funder", (Wanted(doi, "funder", (doi,)) for doi in dois), "Fetching funders"
         )
 
 
-def _fetch_all(run: _Run, kind: LookupKind, entries: Iterable[Wanted], bar: str) -> None:
+def _fetch_all(job: _Job, kind: LookupKind, entries: Iterable[Wanted], bar: str) -> None:
     """One load for each chunk, so that memory is bounded and finished work is kept."""
-    run.result.outcomes.setdefault(kind, Counter())
+    job.result.outcomes.setdefault(kind, Counter())
     with queued(entries) as queue:
-        run.result.repeats += queue.repeats
+        job.result.repeats += queue.repeats
         done = 0
-        for chunk in queue.chunks(run.settings.sync.window_works):
+        for chunk in queue.chunks(job.settings.sync.window_works):
             findings, label = Findings(), f"{kind}s {done + 1:,}..{done + len(chunk):,}"
-            staged = _stage(run, kind, label, chunk, findings, (bar, done, queue.size))
+            staged = _stage(job, kind, label, chunk, findings, (bar, done, queue.size))
             if staged.is_completed():
-                lost = _load(run, kind, label, findings, [staged])
-                account_for(run.home, run.result, kind, chunk, findings, lost)
+                lost = _load(job, kind, label, findings, [staged])
+                account_for(job.home, job.result, kind, chunk, findings, lost)
             elif isinstance(staged.result(raise_on_failure=False), CrossduckError):
-                _load(run, kind, label, findings, [])
-                if read := run.result.counts["records_read"]:
+                _load(job, kind, label, findings, [])
+                if read := job.result.counts["records_read"]:
                     log.info("Records that had arrived and are loaded: %s.", f"{read:,}")
             staged.result()
             done += len(chunk)
 
 
 def _stage(
-    run: _Run,
+    job: _Job,
     kind: LookupKind,
     label: str,
     chunk: list[Wanted],
@@ -133,14 +133,14 @@ def _stage(
     # A closure, because Prefect would walk through every entry of a task's arguments.
     @step("stage {label}")
     def stage(label: str) -> None:
-        run.lookup.find(kind, [entry.spellings for entry in chunk], findings, advance)
+        job.lookup.find(kind, [entry.spellings for entry in chunk], findings, advance)
         log_counts({"asked for": len(chunk), "files": len(findings.files)})
 
     advance()
     return stage(label, return_state=True)
 
 
-def _load(run: _Run, kind: LookupKind, label: str, findings: Findings, staged: Runs) -> set[str]:
+def _load(job: _Job, kind: LookupKind, label: str, findings: Findings, staged: Runs) -> set[str]:
     """Returns the DOIs of the records that arrived but did not make it into the warehouse."""
     if not findings.answers:
         return set()
@@ -151,11 +151,11 @@ def _load(run: _Run, kind: LookupKind, label: str, findings: Findings, staged: R
     request = LoadRequest(
         "fetch",
         files=sorted(set(findings.files), key=lambda file: file.name),
-        accept=run.accept,
+        accept=job.accept,
         harvest={"lookups": msgspec.to_builtins(Lookups(kind, int(time()), noted))},
     )
-    loaded = ingest(Load(run.home, run.settings, request, label), staged)
-    run.result.load_ids.append(loaded.load_id)
-    run.result.counts.update(loaded.counts)
-    with reading(run.home) as db:
+    loaded = ingest(Load(job.home, job.settings, request, label), staged)
+    job.result.load_ids.append(loaded.load_id)
+    job.result.counts.update(loaded.counts)
+    with reading(job.home) as db:
         return lookups.absent(db, kind, list(filter(None, findings.answers.values())))

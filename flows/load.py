@@ -3,8 +3,6 @@
 import sys
 from pathlib import Path
 
-from prefect import flow
-
 from crossduck.core.home import Home
 from crossduck.core.home_lock import home_lock
 from crossduck.core.messages import printable, report_progress
@@ -12,6 +10,7 @@ from crossduck.core.results import LoadResult
 from crossduck.core.settings import Settings, read_settings
 from crossduck.core.text import known_encoding
 from crossduck.flows.ingest import ingest
+from crossduck.flows.runtime.command_flow import command_flow
 from crossduck.flows.tasks.gate import checked_suites
 from crossduck.flows.tasks.handover import Load
 from crossduck.flows.tasks.step import log_counts, step
@@ -25,7 +24,7 @@ from crossduck.warehouse.history.recording import now, require_usable_home
 from crossduck.warehouse.merge.frame_filter import check_where
 
 
-@flow(name="crossduck-load", persist_result=False)
+@command_flow("crossduck-load")
 def load_flow(
     home: str,
     paths: list[str],

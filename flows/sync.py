@@ -6,7 +6,6 @@ from functools import cache, partial
 from pathlib import Path
 
 from msgspec.structs import replace
-from prefect import flow
 from prefect.client.schemas.objects import State
 
 from crossduck.core.errors import CrossduckError, GateBlockedError
@@ -16,6 +15,7 @@ from crossduck.core.messages import log
 from crossduck.core.results import FeedResult, LoadResult, require_success
 from crossduck.core.settings import Settings, read_settings
 from crossduck.flows.ingest import ingest
+from crossduck.flows.runtime.command_flow import command_flow
 from crossduck.flows.tasks.gate import checked_suites
 from crossduck.flows.tasks.handover import Load
 from crossduck.flows.tasks.notify import notify_of_feed
@@ -28,7 +28,7 @@ from crossduck.outputs.notify.feed_alerts import report_failure
 from crossduck.outputs.notify.watches import send_waiting
 from crossduck.staging.api.client import CrossrefClient
 from crossduck.staging.feeds.definition import api_time, chosen_feeds
-from crossduck.staging.feeds.feed_runs import KILLED, Run, last_run, recorded_run
+from crossduck.staging.feeds.feed_runs import KILLED, FeedRun, last_run, recorded_run
 from crossduck.staging.feeds.feed_sync import FeedSync
 from crossduck.staging.feeds.windows import Download
 from crossduck.warehouse.history.recording import require_usable_home
@@ -36,7 +36,7 @@ from crossduck.warehouse.merge.feed_progress import BEGINNING, Span
 from crossduck.warehouse.merge.frame_filter import check_where
 
 
-@flow(name="crossduck-sync", persist_result=False)
+@command_flow("crossduck-sync")
 def sync_flow(
     home: str, feeds: list[str] | None = None, full: bool = False, accept: list[str] | None = None
 ) -> list[FeedResult]:
@@ -104,7 +104,7 @@ def _ingest_windows(
     staged: dict[Span, State[Download]],
     accept: list[str],
     result: FeedResult,
-    run: Run,
+    run: FeedRun,
 ) -> list[LoadResult]:
     loaded: list[LoadResult] = []
     try:

@@ -10,7 +10,13 @@ from crossduck.core.errors import UsageError
 from crossduck.core.home import Home
 from crossduck.core.settings import Feed, Settings
 from crossduck.staging.feeds.definition import slice_of
-from crossduck.staging.feeds.feed_runs import BAD_OUTCOMES, Outcome, Run, last_run, removal_marker
+from crossduck.staging.feeds.feed_runs import (
+    BAD_OUTCOMES,
+    FeedRun,
+    Outcome,
+    last_run,
+    removal_marker,
+)
 from crossduck.staging.feeds.gaps import describe_gaps
 from crossduck.warehouse.merge.feed_gaps import shortfalls
 
@@ -103,7 +109,7 @@ def _status(
 
 def _stored(
     db: duckdb.DuckDBPyConnection, name: str, definition: str
-) -> tuple[datetime | None, int, Run | None]:
+) -> tuple[datetime | None, int, FeedRun | None]:
     row = db.execute(
         """
         SELECT checkpoint_at, (SELECT count(*) FROM feed_works WHERE feed = $name), synced_at,
@@ -117,13 +123,13 @@ def _stored(
     if row is None:
         return None, 0, None
     checkpoint, works, synced_at, expected, received, incomplete = row
-    run = Run("succeeded", synced_at.replace(tzinfo=UTC), None, expected, received)
+    run = FeedRun("succeeded", synced_at.replace(tzinfo=UTC), None, expected, received)
     if incomplete:
         run.outcome, run.reason = "failed", "A window is incomplete; see ops.feed_windows."
     return checkpoint and checkpoint.replace(tzinfo=UTC), works, run
 
 
-def _failure(run: Run | None) -> str | None:
+def _failure(run: FeedRun | None) -> str | None:
     if run is None or run.reason is None:
         return None
     if run.outcome in BAD_OUTCOMES:
@@ -133,12 +139,12 @@ def _failure(run: Run | None) -> str | None:
 
 
 def _lateness(
-    home: Home, settings: Settings, feed: Feed, run: Run | None, next_due: NextDue
+    home: Home, settings: Settings, feed: Feed, run: FeedRun | None, next_due: NextDue
 ) -> str | None:
     if not feed.cron or (run and run.outcome == "running"):
         return None
     if run is None:
-        run = Run("added", datetime.fromtimestamp(home.settings_file.stat().st_mtime, UTC))
+        run = FeedRun("added", datetime.fromtimestamp(home.settings_file.stat().st_mtime, UTC))
     due = next_due(feed.cron, run.finished_at or run.started_at)
     if datetime.now(UTC) <= due + timedelta(hours=settings.sync.overdue_hours):
         return None

@@ -19,7 +19,7 @@ BAD_OUTCOMES = ("failed", "blocked", "interrupted")
 KILLED = "The process ended before the sync did."
 
 
-class Run(msgspec.Struct):
+class FeedRun(msgspec.Struct):
     outcome: Outcome
     started_at: datetime
     # Why it went wrong. While it is running: why the run before it did.
@@ -33,7 +33,7 @@ def feed_path(home: Home, feed: str, suffix: str) -> Path:
     return path_for_name(home.root / "feeds", feed, suffix)
 
 
-def last_run(home: Home, feed: str) -> Run | None:
+def last_run(home: Home, feed: str) -> FeedRun | None:
     run = _read(home, feed)
     if run is None or run.outcome != "running" or _is_running(home, feed):
         return run
@@ -45,10 +45,10 @@ def last_run(home: Home, feed: str) -> Run | None:
 
 
 @contextmanager
-def recorded_run(home: Home, feed: str) -> Iterator[Run]:
+def recorded_run(home: Home, feed: str) -> Iterator[FeedRun]:
     """Record the start, and then the outcome with the counts that the caller fills in."""
     before = last_run(home, feed)
-    run = Run("running", datetime.now(UTC), reason=before.reason if before else None)
+    run = FeedRun("running", datetime.now(UTC), reason=before.reason if before else None)
     path = feed_path(home, feed, "lock")
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("ab") as lock:
@@ -71,7 +71,7 @@ def recorded_run(home: Home, feed: str) -> Iterator[Run]:
 
 
 def note_added(home: Home, feed: str) -> None:
-    _write(home, feed, Run("added", datetime.now(UTC)))
+    _write(home, feed, FeedRun("added", datetime.now(UTC)))
 
 
 def note_failed_start(home: Home, feeds: list[str], reason: str) -> None:
@@ -79,7 +79,7 @@ def note_failed_start(home: Home, feeds: list[str], reason: str) -> None:
     with suppress(OSError):
         for feed in feeds:
             if not _is_running(home, feed):
-                _write(home, feed, Run("failed", datetime.now(UTC), reason))
+                _write(home, feed, FeedRun("failed", datetime.now(UTC), reason))
 
 
 def note_removed(home: Home, feed: str) -> None:
@@ -92,14 +92,14 @@ def removal_marker(home: Home, feed: str) -> Path:
     return feed_path(home, feed, "removed")
 
 
-def _read(home: Home, feed: str) -> Run | None:
+def _read(home: Home, feed: str) -> FeedRun | None:
     try:
-        return msgspec.json.decode(feed_path(home, feed, "json").read_bytes(), type=Run)
+        return msgspec.json.decode(feed_path(home, feed, "json").read_bytes(), type=FeedRun)
     except (OSError, msgspec.DecodeError):
         return None
 
 
-def _write(home: Home, feed: str, run: Run) -> None:
+def _write(home: Home, feed: str, run: FeedRun) -> None:
     write_atomically(feed_path(home, feed, "json"), msgspec.json.encode(run))
 
 

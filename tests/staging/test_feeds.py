@@ -14,7 +14,7 @@ from crossduck.flows.scheduling.cron import next_due
 from crossduck.outputs.answers.feed_status import feed_statuses
 from crossduck.staging.feeds.definition import api_time, slice_of
 from crossduck.staging.feeds.feed_file import add_feed, remove_feed
-from crossduck.staging.feeds.feed_runs import Run, feed_path, recorded_run
+from crossduck.staging.feeds.feed_runs import FeedRun, feed_path, recorded_run
 from tests.support.common import run_cli
 
 JOURNAL = Feed(filter="issn:1386-7857")
@@ -188,7 +188,7 @@ def test_a_killed_run_is_a_problem(home):
 )
 def test_a_scheduled_feed_becomes_overdue(home, outcome, cron, hours_ago, is_overdue):
     add_feed(home, "j", Feed(filter="member:1", cron=cron))
-    run = Run(outcome, datetime.now(UTC) - timedelta(hours=hours_ago))
+    run = FeedRun(outcome, datetime.now(UTC) - timedelta(hours=hours_ago))
     feed_path(home, "j", "json").write_bytes(msgspec.json.encode(run))
     assert ("overdue" in (status(home).problem or "")) == is_overdue
 

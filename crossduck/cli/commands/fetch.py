@@ -1,6 +1,5 @@
 """The fetch command."""
 
-import json
 import os
 import shutil
 import sys
@@ -16,9 +15,6 @@ from crossduck.cli import terminal
 from crossduck.cli.commands.options import AcceptOption, EncodingOption, HomeOption
 from crossduck.core.errors import UsageError
 from crossduck.core.home import Home
-
-# Prefect's server refuses a flow run with more than 512 KB of parameters.
-_LONGEST_ARGUMENTS = 500_000
 
 
 def fetch(
@@ -83,8 +79,6 @@ def _check_usage(
         raise UsageError("Nothing to fetch. Give DOIs, --from-file, --cited or --funders.")
     if column and not from_file:
         raise UsageError("--column picks a column of a file. Add --from-file.")
-    if len(json.dumps(dois)) > _LONGEST_ARGUMENTS:
-        raise UsageError("These are too many arguments. Put the DOIs in a file for --from-file.")
     if len(dois) == 1 and "10." not in dois[0] and os.path.isfile(dois[0]):
         raise UsageError(f"{dois[0]} is a file, not a DOI. Put --from-file before it.")
 
