@@ -64,7 +64,7 @@ def work_keys(works: pl.DataFrame) -> pl.DataFrame:
         initials(_main_words()).str.head(3),
     )
     parts = {
-        "year": _values(rows, "years"),
+        "year": _values(rows, "years").unique(),
         "volume": _values(rows, "volume"),
         "page": _values(rows, "pages"),
         "title": _title_starts(rows, "titles"),
