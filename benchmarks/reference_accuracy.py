@@ -22,8 +22,7 @@ from crossduck.transforms.references.matcher import match
 from crossduck.warehouse.bibliographic import REFERENCE_COLUMNS, described_works
 from crossduck.warehouse.storage.access import reading
 
-# How often another work takes each of title, first author, year, and volume with page.
-_SHARED = 0.3
+_TRAITS = (("titles",), ("names",), ("years",), ("containers",), ("volume", "pages"))
 
 
 @dataclass(frozen=True)
@@ -88,8 +87,11 @@ def _usable(references: pl.DataFrame, half: str) -> pl.DataFrame:
 
 
 def other_works(labelled: Labelled, number: int) -> pl.DataFrame:
-    """Look-alikes of the works and of what the references cite, in journals of related names."""
-    cited = labelled.references.filter(pl.col("title").is_not_null()).select(
+    """Each has two traits of one held or cited work, and the other three of three others.
+
+    None stands on a page where a held or cited work of its journal begins: it would be that work.
+    """
+    cited = labelled.references.unique("truth", keep="first", maintain_order=True).select(
         "volume",
         titles=pl.concat_list("title"),
         names=pl.concat_list("author"),
@@ -98,38 +100,36 @@ def other_works(labelled: Labelled, number: int) -> pl.DataFrame:
         pages=pl.concat_list("page"),
     )
     pool = pl.concat([labelled.works, cited], how="diagonal_relaxed")
+    taken = pool.select(_place()).to_series().implode()
+    pool = pool.filter(pl.col("titles").list.first().is_not_null())
+    wanted, number = number, number + number // 5
     random = np.random.default_rng(1)
-    model = random.integers(len(pool), size=number)
-
-    def drawn(*columns: str, shared: float = _SHARED) -> pl.DataFrame:
-        others = random.integers(len(pool), size=number)
-        return pool.select(columns)[np.where(random.random(number) < shared, model, others)]
-
-    def spliced(column: str) -> pl.Series:
-        """The first half of one name, and the second half of another."""
-        words = pl.col(column).list.first().str.split(" ")
-        middle = (words.list.len() + 1) // 2
-        start = drawn(column).select(words.list.head(middle).list.join(" ")).to_series()
-        end = drawn(column, shared=0).select(words.list.tail(middle).list.join(" ")).to_series()
-        return start + " " + end
-
-    others = pl.concat(
-        [drawn("titles", shared=1), drawn("names"), drawn("years"), drawn("volume", "pages")],
-        how="horizontal",
-    )
-    keeps_title = pl.Series(random.random(number) < _SHARED)
-    # A journal that exists cannot have a second article on a page, so these have none.
-    journals = spliced("containers")
-    real = pool["containers"].explode().drop_nulls().str.to_lowercase().implode()
-    is_real = journals.str.to_lowercase().is_in(real).fill_null(value=True)
-    return others.with_columns(
+    shape = (number, len(_TRAITS))
+    is_shared = random.random(shape).argsort() < 2
+    model, others = (random.integers(len(pool), size=size) for size in ((number, 1), shape))
+    rows = np.where(is_shared, model, others)
+    drawn = [pool.select(trait)[rows[:, place]] for place, trait in enumerate(_TRAITS)]
+    # Few real titles are shared, so nine in ten end like another title.
+    words = pl.col("titles").list.first().str.split(" ")
+    half = (words.list.len() + 1) // 2
+    spliced = words.list.head(half).list.concat(words.list.tail(half).shuffle(1)).list.join(" ")
+    is_kept = pl.Series(random.random(number) < 0.1)
+    others = pl.concat(drawn, how="horizontal").with_columns(
         doi=pl.format("10.5555/other.{}", pl.int_range(number)),
         type=pl.lit("journal-article"),
-        titles=pl.when(keeps_title).then("titles").otherwise(pl.concat_list(spliced("titles"))),
-        containers=pl.concat_list(
-            pl.when(is_real).then(pl.lit("Annals of Inquiry")).otherwise(journals)
-        ),
+        titles=pl.when(is_kept).then("titles").otherwise(pl.concat_list(spliced)),
     )
+    return others.filter(~_place().is_in(taken).fill_null(value=False)).head(wanted)
+
+
+def _place() -> pl.Expr:
+    """The initials of the journal, the volume and the first page."""
+    journal = pl.col("containers").list.first().str.to_lowercase()
+    words = journal.str.replace_all(r"\b(?:the|of|and|in|for|usa|u s a)\b", "")
+    numbers = (
+        each.str.extract(r"\d+", 0) for each in (pl.col("volume"), pl.col("pages").list.first())
+    )
+    return pl.concat_str(words.str.replace_all(r"\W*(\w)\w*\W*", "$1"), *numbers, separator=" ")
 
 
 def accuracies(labelled: Labelled, others: int = 0) -> dict[str, Accuracy]:

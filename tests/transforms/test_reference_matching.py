@@ -41,12 +41,26 @@ WORKS = [
     described("review", "The natural history of estuaries", "Shaw", 1969, "Oikos", "20", "160"),
     described("twin-a", "Salt marshes under rising seas", "Lee", 2010, "Oikos", "119", "5"),
     described("twin-b", "Salt marshes under rising seas", "Lee", 2010, "Oikos", "119", "5"),
-    described("alone", "Lichens as monitors of air quality", "Nowak", 2005, "Oikos", "110", "71"),
+    described(
+        "alone",
+        "Lichens as monitors of air quality",
+        "Nowak",
+        2005,
+        "Oikos",
+        "110",
+        "71",
+        issue="1",
+    ),
+    described("waves", "Waves on coasts: 1. A new approach", "Illig", 2005, "Oikos", "110", "9"),
+    described("xue", "Auctions with budgets", "Xue", 2014, "Review of Economic Studies", "58", "1"),
     described("sequel", "Dune beetles of Namibia. Part 2", "Ncube", 1990, "Oikos", "57", "9"),
 ]
 MOSS = {"title": TITLE, "author": "Müller", "year": 2020, "journal": HYDROLOGY}
 PLACE = {"year": 2020, "journal": "J. Appl. River Hydrol.", "volume": "7", "page": "112"}
 LICHENS = {"title": "Lichens as monitors of air quality", "author": "Nowak", "year": 2005}
+IN_A_VOLUME = {"year": 2005, "journal": "Oikos", "volume": "110"}
+IN_OIKOS = IN_A_VOLUME | {"author": "Nowak"}
+AT_A_PAGE = {"year": 2014, "journal": "Rev Econ Stud", "volume": "58", "page": "1"}
 CASES = {
     "all fields": (MOSS | PLACE, "moss"),
     "no volume yet": (MOSS, "moss"),
@@ -65,9 +79,21 @@ CASES = {
     "a year off": (PLACE | {"year": 2021}, "moss"),
     "two years off": (PLACE | {"year": 2022}, None),
     "an acronym": (PLACE | {"journal": "JARH"}, "moss"),
-    "no page": ({"author": "Nowak", "year": 2005, "journal": "Oikos", "volume": "110"}, "alone"),
-    "two by one author in a volume": (
-        PLACE | {"author": "Müller", "page": None, "issue": "2", "volume": "7"},
+    "a surname in a volume": (IN_OIKOS, None),
+    "a surname in an issue": (IN_OIKOS | {"issue": "1"}, "alone"),
+    "the other part of a volume": (
+        {"title": "Waves on coasts: 2. Their height", "author": "Illig"} | IN_A_VOLUME,
+        None,
+    ),
+    "Xu is not Xue": (AT_A_PAGE | {"author": "Xu"}, None),
+    "Xue": (AT_A_PAGE | {"author": "Xue"}, "xue"),
+    "an acronym in a text": ("Xue, L. (2014), RES 58, 1", "xue"),
+    "a last word like an acronym": (AT_A_PAGE | {"journal": "Cem Concr Res"}, None),
+    "the same in a text": ("Cem. Concr. Res. 58, 1 (2014)", None),
+    "the data of an article": (f'Nowak, P. 2005. Data and Code for: "{LICHENS["title"]}."', None),
+    "two references in one": (
+        f"Nowak P (2005) {LICHENS['title']}. Oikos 110:71. "
+        "Xue L (2014) Auctions with budgets. Review of Economic Studies 58:1",
         None,
     ),
     "no volume": (PLACE | {"author": "Müller", "volume": None}, "moss"),
@@ -163,9 +189,10 @@ def test_either_side_may_be_empty():
 
 
 @pytest.mark.parametrize(("more", "expected"), [(-1, "alone"), (0, None)])
-def test_a_title_that_too_many_works_share_finds_none(more, expected):
+def test_a_title_that_too_many_works_of_a_year_share_finds_none(more, expected):
     namesakes = [
-        described(str(n), LICHENS["title"], "Smith", 1990, "Oikos")
+        described(f"{year}.{n}", LICHENS["title"], "Smith", year, "Oikos")
+        for year in (1990, 2005)
         for n in range(blocking.MOST_WORKS_FOR_A_KEY + more)
     ]
     assert found([LICHENS], WORKS + namesakes) == [expected]
@@ -173,7 +200,7 @@ def test_a_title_that_too_many_works_share_finds_none(more, expected):
 
 def test_keys_stay_what_homes_have_stored():
     works = read_works(pl.DataFrame([{"doi": "a", "titles": ["Eels"]}]))
-    assert blocking.work_keys(works)["key"].to_list() == [-8732530839389427355]
+    assert blocking.work_keys(works)["key"].to_list() == [-1037606258833612176]
 
 
 @pytest.mark.real_data

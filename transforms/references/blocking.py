@@ -1,17 +1,17 @@
 """Blocking keys: a reference is compared only with the works that share one with it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
 import polars as pl
 
-from crossduck.transforms.references.descriptions import initials, journal_words, name_words
+from crossduck.transforms.references.descriptions import YEAR, initials, journal_words, name_words
 
 # A key that more works share, such as the title "Editorial", proposes none of them.
 MOST_WORKS_FOR_A_KEY = 20
-# Only so much of a key counts, so a title may end in any way.
+# Only so much of a part counts, so a title may end in any way.
 _KEY_BYTES = 32
 # Longer than most names, so that a list of authors gives no key.
 _PHRASE = r"[a-z]{14,}|[^\x00-\x7f]{5,}"
@@ -26,15 +26,18 @@ class Key:
     unless: tuple[str, ...] = ()
 
 
-KEYS = {
-    "t": Key(("title",)),
-    "j": Key(("volume", "page", "journal")),
-    "a": Key(("volume", "page", "surname")),
-    "v": Key(("year", "volume", "surname"), unless=("title", "page")),
-    "p": Key(("year", "page", "surname"), unless=("title", "volume")),
-}
+KEYS = (
+    Key(("title",)),
+    # For a title that begins as many others do.
+    Key(("title", "year"), unless=("page",)),
+    Key(("volume", "page", "journal")),
+    Key(("volume", "page", "surname")),
+    Key(("year", "page", "surname"), unless=("title", "volume")),
+    Key(("volume", "issue", "surname"), unless=("title", "page")),
+)
 # For each part, its values, and the row that each belongs to.
 _Parts = dict[str, pl.DataFrame]
+_Numbers = np.typing.NDArray[np.uint64]
 _VALUE = pl.col("value")
 
 
@@ -43,15 +46,17 @@ def reference_keys(references: pl.DataFrame) -> pl.DataFrame:
     rows = references.with_row_index("row")
     placed = rows.filter(pl.any_horizontal(pl.col("volume", "page").is_not_null()))
     first_author = pl.coalesce("author", "text").str.extract(r"[^,;:()\[\]0-9]{2,40}", 0)
+    written_year = pl.col("text").str.extract(rf"(?-u:\b){YEAR}", 0).cast(pl.Int32)
     journals = _values(placed, pl.coalesce("journal", "journal_end"))
     texts = _closed(_values(rows.filter(pl.col("title").is_null()), "text"))
     parts = {
-        **{name: _values(placed, name) for name in ("year", "volume", "page")},
+        **{name: _numbers(_values(placed, name)) for name in ("volume", "issue", "page")},
+        "year": _values(rows, pl.coalesce("year", written_year)),
         "title": pl.concat([_title_starts(rows, "title"), _values(texts, _phrases())]),
         "journal": _of_each_distinct(journals, _journal_ending(_main_words().list.last())),
         "surname": _values(_values(placed, first_author), name_words(_VALUE).list.head(2)),
     }
-    return _owned(_keys(parts, are_references=True), references["id"])
+    return _keys(parts, references["id"], are_references=True)
 
 
 def work_keys(works: pl.DataFrame) -> pl.DataFrame:
@@ -65,13 +70,16 @@ def work_keys(works: pl.DataFrame) -> pl.DataFrame:
     )
     parts = {
         "year": _values(rows, "years").unique(),
-        "volume": _values(rows, "volume"),
-        "page": _values(rows, "pages"),
+        "volume": _numbers(_values(rows, "volume")),
+        "issue": _numbers(_values(rows, "issue")),
+        "page": _numbers(_values(rows, "pages")),
         "title": _title_starts(rows, "titles"),
-        "journal": _of_each_distinct(_values(rows, "containers"), pl.concat_list(endings)).unique(),
+        "journal": _of_each_distinct(
+            _values(rows, "containers"), pl.concat_list(endings).list.unique()
+        ),
         "surname": _values(rows, name_words(pl.col("names").list.first()).list.head(2)),
     }
-    return _owned(_keys(parts, are_references=False), works["doi"])
+    return _keys(parts, works["doi"], are_references=False)
 
 
 def candidates(of_references: pl.DataFrame, of_works: pl.DataFrame) -> pl.DataFrame:
@@ -83,6 +91,10 @@ def candidates(of_references: pl.DataFrame, of_works: pl.DataFrame) -> pl.DataFr
 def _values(rows: pl.DataFrame, values: str | pl.Expr) -> pl.DataFrame:
     found = rows.select("row", value=values)
     return (found.explode("value") if found["value"].dtype == pl.List else found).drop_nulls()
+
+
+def _numbers(part: pl.DataFrame) -> pl.DataFrame:
+    return _values(part, _VALUE.cast(pl.UInt64, strict=False))
 
 
 def _of_each_distinct(part: pl.DataFrame, values: pl.Expr) -> pl.DataFrame:
@@ -102,8 +114,11 @@ def _phrases() -> pl.Expr:
 def _title_starts(rows: pl.DataFrame, column: str) -> pl.DataFrame:
     """Its own start, and its first long phrase, by which it is found in a text."""
     closed = _closed(_values(_values(rows, column), _VALUE.str.head(100)))
-    whole = _values(closed, _VALUE.str.replace_all("[[:punct:]]+", "")).filter(_VALUE != "")
-    return pl.concat([whole, _values(closed, _VALUE.str.extract(_PHRASE, 0))])
+    # Most titles are one phrase.
+    parted = closed.filter(_VALUE.str.contains(r"[!-@\[-`{-~\x80-\x{10ffff}]"))
+    whole = _values(parted, _VALUE.str.replace_all("[[:punct:]]+", "")).filter(_VALUE != "")
+    plain = closed.filter(_VALUE.str.contains("^[a-z]+$"))
+    return pl.concat([plain, whole, _values(parted, _VALUE.str.extract(_PHRASE, 0))])
 
 
 def _main_words() -> pl.Expr:
@@ -115,30 +130,37 @@ def _journal_ending(last_word: pl.Expr) -> pl.Expr:
     return last_word.str.head(pl.when(last_word.str.len_chars() < 3).then(1).otherwise(3))
 
 
-def _keys(parts: _Parts, *, are_references: bool) -> Iterator[pl.DataFrame]:
-    for name, key in KEYS.items():
-        first, *others = (parts[part].rename({"value": part}) for part in key.parts)
+def _keys(parts: _Parts, owners: pl.Series, *, are_references: bool) -> pl.DataFrame:
+    """In the order of their owners, and of their values."""
+    numbered = {
+        name: pl.DataFrame({"row": part["row"], name: _numbered(part["value"])})
+        for name, part in parts.items()
+    }
+    found = []
+    for number, key in enumerate(KEYS):
+        first, *others = (numbered[part] for part in key.parts)
         for part in key.unless if are_references else ():
-            first = first.join(parts[part], on="row", how="anti")
-        rows = reduce(lambda found, part: found.join(part, on="row"), others, first)
-        padding = pl.lit(" " * _KEY_BYTES)
-        yield rows.select(
-            "row", key=pl.concat_str(pl.lit(name), *key.parts, padding, separator=" ")
-        )
+            first = first.join(numbered[part], on="row", how="anti")
+        rows = reduce(lambda joined, part: joined.join(part, on="row"), others, first)
+        values = _mixed((rows[part].to_numpy() for part in key.parts), number)
+        found.append(pl.DataFrame({"row": rows["row"], "key": values.view(np.int64)}))
+    keys = pl.concat(found).sort("row", "key")
+    keys = keys.filter(pl.any_horizontal(pl.all().ne_missing(pl.all().shift())))
+    return pl.DataFrame([owners.gather(keys["row"]), keys["key"]])
 
 
-def _owned(keys: Iterator[pl.DataFrame], owners: pl.Series) -> pl.DataFrame:
-    found = pl.concat(keys)
-    found = found.with_columns(key=_numbered(found["key"])).unique().sort("row")
-    return pl.DataFrame([owners.gather(found["row"]), found["key"]])
+def _numbered(values: pl.Series) -> pl.Series:
+    if values.dtype.is_integer():
+        return values.cast(pl.UInt64, wrap_numerical=True)
+    padded = (values + " " * _KEY_BYTES).cast(pl.Binary).bin.head(_KEY_BYTES)
+    words = padded.bin.reinterpret(dtype=pl.Array(pl.UInt64, _KEY_BYTES // 8))
+    return pl.Series(_mixed(words.to_numpy().T), dtype=pl.UInt64)
 
 
-def _numbered(keys: pl.Series) -> pl.Series:
+def _mixed(columns: Iterable[_Numbers], seed: int = 0) -> _Numbers:
     """A hash that is spelt out: keys are stored, and polars' own changes with its version."""
-    quarters = pl.Array(pl.UInt64, _KEY_BYTES // 8)
-    words = keys.cast(pl.Binary).bin.head(_KEY_BYTES).bin.reinterpret(dtype=quarters).to_numpy()
-    mixed = np.zeros(len(keys), np.uint64)
-    for word in words.T:
-        mixed = (mixed ^ word) * np.uint64(0x9E3779B97F4A7C15)
+    mixed = np.array([(seed + 1) << 48], np.uint64)
+    for column in columns:
+        mixed = (mixed ^ column) * np.uint64(0x9E3779B97F4A7C15)
         mixed ^= mixed >> np.uint64(32)
-    return pl.Series(mixed.view(np.int64))
+    return mixed

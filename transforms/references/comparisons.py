@@ -37,10 +37,14 @@ _PART = r"(?-u:\b)(?:part|teil|partie|parte)\W{1,2}([ivx]{1,5}|\d\d?|one|two|thr
 _NOTICE = (
     r"(?:^|[^a-z\s]\s*)(?:(?:an?|authors?'?s?|publisher'?s?|editorial|further|replication|online)\s)?"
     r"(errat|corrigend|correction|addend|retraction|expression of concern|comment|repl|rejoinder"
-    r"|response|discussion|appendix|supplement|data for)(?:um|a|s|y|ies|ary| note| notice)?"
+    r"|response|discussion|appendix|supplement)(?:um|a|s|y|ies|ary| note| notice)?"
     r"(?:\s*$|\s*[^a-z0-9\s-]|\s(?:to|on|for|of)\s*[^a-z\s])"
 )
+# As in "Replication data for: ...".
+_MATERIALS = r'(?:data|dataset|code|package|files)\s(?:for|from)\s*[:"]'
 _WORDED_LIKE_A_TITLE = rf'"|\s(?:of|for|in|on|with|from|to|by|an)\s|(?:{LETTER}[\s-]*){{30}}'
+# After a comma, a bracket, or the stop of a word that is too long for an abbreviation.
+_ENDS_IN_ONE_WORD = r'(?:^|[,)"?\d]\.?|[a-z]{7}\.)\s*[a-z]+$|[a-z]\.\s*[a-z]{4,}$'
 _LIST_OF_NAMES = rf"{LETTER}{{2}}.*[,(]|\sand\s|\set al"
 # A record may list the members of a group that a reference names.
 _GROUP = r"^[^,.]*(?:collaboration|consortium|group|team|investigators|committee)"
@@ -113,9 +117,12 @@ def _reference_sides(references: pl.DataFrame) -> pl.DataFrame:
         long_words=long_words(worded),
         source=journal_words(pl.coalesce(journal, before_place.str.tail(120))),
         source_ends_a_text=journal.is_null(),
+        source_is_one_word=pl.coalesce(
+            journal_words(journal).list.len() == 1, before_place.str.contains(_ENDS_IN_ONE_WORD)
+        ),
         whole=squashed(text),
         part=arabic(worded.str.extract(_PART)),
-        notice=worded.str.extract(_NOTICE),
+        notice=_kind_of_notice(worded),
         is_unpublished=pl.concat_str(journal, text, title, separator=" ", ignore_nulls=True)
         .str.contains(_UNPUBLISHED)
         .and_(pl.col("page").is_null() | pl.col("volume").is_null()),
@@ -130,8 +137,13 @@ def _work_sides(works: pl.DataFrame) -> pl.DataFrame:
         first_surnames=name_words(pl.col("names").list.first()),
         all_surnames=name_words(pl.col("names").list.join(" ")),
         its_part=arabic(longest.str.extract(_PART)),
-        its_notice=longest.str.extract(_NOTICE),
+        its_notice=_kind_of_notice(longest),
     )
+
+
+def _kind_of_notice(wording: pl.Expr) -> pl.Expr:
+    is_material = wording.str.contains(_MATERIALS)
+    return pl.when(is_material).then(pl.lit("data")).otherwise(wording.str.extract(_NOTICE))
 
 
 def _level(agrees: pl.Expr) -> pl.Expr:
@@ -317,7 +329,9 @@ def _journals(both: pl.DataFrame) -> pl.DataFrame:
     """same: also as an abbreviation or acronym. related: one name goes on where the other ends."""
     own, source = pl.col("own"), pl.col("source")
     rows = (
-        both.select("pair", "containers", "source", "source_ends_a_text", "whole")
+        both.select(
+            "pair", "containers", "source", "source_ends_a_text", "source_is_one_word", "whole"
+        )
         .explode("containers")
         .with_columns(own=journal_words(pl.col("containers")))
         .filter(own.list.len() > 0)
@@ -334,6 +348,8 @@ def _journals(both: pl.DataFrame) -> pl.DataFrame:
         _scored(LCSseq.similarity, one, other) == shorter
     )
     is_acronym = (own.list.len() > 2) & (given.list.last() == initials(own))
+    # "Cem. Concr. Res." does not end in the acronym of the Review of Economic Studies.
+    is_acronym &= pl.col("source_is_one_word")
     is_in_text = pl.col("whole").str.contains(
         squashed(pl.col("containers").str.replace("^the ", "")), literal=True
     )

@@ -1,5 +1,7 @@
 """What the matcher takes as a reference and as a work, and how it reads each."""
 
+from string import ascii_lowercase
+
 import polars as pl
 
 from crossduck.transforms.references.spelling import LETTER, first_number, folded, words
@@ -68,6 +70,8 @@ _NOT_IN_A_JOURNAL = (
     "the of and for in on at to de des du la le les et der die fur und y del di da do "
     "section sect series ser part usa"
 )
+# Inside a name only: Xue is not Xu.
+_UMLAUTS = {f"{vowel}e{after}": vowel + after for vowel in "aou" for after in ascii_lowercase}
 _NOT_A_NAME = "and et al others anonymous anon the of for van von de der den da di del la le jr"
 
 
@@ -121,7 +125,7 @@ def initials(word_lists: pl.Expr) -> pl.Expr:
 
 def name_words(names: pl.Expr) -> pl.Expr:
     """Without initials and particles, and with Mueller as Müller."""
-    plain = names.str.replace_many({"ae": "a", "oe": "o", "ue": "u"})
+    plain = names.str.replace_many(_UMLAUTS)
     found = words(plain).list.filter(pl.element().str.len_bytes() > 1)
     return _without(found, _NOT_A_NAME)
 

@@ -12,7 +12,7 @@ WEIGHTS = {
     "author": {"same": 4, "near": 2, "other": -5},
     "year": {"same": 2, "near": 1, "other": -5},
     "journal": {"same": 6, "related": 2, "other": -5},
-    "volume": {"same": 3, "near": 1, "other": -3},
+    "volume": {"same": 3, "near": 2, "other": -3},
     "page": {"same": 4, "near": 2, "other": -4},
     "issue": {"other": -2},
     "part": {"other": -20},
@@ -37,18 +37,23 @@ def match(references: pl.DataFrame, works: pl.DataFrame) -> pl.DataFrame:
 
 def choose(compared: pl.DataFrame) -> pl.DataFrame:
     score = pl.col("score")
-    # A column or an annual report comes back under one title, by one author, in one journal.
-    is_placed = pl.any_horizontal(pl.col("year", "volume", "page").is_not_null())
     return (
-        compared.select("id", "doi", score=_score(), is_placed=is_placed)
+        compared.select("id", "doi", *weighed())
         .filter(score > score.max().over("id") - LEAST_LEAD)
-        .filter(pl.len().over("id") == 1, score >= LEAST_SCORE, "is_placed")
-        .drop("is_placed")
+        .filter(pl.len().over("id") == 1, "is_enough")
+        .drop("is_enough")
     )
 
 
-def _score() -> pl.Expr:
-    return pl.sum_horizontal(
+def weighed() -> tuple[pl.Expr, pl.Expr]:
+    """Of a compared pair: its `score`, and whether it `is_enough` for a link if it has no rival."""
+    score = pl.sum_horizontal(
         pl.col(name).cast(pl.String).replace_strict(weights, default=0, return_dtype=pl.Float64)
         for name, weights in WEIGHTS.items()
     )
+    # A column or an annual report comes back under one title, by one author, in one journal.
+    is_placed = pl.any_horizontal(pl.col("year", "volume", "page").is_not_null())
+    # A volume can hold many works by one surname, of which only one is loaded.
+    is_singled_out = pl.any_horizontal(pl.col("title", "page", "issue").is_in(["same", "near"]))
+    is_enough = (score >= LEAST_SCORE) & is_placed & is_singled_out.fill_null(value=False)
+    return score.alias("score"), is_enough.alias("is_enough")
