@@ -6,6 +6,7 @@ from crossduck.warehouse.views.affiliations import AFFILIATIONS
 from crossduck.warehouse.views.changes import CHANGES
 from crossduck.warehouse.views.macros import MACROS, Macro
 from crossduck.warehouse.views.queries import view_query
+from crossduck.warehouse.views.statements import STATEMENT_COVERAGE, STATEMENTS
 
 __all__ = ["MACROS", "VIEWS", "Macro", "view_query"]
 
@@ -25,6 +26,8 @@ VIEWS: tuple[Table, ...] = (
     citations.CITATION_METRICS,
     identities.OPEN_ACCESS,
     identities.RESEARCHERS,
+    STATEMENTS,
+    STATEMENT_COVERAGE,
     overviews.METADATA_COVERAGE,
     overviews.JOURNAL_METRICS,
     readable.AUTHORSHIPS,

@@ -15,6 +15,7 @@ from crossduck.warehouse.views.search import SEARCH, search_body
 
 # About three times the count of the most cited paper of all. The gate warns from the same number.
 MOST_CITATIONS = 1_000_000
+MOST_REFERENCES = 100_000
 _YEARS = GateSettings()
 
 
@@ -40,6 +41,14 @@ MACROS = (
         f"The count, or null when it is negative or over {MOST_CITATIONS:,}, as a few of "
         "Crossref's are. Views give counts through it; tables keep them as deposited.",
         lambda: f"CASE WHEN cited_by_count BETWEEN 0 AND {MOST_CITATIONS} THEN cited_by_count END",
+    ),
+    Macro(
+        "plausible_references",
+        "reference_count",
+        f"The count, or null when it is negative or over {MOST_REFERENCES:,}.",
+        lambda: (
+            f"CASE WHEN reference_count BETWEEN 0 AND {MOST_REFERENCES} THEN reference_count END"
+        ),
     ),
     Macro(
         "plausible_year",
