@@ -3,8 +3,11 @@
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
+from datetime import timedelta
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from crossduck.core.check_results import CheckResult
 from crossduck.core.errors import CrossduckError, UsageError
 from crossduck.core.home import Home
 from crossduck.core.results import ExportResult, FeedResult, LoadResult
@@ -110,6 +113,29 @@ def export(
         partition_by=partition_by,
         format=format,
         exact=exact,
+    )
+
+
+def check(
+    file: PathLike,
+    *,
+    home: PathLike | None = None,
+    columns: str | Iterable[str] = (),
+    max_age: float | None = None,
+    offline: bool = False,
+    encoding: str | None = None,
+) -> CheckResult:
+    """Find the retracted works and wrong DOIs in a list of references. `max_age` is in days."""
+    from crossduck.outputs.check.checking import check_bibliography
+    from crossduck.staging.lists.bibliographies import read_bibliography
+
+    if max_age is not None and not 0 <= max_age <= 36_500:
+        raise UsageError(f"max_age is a number of days from 0 to 36,500; not {max_age}.")
+    return check_bibliography(
+        Home.locate(home),
+        read_bibliography(Path(file), _listed(columns), known_encoding(encoding)),
+        max_age=None if max_age is None else timedelta(days=max_age),
+        offline=offline,
     )
 
 

@@ -7,11 +7,10 @@ from typing import Any
 from crossduck.core.errors import CrossduckError
 from crossduck.core.messages import report_progress
 from crossduck.staging.api.lookup import Findings, Lookup
-from crossduck.staging.lists.entry import ListEntry
 
-_CANDIDATES = 5
 # In UTF-8, so that the request stays under Crossref's limit when each byte takes three.
 _LONGEST_QUERY = 900
+_FIRST_NAMES = 250
 
 
 @dataclass
@@ -20,6 +19,10 @@ class Crossref:
     lookup: Lookup | None
     findings: Findings = field(default_factory=Findings)
     outage: str | None = None
+
+    @property
+    def silence(self) -> str:
+        return "did not answer" if self.lookup else "was not asked"
 
     def find(self, entries: Sequence[Sequence[str]]) -> list[Any]:
         """Settle the spellings in `findings`, and give the records that arrived."""
@@ -42,13 +45,15 @@ class Crossref:
 
         return self._each("Asking for agencies", ask, entries)
 
-    def candidates(self, entries: Iterable[ListEntry]) -> dict[ListEntry, list[Any]]:
-        def ask(lookup: Lookup, entry: ListEntry) -> list[Any]:
-            words = f"{entry.title} {entry.year or ''} {entry.authors[:200]} {entry.text}"
-            query = " ".join(words.split()).encode(errors="ignore")[:_LONGEST_QUERY]
-            return lookup.search(query.decode(errors="ignore"), _CANDIDATES)
+    def candidates(self, citations: Iterable[str], rows: int) -> dict[str, list[Any]]:
+        def ask(lookup: Lookup, citation: str) -> list[Any]:
+            words = " ".join(citation.split()).encode(errors="ignore")
+            # The names come first, and the title and journal last.
+            if len(words) > _LONGEST_QUERY:
+                words = words[:_FIRST_NAMES] + b" " + words[_FIRST_NAMES - _LONGEST_QUERY :]
+            return lookup.search(words.decode(errors="ignore"), rows)
 
-        return self._each("Searching Crossref", ask, entries)
+        return self._each("Searching Crossref", ask, citations)
 
     def _each(
         self, label: str, ask: Callable[[Lookup, Any], Any], items: Iterable[Any]

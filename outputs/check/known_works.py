@@ -8,13 +8,16 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from typing import Any, NamedTuple
 
 import duckdb
+import polars as pl
 
 from crossduck.core.home import Home
-from crossduck.outputs.check.agreement import LABEL, SUBTITLE, Work
+from crossduck.transforms.references.blocking import reference_keys, work_keys
+from crossduck.transforms.references.descriptions import read_references, read_works
+from crossduck.warehouse.bibliographic import described_works
 from crossduck.warehouse.history.journal import require_database
 from crossduck.warehouse.queries import records, single_value
 from crossduck.warehouse.sqltext import identifier, literal
@@ -24,57 +27,41 @@ from crossduck.warehouse.tables import WORK_TABLES
 from crossduck.warehouse.views import VIEWS, view_query
 
 _ASKED = "(SELECT unnest($dois::VARCHAR[]))"
-_WORKS = f"""
-    WITH names AS (
-        SELECT doi, list(coalesce(family, name, given) ORDER BY kind <> 'author', kind, position)
-            FILTER (coalesce(family, name, given) IS NOT NULL) AS names
-        FROM work_contributors WHERE doi IN {_ASKED} GROUP BY doi
-    ), others AS (
-        SELECT doi, list(title ORDER BY kind, position) AS titles FROM work_other_titles
-        WHERE doi IN {_ASKED} AND kind IN ('title', 'original_title') GROUP BY doi
-    )
-    SELECT
-        doi, type, subtitle, container_title AS container, volume,
-        list_filter([title, original_title] || coalesce(others.titles, []), lambda x: x NOTNULL)
-            AS titles,
-        coalesce(names, []) AS names,
-        list_filter(
-            [published_year, year(published_print_date), year(published_online_date),
-                year(issue_print_date), year(approved_date)],
-            lambda x: x NOTNULL
-        ) AS years,
-        list_filter([page, article_number], lambda x: x NOTNULL) AS pages
-    FROM works LEFT JOIN names USING (doi) LEFT JOIN others USING (doi)
-    WHERE doi IN {_ASKED}
-"""
 # A file can be years older than its load, so only a fetch or a sync vouches for its own day.
 _AGES = f"""
-    SELECT doi, NOT is_partial AND coalesce($since < greatest(
+    SELECT doi, NOT is_partial AND coalesce($since::TIMESTAMP < greatest(
         indexed_at, CASE WHEN command IN ('fetch', 'sync') THEN started_at END
     ), false)
     FROM works LEFT JOIN ops.loads USING (load_id) WHERE doi IN {_ASKED}
 """
-_KEY = r"regexp_replace(lower(strip_accents({})), '[^\pL\pN]+', '', 'g')"
-_TITLED = f"""
-    WITH wanted AS (
-        SELECT number, {_KEY.format("text")} AS key
-        FROM (SELECT unnest($numbers::INTEGER[]) AS number, unnest($texts::VARCHAR[]) AS text)
-    ), held AS (
-        SELECT doi, regexp_replace(title, {literal(LABEL)}, '') AS title, subtitle FROM works
-        WHERE title IS NOT NULL AND published_year IN (SELECT unnest($years::INTEGER[]))
-    ), keys AS (
-        SELECT doi, unnest([
-            title, regexp_split_to_array(title, {literal(SUBTITLE)})[1], title || subtitle
-        ]) AS text FROM held
-    )
-    SELECT number, flatten(list(dois)) FROM (
-        SELECT number, list(DISTINCT doi) AS dois
-        FROM keys JOIN wanted ON key = {_KEY.format("text")}
-        WHERE key <> '' GROUP BY number, key HAVING count(DISTINCT doi) <= $most
-    ) GROUP BY number
+_NOTICES = f"""
+    SELECT doi, list(DISTINCT notice) FROM (
+        SELECT doi, other_doi AS notice FROM work_updates WHERE doi IN {_ASKED}
+        UNION ALL SELECT doi, notice_doi FROM retraction_watch WHERE doi IN {_ASKED}
+    ) WHERE notice <> doi GROUP BY doi
 """
-# A title that more works share, such as "Editorial", is left to Crossref's search.
-_MOST_NAMESAKES = 50
+_JOURNALS = """
+    SELECT DISTINCT container_title FROM works
+    WHERE type = 'journal-article' AND container_title IS NOT NULL
+"""
+# The rows about one work, which is named by its title where it has no DOI.
+_WATCH_ROWS = """(
+    SELECT *, coalesce(doi, concat_ws(' ', title, journal)) AS name FROM retraction_watch
+    WHERE title IS NOT NULL
+)"""
+_WATCHED_WORKS = rf"""
+    SELECT DISTINCT ON (name)
+        name AS doi, doi IS NOT NULL AS has_doi, [title] AS titles, [journal] AS containers,
+        [year(original_date)] AS years,
+        list_transform(authors, lambda author: regexp_extract(trim(author), '\S+$')) AS names
+    FROM {_WATCH_ROWS} ORDER BY name, record_id
+"""
+_STATUS_OF_NATURE = {
+    "retraction": "retracted",
+    "reinstatement": "reinstated",
+    "expression_of_concern": "concern",
+    "correction": "corrected",
+}
 
 
 class Status(NamedTuple):
@@ -95,9 +82,9 @@ class KnownWorks:
         for name in _views_behind("retractions"):
             db.execute(f"CREATE TEMP VIEW {name} AS {view_query(name)}")
 
-    def held(self, dois: Iterable[str], max_age: timedelta) -> dict[str, bool]:
+    def held(self, dois: Iterable[str], max_age: timedelta | None) -> dict[str, bool]:
         """Those that are known, each with whether its record is recent."""
-        since = datetime.now(UTC).replace(tzinfo=None) - max_age
+        since = None if max_age is None else datetime.now(UTC).replace(tzinfo=None) - max_age
         return dict(self._db.execute(_AGES, {"dois": list(dois), "since": since}).fetchall())
 
     def add(self, fetched: Iterable[Any]) -> None:
@@ -105,7 +92,6 @@ class KnownWorks:
         texts = [json.dumps(record).encode() for record in fetched if isinstance(record, dict)]
         if not texts:
             return
-        import polars as pl
         import pyarrow as pa
 
         from crossduck.staging.decoding.decode import decode_works
@@ -127,26 +113,58 @@ class KnownWorks:
                 f"INSERT INTO temp.fetched_{name} BY NAME FROM frame SEMI JOIN arrived USING (doi)"
             )
 
-    def works(self, dois: Iterable[str]) -> dict[str, Work]:
-        rows = self._db.execute(_WORKS, {"dois": list(dois)}).fetchall()
-        names = [column[0] for column in self._db.description]
-        return {row[0]: Work(**dict(zip(names, row, strict=True))) for row in rows}
+    def works(self, dois: Iterable[str]) -> pl.DataFrame:
+        """In the columns that the reference matcher takes."""
+        return self._db.sql(described_works(_ASKED[1:-1]), params={"dois": list(dois)}).pl()
 
-    def titled(self, titles: list[tuple[int, str]], years: Iterable[int]) -> dict[int, list[str]]:
-        """For each number, the works of those years with one of its titles. One scan for all."""
-        values = {
-            "numbers": [number for number, _ in titles],
-            "texts": [text for _, text in titles],
-            "years": list(years),
-            "most": _MOST_NAMESAKES,
+    def candidates(self, references: pl.DataFrame) -> set[str]:
+        """The works that share a blocking key with one of the references."""
+        wanted = reference_keys(read_references(references)).select("key")
+        found: set[str] = set()
+        query = described_works("SELECT doi FROM works")
+        for batch in self._db.sql(query).to_arrow_reader(100_000):
+            keys = work_keys(read_works(pl.DataFrame(batch)))
+            found.update(keys.join(wanted, on="key", how="semi")["doi"])
+        return found
+
+    def journals(self) -> list[str]:
+        return [name for (name,) in self._db.execute(_JOURNALS).fetchall()]
+
+    def notices(self, dois: Iterable[str]) -> dict[str, list[str]]:
+        """For each work, those at the other end of its links."""
+        return dict(self._db.execute(_NOTICES, {"dois": list(dois)}).fetchall())
+
+    def watched_works(self) -> pl.DataFrame:
+        """Those of the Retraction Watch file, in the columns of `works` and `has_doi`."""
+        return self._db.sql(_WATCHED_WORKS).pl()
+
+    def watched_statuses(self, names: Iterable[str]) -> dict[str, Status]:
+        """The view knows works by their DOI. For one without, its last grave notice stands."""
+        names = list(names)
+        query = f"""
+            SELECT name, nature, event_date, notice_doi FROM {_WATCH_ROWS}
+            WHERE doi IS NULL AND name IN {_ASKED}
+            ORDER BY nature IN ('retraction', 'reinstatement'), nature <> 'correction', event_date
+        """
+        return self.statuses(names) | {
+            name: _status(_STATUS_OF_NATURE[nature], day, notice, ["retraction-watch"])
+            for name, nature, day, notice in self._db.execute(query, {"dois": names}).fetchall()
+            if nature in _STATUS_OF_NATURE
         }
-        return dict(self._db.execute(_TITLED, values).fetchall()) if titles else {}
 
     def statuses(self, dois: Iterable[str]) -> dict[str, Status]:
         # Only a list of literals keeps the view from judging every work.
         listed = ", ".join(["NULL", *map(literal, dois)])
         found = records(self._db, f"FROM retractions WHERE doi IN ({listed})")
-        return {row["doi"]: _status(row) for row in found}
+        return {
+            row["doi"]: _status(
+                row["status"],
+                row["event_date"],
+                row["notice_doi"] if row["notice_doi"] != row["doi"] else None,
+                row["sources"],
+            )
+            for row in found
+        }
 
 
 def _views_behind(name: str) -> list[str]:
@@ -159,11 +177,10 @@ def _views_behind(name: str) -> list[str]:
     return needed
 
 
-def _status(row: dict[str, Any]) -> Status:
-    words = "Expression of concern" if row["status"] == "concern" else row["status"].capitalize()
-    day = f" on {row['event_date']}" if row["event_date"] else ""
-    notice = f", notice {row['notice_doi']}" if row["notice_doi"] not in (None, row["doi"]) else ""
-    return Status(row["status"], f"{words}{day}{notice} (from {', '.join(row['sources'])}).")
+def _status(status: str, day: date | None, notice: str | None, sources: list[str]) -> Status:
+    words = "Expression of concern" if status == "concern" else status.capitalize()
+    when, where = f" on {day}" if day else "", f", notice {notice}" if notice else ""
+    return Status(status, f"{words}{when}{where} (from {', '.join(sources)}).")
 
 
 @contextmanager

@@ -1,12 +1,11 @@
 import csv
 import io
 import json
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 import pytest
 
-from crossduck.outputs.check.checking import check_entries
-from crossduck.staging.lists.bibliographies import read_bibliography
+import crossduck
 from tests.support.analytics import on, update
 from tests.support.common import run_cli, work
 from tests.support.standin_index import stamp
@@ -43,10 +42,9 @@ def bibtex(key, name=None, doi=None, year=2021):
 
 @pytest.fixture
 def check(home, standin, tmp_path):
-    def check(*lines, days=7, **options):
+    def check(*lines, **options):
         (tmp_path / "list").write_text("\n".join(lines), encoding="utf-8")
-        entries = read_bibliography(tmp_path / "list").entries
-        return check_entries(home, entries, max_age=timedelta(days=days), **options)
+        return crossduck.check(tmp_path / "list", home=home.root, **options).entries
 
     return check
 
@@ -105,21 +103,26 @@ def test_the_warehouse_and_crossref_are_judged_together(home, standin, load, che
     before = files(home)
     lines = [*map(bibtex, TITLES), bibtex("elsewhere", "ok", "10.5281/zenodo.1")]
 
-    rows = check(*lines, bibtex("none", "ok", ""))
+    rows = check(*lines, bibtex("none", "ok", ""), max_age=7)
     assert findings(rows) == ["ok", "retracted", "withdrawn", "ok", "ok", "retracted", "no_doi"]
     assert "Reinstated" in rows[3].detail and "older copy" in rows[4].detail
     assert rows[-1].suggested_doi == "10.5555/ok"
     asked = str([(request.path, request.params) for request in standin.requests])
     assert "ok" not in asked and "bibliographic" not in asked
     assert files(home) == before
+    standin.add(paper("ok", indexed=today, updated_by=update("10.5555/new", "retraction")))
+    assert findings(check(bibtex("ok"))) == ["retracted"]
 
     standin.requests.clear()
     expected = ["ok", "ok", "withdrawn", "unchecked", "ok", "retracted"]
     assert findings(check(*lines, offline=True)) == expected
-    assert findings(check(bibtex("retracted"), days=36_500)) == ["ok"]
+    assert findings(check(bibtex("retracted"), max_age=36_500)) == ["ok"]
     assert standin.requests == []
     standin.fail(503)
-    assert findings(check(*lines)) == expected
+    rows = check(*lines)
+    assert findings(rows) == ["unchecked"] * 5 + ["retracted"]
+    assert rows[2].status == "withdrawn"
+    assert findings(check(*lines, max_age=7))[:2] == ["ok", "unchecked"]
 
 
 @pytest.mark.slow
@@ -128,7 +131,7 @@ def test_an_entry_that_crossref_fails_on_is_not_called_right_or_wrong(standin, c
     standin.poison = {"10.5555/retracted"}
     standin.fail(504, when=lambda request: request.path.endswith("/agency"))
     rows = check(*map(bibtex, ["retracted", "ok", "concern"]), bibtex("none", "retracted", ""))
-    assert findings(rows) == ["unchecked", "ok", "unchecked", "no_doi"]
+    assert findings(rows) == ["unchecked", "ok", "unchecked", "unchecked"]
     assert "no answer" in rows[3].detail
 
 
@@ -138,7 +141,10 @@ def test_the_command(home, standin):
     text = bibtex("ok") + "\n" + bibtex("@sum", "retracted", "10.5555/retracted")
 
     done = run_cli(home, "check", "-", "--format", "json", input=text)
-    assert (done.returncode, done.stderr.splitlines()[-1]) == (0, "2 entries: 1 ok, 1 retracted.")
+    assert (done.returncode, done.stderr.splitlines()[-1]) == (
+        0,
+        "1 retracted: entry @sum. 2 entries: 1 ok, 1 retracted.",
+    )
     assert [list(row.values())[:3] for row in json.loads(done.stdout)] == [
         ["ok", "10.5555/ok", "ok"],
         ["@sum", "10.5555/retracted", "retracted"],
@@ -147,7 +153,7 @@ def test_the_command(home, standin):
     assert done.returncode == 3
     assert [row["entry"] for row in csv.DictReader(io.StringIO(done.stdout))] == ["ok", "'@sum"]
     done = run_cli(home, "check", "-", "--fail-on", "mismatch", input=text)
-    assert (done.returncode, done.stdout.split()[:4]) == (0, ["entry", "doi", "finding", "detail"])
+    assert (done.returncode, done.stdout.split()[:4]) == (0, ["entry", "doi", "finding", "text"])
     assert run_cli(home, "check", "-", "--fail-on", "bad", input=text).returncode == 2
     standin.fail(503)
     done = run_cli(home, "check", "-", input=text)

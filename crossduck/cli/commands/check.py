@@ -1,32 +1,39 @@
 """The check command."""
 
 import re
-from collections import Counter
 from dataclasses import asdict
-from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from crossduck import api
 from crossduck.cli import terminal
 from crossduck.cli.commands.fetch import rereadable
 from crossduck.cli.commands.options import EncodingOption, HomeOption
 from crossduck.cli.commands.query import Format, print_result
-from crossduck.core.errors import CrossduckError, UsageError
-from crossduck.core.home import Home
-
-if TYPE_CHECKING:
-    from crossduck.outputs.check.checking import Checked
+from crossduck.core.check_results import FAILURES, CheckedEntry
+from crossduck.core.errors import UsageError
 
 _FAILED_ON_A_FINDING = 3
+_SHOWN = (
+    "entry",
+    "doi",
+    "finding",
+    "text",
+    "status",
+    "search",
+    "suggested_doi",
+    "suggested_status",
+    "detail",
+)
 
 
 def check(
     file: Annotated[
         Path,
         typer.Argument(
-            metavar="FILE", help="BibTeX, RIS, CSL-JSON or any list that fetch reads; - for stdin."
+            metavar="FILE", help="A manuscript, or any list that fetch reads; - for stdin."
         ),
     ],
     output: Annotated[
@@ -41,11 +48,14 @@ def check(
         typer.Option(metavar="NAME", help="A table's DOI column, by heading or number."),
     ] = None,
     max_age: Annotated[
-        int,
+        int | None,
         typer.Option(
-            metavar="DAYS", min=0, max=36_500, help="Ask Crossref again for older records."
+            metavar="DAYS",
+            min=0,
+            max=36_500,
+            help="Take the warehouse's copy of a work, if it is this recent, and do not ask.",
         ),
-    ] = 7,
+    ] = None,
     offline: Annotated[
         bool, typer.Option("--offline", help="Use only the warehouse, and send nothing.")
     ] = False,
@@ -53,30 +63,27 @@ def check(
     home: HomeOption = None,
 ) -> None:
     """Find the retracted works and the wrong DOIs in a bibliography. No table changes."""
-    from crossduck.outputs.check.checking import FINDINGS, check_entries
-    from crossduck.staging.lists.bibliographies import read_bibliography
-
     fatal = set(re.findall(r"[^\s,]+", ",".join(fail_on or ()).lower().replace("-", "_")))
-    if unknown := fatal - set(FINDINGS):
-        raise UsageError(f"--fail-on takes {', '.join(FINDINGS)}; not {min(unknown)}.")
-    with rereadable(file) as path:
-        entries = read_bibliography(path, column or (), encoding).entries
-    with terminal.progress_bars():
-        rows = check_entries(
-            Home.locate(home), entries, max_age=timedelta(days=max_age), offline=offline
+    if unknown := fatal - set(FAILURES):
+        raise UsageError(f"--fail-on takes {', '.join(FAILURES)}; not {min(unknown)}.")
+    with rereadable(file) as path, terminal.progress_bars():
+        result = api.check(
+            path,
+            home=home,
+            columns=column or (),
+            max_age=max_age,
+            offline=offline,
+            encoding=encoding,
         )
-    _print(rows, output)
-    counts = Counter(row.finding for row in rows)
-    listed = ", ".join(f"{counts[name]:,} {name}" for name in FINDINGS if counts[name])
-    terminal.message(f"{len(rows):,} {'entry' if len(rows) == 1 else 'entries'}: {listed}.")
-    if fatal & {*counts, *(row.suggested_status for row in rows)}:
+    _print(result.entries, output)
+    terminal.message(result.describe())
+    if result.having(*fatal):
         raise typer.Exit(_FAILED_ON_A_FINDING)
-    # An outage must not pass for the absence of what --fail-on guards against.
-    if fatal and counts["unchecked"] and not offline:
-        raise CrossduckError("Some entries could not be checked. Run the command again later.")
+    if fatal:
+        result.require_complete()
 
 
-def _print(rows: list["Checked"], output: Format) -> None:
+def _print(rows: list[CheckedEntry], output: Format) -> None:
     import duckdb
     import pyarrow as pa
 
@@ -84,11 +91,17 @@ def _print(rows: list["Checked"], output: Format) -> None:
 
     values = list(map(asdict, rows))
     found = pa.Table.from_pylist(values, pa.schema((name, pa.string()) for name in values[0]))
-    query = "FROM found"
-    if output == Format.TABLE:
-        # For people: no NULL, and no empty column.
-        filled = "|".join(name for name in found.column_names if any(found[name].to_pylist()))
-        query = f"SELECT coalesce(COLUMNS('^({filled})$'), '') FROM found"
     with duckdb.connect() as db:
         db.register("found", found)
-        print_result(db, checked_query(db, query), output)
+        print_result(db, checked_query(db, _query(rows, output)), output)
+
+
+def _query(rows: list[CheckedEntry], output: Format) -> str:
+    """For people: no NULL, and no column that says nothing."""
+    if output != Format.TABLE:
+        return "FROM found"
+    shown = {name: any(getattr(row, name) for row in rows) for name in _SHOWN}
+    shown["status"] = any(row.status not in (None, row.finding) for row in rows)
+    shown["search"] = any(row.finding in ("no_doi", "not_found", "mismatch") for row in rows)
+    columns = (f"coalesce({name}, '') AS {name}" for name in _SHOWN if shown[name])
+    return f"SELECT {', '.join(columns)} FROM found"
