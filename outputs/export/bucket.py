@@ -1,18 +1,18 @@
 """Exporting to S3, where nothing can be renamed and only one object changes at a time.
 
-Data goes to keys that are named for its content, so no key ever changes its meaning. The manifest
-is written last, and switches readers from the old files to the new ones in one step.
+The manifest is written last, and only over the one that was seen. It counts its generations, so
+none comes back. A file goes to a key that is named for its content and its generation, and only
+the next generation can take it over. So what one export deletes, no manifest will ever name again.
 """
 
 import hashlib
 import json
-import logging
 import os
 import re
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,30 +20,17 @@ from typing import Any
 from crossduck.core.errors import CrossduckError
 from crossduck.core.home import Home
 from crossduck.core.messages import log, report_progress
-from crossduck.outputs.export.folder import workshop
-from crossduck.outputs.export.job import checksum
-from crossduck.outputs.export.manifest import MANIFEST, checksums_in
-from crossduck.outputs.export.workbook import WORKBOOK
+from crossduck.outputs.export.manifest import MANIFEST, manifest_bytes
+from crossduck.outputs.export.s3_client import RACE, connected, error_name
+from crossduck.outputs.replacing import checksum, drafting_beside, short_digest
+
+Manifest = dict[str, Any]
 
 # Object metadata, which is lost when somebody else writes to the key.
 _MARK = "crossduck-sha256"
-_DATA_KEY = re.compile(r"data/[0-9a-f]{16}/.+")
+_DATA_KEY = re.compile(r"(data/[0-9a-f]{16}/)(.+)")
 _REQUESTS_AT_ONCE = 8
 _WAY_OUT = "Move that away, or export to another prefix."
-_CHECK_KEYS = "Check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE."
-_RACE = "Another export wrote there in the meantime, and stands. Run this one again."
-_ADVICE = {
-    "NoSuchBucket": "Create the bucket first, or correct its name.",
-    "AccessDenied": "The keys must be allowed to list, get, put and delete objects there.",
-    "InvalidAccessKeyId": _CHECK_KEYS,
-    "SignatureDoesNotMatch": _CHECK_KEYS,
-    "NoCredentialsError": _CHECK_KEYS,
-    "PartialCredentialsError": _CHECK_KEYS,
-    "ProfileNotFound": _CHECK_KEYS,
-    "ExpiredToken": "Renew AWS_SESSION_TOKEN.",
-    "PreconditionFailed": _RACE,
-    "ConditionalRequestConflict": _RACE,
-}
 
 
 @dataclass(frozen=True)
@@ -59,66 +46,50 @@ class Bucket:
         return f"{self.prefix}/{path}" if self.prefix else path
 
 
-@dataclass(frozen=True)
-class _Earlier:
-    """What the prefix holds. All of it was written by an export."""
-
-    paths: set[str]
-    # Those that its manifest lists.
-    listed: set[str]
-    manifest_etag: str | None
+def holds_an_export(bucket: Bucket) -> bool:
+    with connected(bucket) as s3:
+        return _head(s3, bucket.name, bucket.key(MANIFEST)) is not None
 
 
 @contextmanager
-def uploading(home: Home, bucket: Bucket, *, is_workbook: bool) -> Iterator[Path]:
+def uploading(home: Home, bucket: Bucket) -> Iterator[Path]:
     """Yield an empty local draft, which is uploaded when the block ends without an error."""
-    look = _require_own_workbook if is_workbook else _survey
-    with _explained(bucket):
-        s3 = _client()
-        look(s3, bucket)
+    with connected(bucket) as s3:
+        _own_paths(s3, bucket)
+    with _local_draft(home, bucket) as draft:
+        yield draft
+        with connected(bucket) as s3:
+            _publish(s3, bucket, draft)
+
+
+@contextmanager
+def uploading_file(home: Home, bucket: Bucket) -> Iterator[Path]:
+    """Yield a path to write, which becomes the one object that `bucket` names."""
+    with connected(bucket) as s3:
+        _require_own_file(s3, bucket)
+    with _local_draft(home, bucket) as folder:
+        yield folder / "file"
+        with connected(bucket) as s3:
+            # Again, for what arrived while the export was being written.
+            _require_own_file(s3, bucket)
+            _upload(s3, bucket.name, bucket.prefix, folder / "file")
+
+
+def _local_draft(home: Home, bucket: Bucket) -> AbstractContextManager[Path]:
     # In the home, since the system's temporary folder is often small or in memory.
     is_writable = os.access(home.root, os.W_OK)
     parent = home.root / "work" if is_writable else Path(tempfile.gettempdir())
-    name = hashlib.sha256(str(bucket).encode()).hexdigest()[:16]
-    with workshop(parent / f"upload-{name}", str(bucket)) as draft:
-        yield draft
-        with _explained(bucket):
-            # Again, for what arrived while the export was being written.
-            earlier = look(s3, bucket)
-            if earlier is None:
-                _upload(s3, bucket.name, bucket.prefix, draft / WORKBOOK)
-            else:
-                _publish(s3, bucket, draft, earlier)
+    return drafting_beside(parent / f"upload-{short_digest(bucket)}", str(bucket))
 
 
-def _client() -> Any:
-    import boto3
-    from botocore.config import Config
-
-    # At DEBUG it logs each request's headers, with the key's id and the session token.
-    logging.getLogger("botocore").setLevel(logging.WARNING)
-    config = Config(
-        connect_timeout=10,
-        retries={"mode": "standard"},
-        # Many stores that speak S3 refuse the checksums that the library adds unasked.
-        request_checksum_calculation="when_required",
-        response_checksum_validation="when_required",
-    )
-    return boto3.Session().client("s3", config=config)
-
-
-@contextmanager
-def _explained(bucket: Bucket) -> Iterator[None]:
-    """Only the error's name is passed on. Its text can quote a key, or an address with one."""
-    from botocore.exceptions import BotoCoreError, ClientError
-
+def _head(s3: Any, bucket: str, key: str) -> Any:
+    """None if there is no such object."""
     try:
-        yield
-    except (BotoCoreError, ClientError, ValueError) as error:
-        code = error.response["Error"].get("Code") if isinstance(error, ClientError) else None
-        cause = code or type(error).__name__
-        advice = _ADVICE.get(cause, "Check AWS_ENDPOINT_URL, the region and the network.")
-        raise CrossduckError(f"Cannot export to {bucket}: {cause}. {advice}") from None
+        return s3.head_object(Bucket=bucket, Key=key)
+    except s3.exceptions.ClientError as error:
+        if error_name(error) not in ("404", "NoSuchKey"):
+            raise
+        return None
 
 
 def _listing(s3: Any, bucket: str, prefix: str) -> Iterator[str]:
@@ -129,68 +100,92 @@ def _listing(s3: Any, bucket: str, prefix: str) -> Iterator[str]:
                 yield entry["Key"]
 
 
-def _is_marked(s3: Any, bucket: str, key: str) -> bool:
-    return _MARK in map(str.lower, s3.head_object(Bucket=bucket, Key=key)["Metadata"])
+def _is_strangers(s3: Any, bucket: str, key: str) -> bool:
+    found = _head(s3, bucket, key)
+    return found is not None and _MARK not in map(str.lower, found["Metadata"])
 
 
-def _stranger(bucket: Bucket, path: str) -> CrossduckError:
-    return CrossduckError(f"{bucket} holds {path}, which no export wrote. {_WAY_OUT}")
-
-
-def _require_own_workbook(s3: Any, bucket: Bucket) -> None:
-    exists = bucket.prefix in _listing(s3, bucket.name, bucket.prefix)
-    if exists and not _is_marked(s3, bucket.name, bucket.prefix):
+def _require_own_file(s3: Any, bucket: Bucket) -> None:
+    if _is_strangers(s3, bucket.name, bucket.prefix):
         raise CrossduckError(f"{bucket} is not as an export wrote it. {_WAY_OUT}")
 
 
-def _survey(s3: Any, bucket: Bucket) -> _Earlier:
+def _own_paths(s3: Any, bucket: Bucket) -> set[str]:
+    """What the prefix holds, provided that exports wrote all of it."""
+
+    def stranger(path: str) -> CrossduckError:
+        return CrossduckError(f"{bucket} holds {path}, which no export wrote. {_WAY_OUT}")
+
     paths = []
     for key in _listing(s3, bucket.name, bucket.key("")):
         path = key.removeprefix(bucket.key(""))
         if path != MANIFEST and not _DATA_KEY.fullmatch(path):
-            raise _stranger(bucket, path)
+            raise stranger(path)
         paths.append(path)
     with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
-        marks = pool.map(lambda path: _is_marked(s3, bucket.name, bucket.key(path)), paths)
-        for path, is_marked in zip(paths, marks, strict=True):
-            if not is_marked:
-                raise _stranger(bucket, path)
-    if MANIFEST not in paths:
-        return _Earlier(set(paths), set(), None)
-    manifest = s3.get_object(Bucket=bucket.name, Key=bucket.key(MANIFEST))
-    listed = checksums_in(manifest["Body"].read()) or {}
-    return _Earlier(set(paths), set(paths) & set(listed), manifest["ETag"])
+        verdicts = pool.map(lambda path: _is_strangers(s3, bucket.name, bucket.key(path)), paths)
+        for path, is_strangers in zip(paths, verdicts, strict=True):
+            if is_strangers:
+                raise stranger(path)
+    return set(paths)
 
 
-def _publish(s3: Any, bucket: Bucket, draft: Path, earlier: _Earlier) -> None:
+def _standing(s3: Any, bucket: Bucket) -> tuple[Manifest, str | None]:
+    """The manifest that readers see now, and its ETag."""
+    try:
+        found = s3.get_object(Bucket=bucket.name, Key=bucket.key(MANIFEST))
+    except s3.exceptions.NoSuchKey:
+        return {"crossduck": {}, "resources": []}, None
+    return json.loads(found["Body"].read()), found["ETag"]
+
+
+def _publish(s3: Any, bucket: Bucket, draft: Path) -> None:
     from botocore.exceptions import BotoCoreError, ClientError
 
+    # In this order: whoever is still sending one of these files has seen no later manifest.
+    held = _own_paths(s3, bucket)
+    standing, etag = _standing(s3, bucket)
     manifest = json.loads((draft / MANIFEST).read_bytes())
-    files = _name_for_content(manifest)
-    missing = sorted(set(files) - earlier.listed)
+    generation = manifest["crossduck"]["generation"] = standing["crossduck"].get("generation", 0)
+    _place_files(manifest, standing, held, generation + 1)
+    if manifest == standing:
+        return
+    manifest["crossduck"]["generation"] += 1
+    missing = sorted(_paths(manifest) - _paths(standing))
     for done, path in enumerate(missing):
         report_progress("Uploading", done, len(missing))
-        _upload(s3, bucket.name, bucket.key(path), draft / files[path])
-    _switch(s3, bucket, manifest, earlier.manifest_etag)
+        _upload(s3, bucket.name, bucket.key(path), draft / _DATA_KEY.sub(r"\2", path))
+    _switch(s3, bucket, manifest, etag)
+    if _paths(manifest) == _paths(standing):
+        return
     # The files of the export before stay, for whoever is reading them now.
     try:
-        for path in sorted(earlier.paths - earlier.listed - set(files) - {MANIFEST}):
+        for path in sorted(held - _paths(standing) - _paths(manifest) - {MANIFEST}):
             s3.delete_object(Bucket=bucket.name, Key=bucket.key(path))
     except (BotoCoreError, ClientError):
         log.warning("The export is whole, but older files in %s could not be deleted.", bucket)
 
 
-def _name_for_content(manifest: dict[str, Any]) -> dict[str, str]:
-    """Rewrites the manifest's paths, and gives the old one for each new one."""
-    moved = {}
+def _paths(manifest: Manifest) -> set[str]:
+    return {file["path"] for resource in manifest["resources"] for file in resource["files"]}
+
+
+def _place_files(manifest: Manifest, standing: Manifest, held: set[str], generation: int) -> None:
+    """Rewrites the manifest's paths. A resource that has not changed stays where it is."""
+
+    def content(resource: dict[str, Any]) -> str:
+        return str([(_DATA_KEY.sub(r"\2", f["path"]), f["sha256"]) for f in resource["files"]])
+
+    folders = {
+        content(resource): _DATA_KEY.sub(r"\1", resource["path"])
+        for resource in standing["resources"]
+        if all(file["path"] in held for file in resource["files"])
+    }
     for resource in manifest["resources"]:
-        content = json.dumps([(file["path"], file["sha256"]) for file in resource["files"]])
-        folder = f"data/{hashlib.sha256(content.encode()).hexdigest()[:16]}/"
-        resource["path"] = folder + resource["path"]
-        for file in resource["files"]:
-            moved[folder + file["path"]] = file["path"]
-            file["path"] = folder + file["path"]
-    return moved
+        fresh = f"data/{short_digest((content(resource), generation))}/"
+        folder = folders.get(content(resource), fresh)
+        for entry in (resource, *resource["files"]):
+            entry["path"] = folder + entry["path"]
 
 
 def _upload(s3: Any, bucket: str, key: str, path: Path) -> None:
@@ -199,11 +194,9 @@ def _upload(s3: Any, bucket: str, key: str, path: Path) -> None:
         s3.upload_fileobj(file, bucket, key, ExtraArgs={"Metadata": {_MARK: checksum(path)}})
 
 
-def _switch(s3: Any, bucket: Bucket, manifest: dict[str, Any], etag: str | None) -> None:
+def _switch(s3: Any, bucket: Bucket, manifest: Manifest, etag: str | None) -> None:
     """Only if the manifest is still the one that was seen: another export may have tidied up."""
-    from botocore.exceptions import ClientError
-
-    body = (json.dumps(manifest, indent=2, ensure_ascii=False) + "\n").encode()
+    body = manifest_bytes(manifest)
     request = {
         "Bucket": bucket.name,
         "Key": bucket.key(MANIFEST),
@@ -211,9 +204,21 @@ def _switch(s3: Any, bucket: Bucket, manifest: dict[str, Any], etag: str | None)
         "ContentType": "application/json",
         "Metadata": {_MARK: hashlib.sha256(body).hexdigest()},
     }
-    try:
-        s3.put_object(**request, **({"IfMatch": etag} if etag else {"IfNoneMatch": "*"}))
-    except ClientError as error:
-        if error.response["Error"].get("Code") != "NotImplemented":
-            raise
-        s3.put_object(**request)
+    # Some stores take an ETag only without its quotes, and some take no condition at all.
+    untried = [{"IfMatch": etag}, {"IfMatch": etag.strip('"')}] if etag else [{"IfNoneMatch": "*"}]
+    while True:
+        found, found_etag = _standing(s3, bucket)
+        if found == manifest:
+            return
+        if found_etag != etag:
+            raise CrossduckError(f"Cannot export to {bucket}. {RACE}")
+        condition = untried.pop(0)
+        try:
+            s3.put_object(**request, **condition)
+        except s3.exceptions.ClientError as error:
+            if condition and not untried and error_name(error) == "NotImplemented":
+                untried.append({})
+            if not untried:
+                raise
+        else:
+            return

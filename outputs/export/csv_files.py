@@ -1,5 +1,9 @@
 """An export as CSV: UTF-8, one file for each table, lists and structures as JSON."""
 
+import codecs
+import shutil
+from pathlib import Path
+
 from crossduck.core.text import FORMULA_START
 from crossduck.outputs.export.job import ExportedFile, Job
 from crossduck.outputs.export.manifest import field_type, heading
@@ -24,7 +28,18 @@ def write_csv_file(job: Job, resource: Resource) -> ExportedFile:
     path = job.path_for(resource, ".csv")
     query = f"SELECT {values} FROM ({resource.sorted_query})"
     rows = count(job.db, f"COPY ({query}) TO {literal(path)} (FORMAT csv, HEADER)")
+    if job.request.is_one_file and not exact:
+        _mark_as_utf8(path)
     return job.describe(path, rows)
+
+
+def _mark_as_utf8(path: Path) -> None:
+    """Without the mark, Excel takes the file for the system's old code page."""
+    bare = path.rename(path.with_suffix(".bare"))
+    with bare.open("rb") as rows, path.open("wb") as marked:
+        marked.write(codecs.BOM_UTF8)
+        shutil.copyfileobj(rows, marked)
+    bare.unlink()
 
 
 def _cell(column: Column, exact: bool) -> str:

@@ -1,16 +1,18 @@
-"""Where an export goes: a folder, a workbook, or a place in an S3 bucket."""
+"""Where an export goes: a folder, a file, or a place in an S3 bucket."""
 
 import os
 import re
-from contextlib import AbstractContextManager
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
 
 from crossduck.core.errors import UsageError
 from crossduck.core.home import Home
-from crossduck.outputs.export.bucket import Bucket, uploading
-from crossduck.outputs.export.folder import replacing, replacing_workbook
+from crossduck.outputs.export.bucket import Bucket, holds_an_export, uploading, uploading_file
+from crossduck.outputs.export.folder import replacing
+from crossduck.outputs.replacing import replacing_file
 
-__all__ = ["Bucket", "drafting", "locate", "names_a_workbook"]
+__all__ = ["Bucket", "drafting", "file_suffix", "locate"]
 
 # One slash is enough, because a Path makes one of two.
 _ADDRESS = re.compile(r"\s*([a-z][a-z0-9+.-]+):/+(.*)", re.IGNORECASE | re.DOTALL)
@@ -26,15 +28,29 @@ def locate(given: str | os.PathLike[str], start: Path = Path()) -> Path | Bucket
     return path
 
 
-def names_a_workbook(place: Path | Bucket) -> bool:
-    return str(place).lower().endswith(".xlsx") and not (isinstance(place, Path) and place.is_dir())
+def file_suffix(place: Path | Bucket) -> str:
+    """Its suffix, unless it is a folder already."""
+    if isinstance(place, Path):
+        return "" if place.is_dir() else place.suffix.lower()
+    suffix = PurePosixPath(place.prefix).suffix.lower()
+    return "" if suffix and holds_an_export(place) else suffix
 
 
-def drafting(home: Home, place: Path | Bucket) -> AbstractContextManager[Path]:
+@contextmanager
+def drafting(home: Home, place: Path | Bucket, *, is_one_file: bool) -> Iterator[Path]:
     """Yields an empty folder. What is written there reaches `place` whole, or not at all."""
-    if isinstance(place, Bucket):
-        return uploading(home, place, is_workbook=names_a_workbook(place))
-    return replacing_workbook(place) if names_a_workbook(place) else replacing(place)
+    if not is_one_file:
+        with uploading(home, place) if isinstance(place, Bucket) else replacing(place) as folder:
+            yield folder
+        return
+    with (
+        uploading_file(home, place) if isinstance(place, Bucket) else replacing_file(home, place)
+    ) as draft:
+        folder = draft.with_name("files")
+        folder.mkdir()
+        yield folder
+        [file] = folder.iterdir()
+        file.rename(draft)
 
 
 def _bucket(scheme: str, rest: str) -> Bucket:

@@ -1,12 +1,12 @@
 """Exporting one snapshot of the warehouse: a request, a format and a destination."""
 
 import errno
-import json
 import os
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Unpack
 
 import duckdb
 
@@ -14,16 +14,29 @@ from crossduck.core.errors import CrossduckError, is_full_disk
 from crossduck.core.home import Home
 from crossduck.core.messages import log
 from crossduck.core.results import ExportResult
+from crossduck.outputs.export.catalog import DECLARED
 from crossduck.outputs.export.csv_files import write_csv
-from crossduck.outputs.export.destination import Bucket, drafting, locate, names_a_workbook
+from crossduck.outputs.export.destination import Bucket, drafting, file_suffix, locate
+from crossduck.outputs.export.increment import increment
 from crossduck.outputs.export.job import ExportedFile, Job
-from crossduck.outputs.export.manifest import MANIFEST, build_manifest
+from crossduck.outputs.export.ledger import Ledger, is_noted
+from crossduck.outputs.export.manifest import MANIFEST, build_manifest, manifest_bytes
 from crossduck.outputs.export.parquet import write_parquet
-from crossduck.outputs.export.plan import make_plan
+from crossduck.outputs.export.plan import (
+    Plan,
+    Slice,
+    can_be_cut,
+    choose_works,
+    full_plan,
+    partitioned,
+)
 from crossduck.outputs.export.raw_records import write_records
 from crossduck.outputs.export.request import Request
 from crossduck.outputs.export.workbook import write_workbook
+from crossduck.outputs.selection.request import Selection, SelectionOptions
 from crossduck.warehouse.storage.snapshot import snapshot
+from crossduck.warehouse.tables import Table
+from crossduck.warehouse.tables.works import WORKS
 
 # Each gives the files of every resource, in the plan's order.
 _WRITERS: dict[str, Callable[[Job], list[list[ExportedFile]]]] = {
@@ -38,29 +51,28 @@ def export_warehouse(
     home: Home,
     destination: str | os.PathLike[str],
     *,
-    where: str | None = None,
     tables: Sequence[str] | str | None = None,
     query: str | None = None,
     since_load: int | None = None,
     partition_by: str | None = None,
     format: str | None = None,
     exact: bool = False,
+    **selection: Unpack[SelectionOptions],
 ) -> ExportResult:
     place = locate(destination)
     names = tables.split(",") if isinstance(tables, str) else tables
-    is_workbook = names_a_workbook(place)
     request = Request(
-        where=where,
+        selection=Selection.of(selection),
         tables=None if names is None else list(names),
         query=query,
         since_load=since_load,
         partition_by=partition_by,
-        format=(format or ("xlsx" if is_workbook else "parquet")).lower(),
+        format=(format or "").lower(),
         exact=exact,
-    )
-    request.check(list(_WRITERS), is_workbook=is_workbook)
+    ).for_suffix(file_suffix(place))
+    request.check()
     try:
-        with drafting(home, place) as draft:
+        with drafting(home, place, is_one_file=request.is_one_file) as draft:
             return _write(home, request, draft, place)
     except OSError as error:
         advice = (
@@ -79,6 +91,8 @@ def _writing(db: duckdb.DuckDBPyConnection, draft: Path) -> Iterator[None]:
         "SELECT current_setting('threads'), current_setting('preserve_insertion_order')"
     ).fetchall()
     try:
+        # Views read the clock, which stands still in a transaction.
+        db.begin()
         yield
     except duckdb.IOException as error:
         if is_full_disk(error, draft):
@@ -90,18 +104,42 @@ def _writing(db: duckdb.DuckDBPyConnection, draft: Path) -> Iterator[None]:
     finally:
         # After Ctrl-C, the connection may refuse.
         with suppress(duckdb.Error):
+            db.rollback()
             db.execute(
                 f"SET threads = {threads}; SET GLOBAL preserve_insertion_order = {keeps_order}"
             )
 
 
+def _plan(db: duckdb.DuckDBPyConnection, request: Request, chosen: Slice, ledger: Ledger) -> Plan:
+    plan = full_plan(db, request, chosen)
+    if request.since_load is not None:
+        plan = increment(db, plan, chosen, ledger, request.since_load)
+    return partitioned(plan, request) if request.partition_by else plan
+
+
+def _tables_to_note(job: Job, files: list[list[ExportedFile]]) -> dict[Table, Path | None]:
+    tables: dict[Table, Path | None] = {WORKS: None}
+    for resource, (first, *_) in zip(job.plan.resources, files, strict=True):
+        table = DECLARED.get(resource.table.name)
+        if table and can_be_cut(table) and is_noted(table):
+            is_whole = resource.holds == "all" and not resource.is_partitioned
+            is_readable = is_whole and first.path.endswith(".parquet")
+            tables[table] = job.folder / first.path if is_readable else None
+    return tables
+
+
 def _write(home: Home, request: Request, draft: Path, place: Path | Bucket) -> ExportResult:
-    with snapshot(home, capped=True, spill=draft.parent / "spill") as db:
-        job = Job(home, db, request, make_plan(db, request), draft)
-        with _writing(db, draft):
-            manifest = build_manifest(job, _WRITERS[request.format](job))
-    text = json.dumps(manifest, indent=2, ensure_ascii=False) + "\n"
-    (draft / MANIFEST).write_text(text, encoding="utf-8")
+    with snapshot(home, capped=True, spill=draft.parent / "spill") as db, _writing(db, draft):
+        chosen = choose_works(db, request)
+        ledger = Ledger(db, home, chosen)
+        job = Job(home, db, request, _plan(db, request, chosen, ledger), draft)
+        files = _WRITERS[request.format](job)
+        manifest = build_manifest(job, files)
+        # Before the export is published, so that no copy can hold what the ledger does not know.
+        if request.can_start_a_copy:
+            ledger.note(_tables_to_note(job, files), request.since_load)
+    if not request.is_one_file:
+        (draft / MANIFEST).write_bytes(manifest_bytes(manifest))
     if omitted := job.plan.omitted:
         log.info("Left out, as they sum up the whole warehouse: %s.", ", ".join(omitted))
     rows = {resource["name"]: resource["rows"] for resource in manifest["resources"]}

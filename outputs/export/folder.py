@@ -9,14 +9,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
-from filelock import FileLock, Timeout
-
 from crossduck.core.durable import flush_to_disk
 from crossduck.core.errors import CrossduckError
-from crossduck.core.messages import log
-from crossduck.outputs.export.job import checksum
 from crossduck.outputs.export.manifest import MANIFEST, listed_checksums
-from crossduck.outputs.export.workbook import WORKBOOK, is_as_exported
+from crossduck.outputs.replacing import checksum, drafting_beside
 
 # File managers leave these behind when somebody only looks at a folder.
 _VIEW_SETTINGS = {".DS_Store", "Thumbs.db"}
@@ -31,7 +27,7 @@ def replacing(folder: Path) -> Iterator[Path]:
             f"An export replaces its folder in one step, which cannot be done to the current "
             f"folder or a mount point. Name a folder inside it, such as {folder / 'parquet'}."
         )
-    with workshop(folder, str(folder)) as draft:
+    with drafting_beside(folder, str(folder)) as draft:
         _refuse_strangers(folder)
         yield draft
         for path in [*draft.rglob("*"), draft]:
@@ -41,71 +37,6 @@ def replacing(folder: Path) -> Iterator[Path]:
         _refuse_strangers(folder)
         _swap(draft, folder, draft.with_name("old"))
         flush_to_disk(folder.parent)
-
-
-@contextmanager
-def replacing_workbook(file: Path) -> Iterator[Path]:
-    """Like `replacing`, but only the draft's workbook is kept, as `file`."""
-    with workshop(file, str(file)) as draft:
-        _refuse_other_workbook(file)
-        yield draft
-        flush_to_disk(draft / WORKBOOK)
-        _refuse_other_workbook(file)
-        if file.exists():
-            shutil.copymode(file, draft / WORKBOOK)
-        (draft / WORKBOOK).replace(file)
-        flush_to_disk(file.parent)
-
-
-@contextmanager
-def workshop(target: Path, label: str) -> Iterator[Path]:
-    """Yield an empty draft in a hidden folder beside `target`, to one export at a time.
-
-    The draft's parent is free for temporary files. It has a fixed name, so that the next export
-    clears what a killed one left.
-    """
-    hidden = target.with_name(f".{target.name}.crossduck-draft")
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with _turn(target, label):
-        try:
-            _clear(hidden, target)
-            (hidden / "new").mkdir(parents=True)
-            yield hidden / "new"
-        finally:
-            _clear(hidden, target)
-
-
-@contextmanager
-def _turn(target: Path, label: str) -> Iterator[None]:
-    path = target.with_name(f".{target.name}.crossduck-lock")
-    lock = FileLock(path)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        log.info("Waiting for another export to %s.", label)
-        lock.acquire()
-    try:
-        yield
-    finally:
-        # Safe while it is held: filelock starts over when it has locked an unlinked file.
-        path.unlink(missing_ok=True)
-        lock.release()
-
-
-def _clear(hidden: Path, target: Path) -> None:
-    # Both are there only between the two renames of a swap.
-    if (hidden / "old").exists() and (hidden / "new").exists() and not target.exists():
-        (hidden / "old").rename(target)
-    if hidden.exists():
-        shutil.rmtree(hidden)
-
-
-def _refuse_other_workbook(file: Path) -> None:
-    if file.exists() and not is_as_exported(file):
-        raise CrossduckError(
-            f"{file} is not an earlier export, or has been saved since. Move it away, or export "
-            "under another name."
-        )
 
 
 def _refuse_strangers(folder: Path) -> None:

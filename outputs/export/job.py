@@ -1,6 +1,5 @@
 """What the writer of a format is given, and what it gives back."""
 
-import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,6 +12,7 @@ from crossduck.core.home import Home
 from crossduck.core.messages import report_progress
 from crossduck.outputs.export.plan import Plan, Resource
 from crossduck.outputs.export.request import Request
+from crossduck.outputs.replacing import checksum
 from crossduck.warehouse.queries import single_value
 from crossduck.warehouse.storage.snapshot import latest_load_id
 
@@ -59,8 +59,3 @@ class Job:
         query = "SELECT max(finished_at) FROM ops.loads WHERE load_id = ?"
         moment: datetime | None = single_value(self.db, query, latest_load_id(self.db))
         return moment
-
-
-def checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -17,8 +17,6 @@ from crossduck.warehouse.tables import Column, Table
 
 MANIFEST = "datapackage.json"
 
-# A Data Package allows no null in a primary key.
-_KEYS_WITH_NULLS = {"affiliations", "funding", "metadata_coverage", "ops.quarantine"}
 # Table Schema's type for each DuckDB type; the first pattern that matches wins.
 _FIELD_TYPES = {
     r".*\]": "array",
@@ -30,7 +28,6 @@ _FIELD_TYPES = {
     r"DATE": "date",
     r"TIMESTAMP.*": "datetime",
     r"TIME.*": "time",
-    r"INTERVAL": "duration",
     r".*": "any",
 }
 _MEDIA_TYPES = {
@@ -47,7 +44,6 @@ _LONGEST_SHEET_NAME = 31
 def build_manifest(job: Job, files: Sequence[Sequence[ExportedFile]]) -> dict[str, Any]:
     plan, loaded_at = job.plan, job.loaded_at()
     exported = {resource.table.name: resource for resource in plan.resources}
-    options = asdict(job.request)
     return {
         "$schema": "https://datapackage.org/profiles/2.0/datapackage.json",
         "name": "crossduck-export",
@@ -55,7 +51,11 @@ def build_manifest(job: Job, files: Sequence[Sequence[ExportedFile]]) -> dict[st
         **({"created": f"{loaded_at:%Y-%m-%dT%H:%M:%S}+00:00"} if loaded_at else {}),
         "sources": [{"title": "Crossref", "path": "https://www.crossref.org"}],
         "load_id": latest_load_id(job.db),
-        "crossduck": {"version": version("crossduck"), **options, "omitted": plan.omitted},
+        "crossduck": {
+            "version": version("crossduck"),
+            **job.request.options(),
+            "omitted": plan.omitted,
+        },
         "resources": [
             _resource(job, resource, its_files, exported)
             for resource, its_files in zip(plan.resources, files, strict=True)
@@ -63,22 +63,19 @@ def build_manifest(job: Job, files: Sequence[Sequence[ExportedFile]]) -> dict[st
     }
 
 
+def manifest_bytes(manifest: Mapping[str, Any]) -> bytes:
+    return (json.dumps(manifest, indent=2, ensure_ascii=False) + "\n").encode()
+
+
 def listed_checksums(folder: Path) -> dict[str, str] | None:
     """Each file of the export in `folder`; None unless crossduck wrote its manifest."""
     try:
-        return checksums_in((folder / MANIFEST).read_bytes())
-    except OSError:
-        return None
-
-
-def checksums_in(text: bytes) -> dict[str, str] | None:
-    try:
-        manifest = json.loads(text)
+        manifest = json.loads((folder / MANIFEST).read_bytes())
         if "version" not in manifest["crossduck"]:
             return None
         resources = manifest["resources"]
         return {file["path"]: file["sha256"] for each in resources for file in each["files"]}
-    except (ValueError, KeyError, TypeError):
+    except (OSError, ValueError, KeyError, TypeError):
         return None
 
 
@@ -149,7 +146,7 @@ def _schema(job: Job, resource: Resource, exported: Mapping[str, Resource]) -> d
         table.columns, key=lambda column: resource.is_partitioned and column.name == PARTITION_KEY
     )
     schema: dict[str, Any] = {"fields": [_field(column, job.request) for column in columns]}
-    if table.name in _KEYS_WITH_NULLS:
+    if table.key_has_nulls:
         schema |= {"uniqueKeys": [list(table.key)], "uniqueNulls": False}
     elif table.key:
         schema["primaryKey"] = list(table.key)

@@ -2,12 +2,10 @@
 
 import math
 import re
-import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date, datetime
 from decimal import Decimal
-from pathlib import Path
 from typing import Any
 
 from crossduck.core.errors import CrossduckError
@@ -19,12 +17,10 @@ from crossduck.warehouse.queries import count
 from crossduck.warehouse.sqltext import identifier
 from crossduck.warehouse.tables import Column
 
-WORKBOOK = "crossref.xlsx"
+_WORKBOOK = "crossref.xlsx"
 SHEET_ROWS = 1_048_576
 SHEET_COLUMNS = 16_384
 
-# The zip's comment. A program that saves the workbook again drops it.
-_MARK = b"crossduck export"
 # A cell holds 32,767 UTF-16 units, and one character can take two.
 _CELL_UNITS = 32_767
 _PART = _CELL_UNITS // 2 - 100
@@ -40,7 +36,7 @@ def write_workbook(job: Job) -> list[list[ExportedFile]]:
 
     for resource in job.resources():
         _require_fit(job, resource)
-    path = job.folder / WORKBOOK
+    path = job.folder / _WORKBOOK
     # Rows go to temporary files as they come.
     options = {"constant_memory": True, "tmpdir": job.folder.parent, "use_zip64": True}
     book = _Book(xlsxwriter.Workbook(path, options), job.loaded_at() or datetime(2000, 1, 1))
@@ -52,17 +48,8 @@ def write_workbook(job: Job) -> list[list[ExportedFile]]:
     headings = ("table", "column", "type", "description")
     book.add("columns", headings, _descriptions(job.plan.resources, names), (28, 28, 14, 110))
     book.close()
-    with zipfile.ZipFile(path, "a") as archive:
-        archive.comment = _MARK
     whole = job.describe(path, 0)
     return [[replace(whole, rows=rows)] for rows in counts]
-
-
-def is_as_exported(path: Path) -> bool:
-    if not zipfile.is_zipfile(path):
-        return False
-    with zipfile.ZipFile(path) as archive:
-        return archive.comment == _MARK
 
 
 def _require_fit(job: Job, resource: Resource) -> None:

@@ -1,6 +1,7 @@
 import hashlib
 import json
 import os
+import shutil
 import subprocess
 from datetime import date
 
@@ -112,7 +113,6 @@ def test_where_takes_child_rows_and_leaves_out_overviews(history, tmp_path):
     assert values(tmp_path, "work_links") == []
     assert manifest(tmp_path)["crossduck"]["omitted"] == [
         "mended_dois",
-        "aliases",
         "researchers",
         "metadata_coverage",
         "journal_metrics",
@@ -129,7 +129,8 @@ def test_where_takes_child_rows_and_leaves_out_overviews(history, tmp_path):
         (5, [], [], [], "changes"),
     ],
 )
-def test_since_load(history, tmp_path, since, works, removed, funders, holds):
+def test_since_a_load_without_an_export(history, tmp_path, since, works, removed, funders, holds):
+    shutil.rmtree(history.root / "exports", ignore_errors=True)
     tables = ["works", "work_references", "funders", "retractions"]
     assert export_warehouse(history, tmp_path, since_load=since, tables=tables).load_id == 5
     assert values(tmp_path, "works") == works

@@ -10,8 +10,8 @@ import pytest
 from crossduck.core.errors import CrossduckError
 from crossduck.outputs.export import folder
 from crossduck.outputs.export.exporting import export_warehouse
-from crossduck.outputs.export.job import checksum
 from crossduck.outputs.export.manifest import listed_checksums
+from crossduck.outputs.replacing import checksum
 from tests.support.common import cli_command
 
 # A real export that dies just after the given step.

@@ -194,7 +194,8 @@ def test_json_lines_are_the_current_records_and_load_to_the_same_rows(load, home
         ("out", {"format": "jsonl", "query": "FROM works"}, "whole records"),
         ("out", {"format": "csv", "partition_by": "published_year"}, "Only Parquet"),
         ("out", {"exact": True}, "only to CSV"),
-        ("out.xlsx", {"format": "csv"}, "is a folder"),
+        ("out.json", {}, "No .json file"),
+        ("out.xlsx", {"format": "csv"}, "cannot hold csv"),
     ],
 )
 def test_options_that_do_not_go_together(home, tmp_path, name, options, expected):
