@@ -1,10 +1,8 @@
 """The work on one shard: read, decode, flatten, check. With no database, it runs anywhere."""
 
 from collections import Counter
-from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
@@ -14,21 +12,19 @@ from crossduck.core.settings import GateSettings
 from crossduck.expectations import gate
 from crossduck.flows.tasks.step import log_counts, step
 from crossduck.flows.tasks.timing import timed
-from crossduck.staging.decoding.input_decoding import decode_shard_input
-from crossduck.staging.decoding.shard_input import ShardInput, discard
-from crossduck.staging.decoding.shard_writer import (
+from crossduck.staging.kinds import works
+from crossduck.staging.shards.batches import LOCATION, read_batches
+from crossduck.staging.shards.contents import Contents
+from crossduck.staging.shards.plan import PlannedShard
+from crossduck.staging.shards.pushdown import leave_out
+from crossduck.staging.shards.results import ShardResult, keep_result
+from crossduck.staging.shards.sorting import record_keys, sort_records
+from crossduck.staging.shards.writing import (
+    all_odd_values,
     code_digest,
     count_odd_values,
-    publish_shard,
-    write_frames,
+    write_shard,
 )
-from crossduck.staging.decoding.sorting import all_odd_values, sort_records
-from crossduck.staging.files.records import Damage, Decoded
-from crossduck.staging.shards.inputs import Passed
-from crossduck.staging.shards.plan import PlannedShard, Reading
-from crossduck.staging.shards.pushdown import LeftOut
-from crossduck.staging.shards.results import ShardResult, keep_result
-from crossduck.staging.shards.sifters import read_anywhere
 from crossduck.transforms.works.flatten import flatten
 from crossduck.transforms.works.versions import describe_versions
 from crossduck.warehouse.merge.frame_filter import matching_dois
@@ -39,119 +35,88 @@ from crossduck.warehouse.merge.shard_files import QUARANTINE, VERSIONS, Shard, r
 def process_shard(
     label: str, root: str, planned: PlannedShard, thresholds: GateSettings, compress: bool
 ) -> ShardResult:
-    home = Home(Path(root))
     if planned.reading.code != code_digest():
         raise CrossduckError(
             "A Dask worker has another version of crossduck, Python or a library than this "
             "command. Nothing was loaded. Install the same on every worker, and restart them."
         )
-    result = ShardResult(planned.key, planned.input_bytes, [], [], [], [], {})
-    work = _Work(home, planned.reading, thresholds, compress, result)
-    with closing(read_anywhere(planned, home.scratch)) as items:
-        while item := timed("read", result.seconds)(next)(items, None):
-            if not isinstance(item, Passed):
-                work.make_shard(item)
-            elif isinstance(item.found, Damage):
-                result.damaged.append((item.source, item.found))
-            elif isinstance(item.found, Decoded):
-                result.decoded.append((item.source, item.found))
-            else:
-                result.strays.append((item.source, item.found))
-    keep_result(home, result)
+    work = ShardWork(Home(Path(root)), planned, thresholds, compress)
+    result = work.run()
     log_counts({"records": sum(shard.records_read for shard in result.shards), **work.rows})
     return result
 
 
-class _Work:
-    """Adds to `result`."""
-
+class ShardWork:
     def __init__(
-        self,
-        home: Home,
-        reading: Reading,
-        thresholds: GateSettings,
-        compress: bool,
-        result: ShardResult,
+        self, home: Home, planned: PlannedShard, thresholds: GateSettings, compress: bool
     ) -> None:
-        self._home, self._reading, self._result = home, reading, result
+        self._home, self._planned, self._reading = home, planned, planned.reading
         self._thresholds, self._compress = thresholds, compress
+        self._result = ShardResult(planned.key, planned.input_bytes, [], [], {})
         self.rows: Counter[str] = Counter()
 
-    def make_shard(self, item: ShardInput | LeftOut) -> None:
-        folder = self._home.shards / (item.key + self._reading.suffix)
-        shard = reusable_shard(folder)
-        if isinstance(item, LeftOut):
-            shard = shard or self._leave_out(item, folder)
-        else:
-            shard = shard or self._flatten(item, folder)
-            discard(item)
-        if shard:
+    def run(self) -> ShardResult:
+        reading, result, contents = self._reading, self._result, Contents(self._planned)
+        with closing(read_batches(self._planned, result.remarks)) as batches:
+            while batch := self._timed("read")(next)(batches, None):
+                undecoded = None
+                with self._timed("decode"):
+                    if batch.kind == works.KIND.name and reading.where and reading.needs:
+                        batch, undecoded = leave_out(batch, reading.where, reading.needs)
+                if not contents.has_room_for(batch):
+                    self._finish(contents)
+                    contents = Contents(self._planned)
+                with self._timed("decode"):
+                    contents.add(batch, undecoded)
+        self._finish(contents)
+        keep_result(self._home, result)
+        return result
+
+    def _finish(self, contents: Contents) -> None:
+        self._result.remarks.extend(contents.damaged)
+        if contents.records_read and not contents.damaged:
+            shard = reusable_shard(self._home.shards / contents.key) or self._shard_of(contents)
             self._result.shards.append(shard)
 
-    def _flatten(self, shard_input: ShardInput, folder: Path) -> Shard | None:
-        reading, seconds = self._reading, self._result.seconds
-        with timed("decode", seconds):
-            decoded = decode_shard_input(
-                shard_input, reading.limits, refuses_saved_layouts=reading.refuses_saved_layouts
-            )
-        if decoded.damaged:
-            self._result.damaged.extend(decoded.damaged)
-            return None
-        with timed("gate", seconds):
-            usable, checks = gate.screen_records(decoded.keys(), decoded.unreadable())
-        with timed("flatten", seconds):
-            records = sort_records(decoded, usable)
+    def _shard_of(self, contents: Contents) -> Shard:
+        where = self._reading.where
+        with self._timed("gate"):
+            usable, checks = gate.screen_records(*record_keys(contents))
+        with self._timed("decode"):
+            records = sort_records(contents, usable)
+        with self._timed("flatten"):
             tables, lost = flatten(records.works)
-            odd_values = all_odd_values(decoded, lost)
             # The nested frames are the larger part of a shard's memory.
             records = records._replace(works=pl.DataFrame())
-            del decoded
-            versions = describe_versions(tables).hstack(records.locations)
+            odd_values = all_odd_values(contents.odd_values, lost)
+            versions = describe_versions(tables).hstack(records.places.select(LOCATION))
             is_wanted = pl.lit(True)
-            if reading.where:
-                is_wanted = pl.col("doi").is_in(matching_dois(tables, reading.where).implode())
+            if where:
+                is_wanted = pl.col("doi").is_in(matching_dois(tables, where).implode())
                 tables = {name: frame.filter(is_wanted) for name, frame in tables.items()}
                 odd_values = odd_values.filter(is_wanted | pl.col("doi").is_null())
+            versions = versions.with_columns(is_wanted=is_wanted)
+            both = pl.concat([versions, records.undecoded], how="diagonal_relaxed")
+            versions = both.select(versions.columns).cast(versions.schema)
             tables |= records.registries
-        with timed("gate", seconds):
+        with self._timed("gate"):
             of_rows, tallies = gate.check_shard(tables, self._thresholds)
-        self.rows += {"quarantined": records.quarantine.height}
+        self.rows += {"quarantined": records.quarantine.height, "left out": len(records.undecoded)}
         self.rows += {name: frame.height for name, frame in tables.items()}
-        beside = {
-            VERSIONS: versions.with_columns(is_wanted=is_wanted),
-            QUARANTINE: records.quarantine,
-            gate.TALLIES: tallies,
-        }
-        return self._publish(
-            folder,
-            tables | beside,
-            sources=list(shard_input.file_names),
-            records_read=shard_input.records,
-            records_superseded=records.superseded,
-            works=tables["works"].height,
-            checks=checks + of_rows,
-            odd_values=count_odd_values(odd_values),
-        )
+        with self._timed("write shards"):
+            return write_shard(
+                self._home,
+                contents.key,
+                tables
+                | {VERSIONS: versions, QUARANTINE: records.quarantine, gate.TALLIES: tallies},
+                compress=self._compress,
+                sources=sorted(contents.sources),
+                records_read=contents.records_read,
+                records_superseded=records.superseded,
+                works=tables["works"].height,
+                checks=checks + of_rows,
+                odd_values=count_odd_values(odd_values),
+            )
 
-    def _leave_out(self, left_out: LeftOut, folder: Path) -> Shard:
-        with timed("gate", self._result.seconds):
-            _, checks = gate.screen_records(left_out.dois, 0)
-        self.rows += {"left out": len(left_out.dois)}
-        return self._publish(
-            folder,
-            {VERSIONS: left_out.versions},
-            sources=left_out.sources,
-            records_read=len(left_out.dois),
-            records_superseded=len(left_out.dois) - left_out.versions.height,
-            works=0,
-            checks=checks,
-            odd_values=[],
-        )
-
-    def _publish(self, folder: Path, frames: Mapping[str, pl.DataFrame], **facts: Any) -> Shard:
-        number = int(folder.name[:15], 16)
-        with timed("write shards", self._result.seconds):
-            draft = write_frames(self._home, number, frames, compress=self._compress)
-        sizes = {path.stem: path.stat().st_size for path in draft.iterdir()}
-        shard = Shard(folder=str(folder), number=number, file_sizes=sizes, **facts)
-        return publish_shard(draft, shard)
+    def _timed(self, stage: str) -> timed:
+        return timed(stage, self._result.seconds)

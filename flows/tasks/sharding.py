@@ -19,12 +19,11 @@ from crossduck.flows.tasks.draft import Drafting
 from crossduck.flows.tasks.handover import Load, Runs, Sharded
 from crossduck.flows.tasks.shard import process_shard
 from crossduck.flows.tasks.timing import SECONDS
-from crossduck.staging.decoding.shard_writer import is_disk_tight
 from crossduck.staging.files import damage
 from crossduck.staging.shards.plan import PlannedShard, Reading, plan_shards, reading_for
 from crossduck.staging.shards.results import ShardResult, kept_result, unread_of
-from crossduck.staging.shards.sifters import sifters
 from crossduck.staging.shards.spans import close_files
+from crossduck.staging.shards.writing import is_disk_tight
 from crossduck.warehouse.history.recording import record_failure
 from crossduck.warehouse.merge.frame_filter import is_shard_condition
 from crossduck.warehouse.merge.shard_files import Shard
@@ -46,7 +45,9 @@ _SHARDS_QUEUED = 4
 def shard_all(load: Load, staged: Runs) -> Sharded:
     """Damage ends the load, unless it may go on without the damaged files."""
     request, drafting = load.request, Drafting(load)
-    by_shard = request.where if request.where and is_shard_condition(request.where) else None
+    # A feed keeps current the works that it has brought, so its condition waits for the gate.
+    is_early = request.where and request.harvest is None and is_shard_condition(request.where)
+    by_shard = request.where if is_early else None
     # A sync has downloaded every record anyway, and would repeat the advice at each load.
     if request.where and not by_shard and request.command == "load":
         log.info(_SLOW_CONDITION)
@@ -104,7 +105,7 @@ def _run(
     """Results come in the order of the plan. Their task runs are added to `runs`."""
     if not plan:
         return
-    home, settings, reading = load.home, load.settings, next(iter(plan.values())).reading
+    home, settings = load.home, load.settings
     earlier = filter(None, (run.state_details.task_run_id for run in after))
     edges: dict[str, set[RunInput]] = {"planned": {TaskRunResult(id=run) for run in earlier}}
     pace = _Pace(sum(planned.input_bytes for planned in plan.values()))
@@ -116,8 +117,6 @@ def _run(
     running: deque[PrefectFuture[ShardResult]] = deque()
     with ExitStack() as stack:
         stack.callback(close_files)
-        if reading.needs and len(plan) > 1 and not settings.load.dask_scheduler:
-            stack.enter_context(sifters(reading.run, settings.load.workers))
         runner, slots = stack.enter_context(_task_runner(settings))
         for count, (place, planned) in enumerate(plan.items(), 1):
             parameters = common | {"label": f"{load.label} #{place}", "planned": planned}
@@ -144,7 +143,7 @@ class _Pace:
         self._records += sum(shard.records_read for shard in result.shards)
         spent = time.monotonic() - self._started
         left = timedelta(seconds=round(spent * (self.total - self._bytes) / max(self._bytes, 1)))
-        note = f"{self._records:,} works, {self._records / spent:,.0f} a second, {left} left"
+        note = f"{self._records:,} records, {self._records / spent:,.0f} a second, {left} left"
         report_progress("Reading", self._bytes, self.total, note)
 
 

@@ -19,6 +19,7 @@ from crossduck.transforms.references.blocking import reference_keys, work_keys
 from crossduck.transforms.references.descriptions import read_references, read_works
 from crossduck.warehouse.bibliographic import described_works
 from crossduck.warehouse.history.journal import require_database
+from crossduck.warehouse.merge.version_rule import STANDING, rank
 from crossduck.warehouse.queries import records, single_value
 from crossduck.warehouse.sqltext import identifier, literal
 from crossduck.warehouse.storage.schema import create_tables, create_views
@@ -88,25 +89,22 @@ class KnownWorks:
         return dict(self._db.execute(_AGES, {"dois": list(dois), "since": since}).fetchall())
 
     def add(self, fetched: Iterable[Any]) -> None:
-        """Through the decoder and transforms of a load. A newer stored version stands."""
+        """Through the decoder and transforms of a load. A stored version that wins stands."""
         texts = [json.dumps(record).encode() for record in fetched if isinstance(record, dict)]
         if not texts:
             return
-        import pyarrow as pa
+        from crossduck.staging.decoding.decode import flatten_texts
 
-        from crossduck.staging.decoding.decode import decode_works
-        from crossduck.transforms.cleaning.clean import work_doi
-        from crossduck.transforms.works.flatten import flatten
-
-        decoded = pl.DataFrame(decode_works(pa.array(texts, pa.binary())).table)
-        named = decoded.with_columns(doi=work_doi(pl.col("DOI"))).drop_nulls("doi")
-        frames, _ = flatten(named.unique("doi", keep="last"))
+        frames = flatten_texts(texts)
+        self._db.register("cited", frames["work_references"].select("doi").to_arrow())
         self._db.register("frame", frames["works"].to_arrow())
+        stored = _standings(f"{self._stored}.works", f"{self._stored}.work_references")
         self._db.execute(f"""
             CREATE OR REPLACE TEMP TABLE arrived AS
-            SELECT doi FROM frame ANTI JOIN temp.fetched_works USING (doi)
-            ANTI JOIN {self._stored}.works AS stored ON stored.doi = frame.doi
-                AND stored.indexed_at > frame.indexed_at AND NOT stored.is_partial""")
+            SELECT doi FROM ({_standings("frame", "cited")}) AS fetched
+            ANTI JOIN temp.fetched_works USING (doi)
+            ANTI JOIN ({stored}) AS stored
+                ON stored.doi = fetched.doi AND stored.standing > fetched.standing""")
         for name, frame in frames.items():
             self._db.register("frame", frame.to_arrow())
             self._db.execute(
@@ -195,3 +193,13 @@ def known_works(home: Home) -> Iterator[KnownWorks]:
         create_tables(db)
         create_views(db)
         yield KnownWorks(db)
+
+
+def _standings(works: str, references: str) -> str:
+    """How the version rule ranks those of the works that `frame` has."""
+    fetched = "doi IN (SELECT doi FROM frame)"
+    return f"""
+        SELECT doi, {rank(STANDING)} AS standing FROM (
+            SELECT *, (doi IN (SELECT doi FROM {references} WHERE {fetched}))::INT AS reference_rows
+            FROM {works} WHERE {fetched}
+        )"""

@@ -1,30 +1,38 @@
 """Work records from JSON text to Arrow, in the declared shape.
 
-Arrow's reader refuses a block with any unknown key or wrong type. That makes it a free check of
-the usual, clean block, and nothing is ever dropped uncounted.
+They are decoded a thousand at a time. Only where that fails, or the table cannot be proven to hold
+all of the text, are single records looked at and repaired. Nothing is ever dropped uncounted.
 """
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
-from itertools import pairwise
 from typing import NamedTuple
 
+import arro3.io
 import msgspec
+import polars as pl
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.json
 
+from crossduck.staging.decoding.fields import Fields, with_only
+from crossduck.staging.decoding.fit import doubted_rows
 from crossduck.staging.decoding.repair import OddValue, repair
-from crossduck.staging.decoding.work_shape import WORK_SHAPE, arrow_type, strict_type
+from crossduck.staging.decoding.work_shape import WORK_SHAPE, Shape, arrow_type, strict_type
+from crossduck.transforms.cleaning import clean
+from crossduck.transforms.works.flatten import flatten
+from crossduck.transforms.works.versions import VERSION_KEYS, best_rows, standings
 
 WORK_SCHEMA = pa.schema(arrow_type(WORK_SHAPE))
 
+# Many more outgrow the processor's cache, and take twice as long each.
+_RECORDS_AT_ONCE = 1000
+_FRAME_SCHEMA = pl.DataFrame(WORK_SCHEMA.empty_table()).schema
 _STRICT = msgspec.json.Decoder(strict_type(WORK_SHAPE))
-# Arrow's reader refuses a longer record, and with it the whole block.
-_LONGEST_FOR_ARROW = 1_000_000
+_SURROGATE_ESCAPE = re.compile(rb"\\u[dD][89abAB]")
 
 # Given the row and text of a record that does not fit the shape: a reason not to decode it.
 Objection = Callable[[int, bytes], str | None]
+Texts = Sequence[bytes | memoryview]
 
 
 class DecodedWorks(NamedTuple):
@@ -37,89 +45,98 @@ class DecodedWorks(NamedTuple):
 
 
 def decode_works(
-    texts: pa.BinaryArray, objection: Objection | None = None, schema: pa.Schema = WORK_SCHEMA
+    texts: Texts, objection: Objection | None = None, shape: Shape = WORK_SHAPE
 ) -> DecodedWorks:
-    """`texts` holds one JSON object a row. `schema` may lack keys that they all lack."""
-    decoder = _Decoder(schema, objection)
-    is_long = pc.greater(pc.binary_length(texts), _LONGEST_FOR_ARROW)
-    cuts = {cut for row in pc.indices_nonzero(is_long).to_pylist() for cut in (row, row + 1)}
-    tables = []
-    for start, end in pairwise(sorted({0, len(texts), *cuts})):
-        if is_long[start].as_py():
-            tables.append(decoder.decode_long(texts[start].as_py(), start))
-        elif (table := decoder.parse(texts[start:end])) is not None:
-            tables.append(table)
-        else:
-            tables += decoder.decode_odd(texts[start:end].to_pylist(), start)
-    table = pa.concat_tables(tables) if tables else schema.empty_table()
+    """Each text is a valid JSON object. `shape` may lack keys that they all lack."""
+    decoder = _Decoder(shape, objection)
+    parts = [
+        pa.RecordBatch.from_struct_array(part)
+        for start in range(0, len(texts), _RECORDS_AT_ONCE)
+        for part in decoder.decode(texts[start : start + _RECORDS_AT_ONCE], start)
+    ]
+    table = pa.Table.from_batches(parts, pa.schema(decoder.type))
     return DecodedWorks(table, decoder.odd_values, decoder.unreadable)
 
 
+def as_frame(table: pa.Table) -> pl.DataFrame:
+    """With a clean `doi`. Arrow joins nested chunks faster than polars."""
+    return pl.DataFrame(table.combine_chunks()).with_columns(doi=clean.work_doi(pl.col("DOI")))
+
+
+def decode_some(works: Sequence[Fields], keys: Collection[str]) -> pl.DataFrame:
+    """Only these keys and those of the version rule. A work that is odd in them is all null."""
+    wanted = {*keys, *VERSION_KEYS}
+    shape = {key: inner for key, inner in WORK_SHAPE.items() if key in {*wanted, "reference"}}
+    frame = as_frame(decode_works(with_only(works, wanted), lambda *_: "odd", shape).table)
+    absent = _FRAME_SCHEMA.keys() - shape.keys()
+    return frame.with_columns(pl.lit(None, _FRAME_SCHEMA[key]).alias(key) for key in absent)
+
+
+def flatten_texts(texts: Texts) -> dict[str, pl.DataFrame]:
+    """The rows that a load of these few records would give."""
+    records = as_frame(decode_works(texts).table).drop_nulls("doi")
+    ranks = standings(records).with_row_index("record_number")
+    return flatten(records[best_rows(ranks.with_columns(file_position=0, member=0))])[0]
+
+
 class _Decoder:
-    def __init__(self, schema: pa.Schema, objection: Objection | None) -> None:
-        self._schema, self._objection = schema, objection
+    def __init__(self, shape: Shape, objection: Objection | None) -> None:
+        self.type, self._objection = arrow_type(shape), objection
+        # Asked for integers, the decoder would cut 1.5 to 1. The cast refuses to.
+        self._schema = pa.schema(arrow_type(shape, integers=pa.float64()))
+        self._remedies = (self._mend_misfit, self._mend_misread)
         self.odd_values: list[tuple[int, OddValue]] = []
         self.unreadable: dict[int, str] = {}
 
-    def parse(self, texts: pa.BinaryArray) -> pa.Table | None:
-        # The rows lie end to end in one buffer, which is a stream of JSON objects as it stands.
-        _, offsets, data = texts.buffers()
-        bounds = memoryview(offsets).cast("i")
-        start, end = bounds[texts.offset], bounds[texts.offset + len(texts)]
-        whole = pyarrow.json.ReadOptions(use_threads=False, block_size=end - start + 1)
-        strict = pyarrow.json.ParseOptions(self._schema, unexpected_field_behavior="error")
+    def decode(
+        self, texts: Texts, first_row: int, tried: int = 0, rows: pa.StructArray | None = None
+    ) -> Iterator[pa.StructArray]:
+        """`tried` remedies have been applied to the texts, which may be decoded as `rows`."""
+        text, is_last_try = b"".join(texts), tried == len(self._remedies)
         try:
-            table = pyarrow.json.read_json(pa.BufferReader(data[start:end]), whole, strict)
+            rows = self._parse(text, len(texts)) if rows is None else rows
+            doubted = [] if is_last_try else doubted_rows(rows, text, list(map(len, texts)))
         except pa.ArrowInvalid:
-            return None
-        return table if table.num_rows == len(texts) else None
+            if is_last_try:
+                raise
+            doubted = [range(len(texts))]
+        done = 0
+        for stretch in doubted:
+            if rows is not None and done < stretch.start:
+                yield rows[done : stretch.start]
+            given = [bytes(texts[row]) for row in stretch]
+            start, done = first_row + stretch.start, stretch.stop
+            mended = [self._remedies[tried](each, row) for row, each in enumerate(given, start)]
+            same = None if rows is None or mended != given else rows[stretch.start : done]
+            yield from self.decode(mended, start, tried + 1, same)
+        if rows is not None and done < len(rows):
+            yield rows[done:]
 
-    def decode_odd(self, records: list[bytes], first_row: int) -> list[pa.Table]:
-        mended = [self._mend(record, row) for row, record in enumerate(records, first_row)]
+    def _parse(self, text: bytes, count: int) -> pa.StructArray:
+        (batch,) = pa.table(arro3.io.read_json(text, self._schema, batch_size=count)).to_batches()
+        return batch.to_struct_array().cast(self.type)
 
-        def in_halves(start: int, end: int) -> list[pa.Table]:
-            """Find the rare record that only Arrow refuses, such as one with a repeated key."""
-            part = mended[start:end]
-            if (table := self.parse(pa.array([text for text, _ in part], pa.binary()))) is not None:
-                for row, (_, odd_values) in enumerate(part, first_row + start):
-                    self.odd_values += [(row, odd_value) for odd_value in odd_values]
-                return [table]
-            if end - start == 1:
-                return [self._decode_in_python(records[start], first_row + start)]
-            middle = (start + end) // 2
-            return in_halves(start, middle) + in_halves(middle, end)
-
-        return in_halves(0, len(records))
-
-    def decode_long(self, record: bytes, row: int) -> pa.Table:
-        mended, odd_values = self._mend(record, row)
-        with suppress(ValueError, RecursionError):
-            parsed = msgspec.json.decode(mended)
-            # Quotes go missing when a key is repeated, which only the thorough way notes.
-            if msgspec.json.encode(parsed).count(b'"') == mended.count(b'"'):
-                table = pa.Table.from_pylist([parsed], self._schema)
-                self.odd_values += [(row, odd_value) for odd_value in odd_values]
-                return table
-        return self._decode_in_python(record, row)
-
-    def _mend(self, record: bytes, row: int) -> tuple[bytes, list[OddValue]]:
+    def _mend_misfit(self, record: bytes, row: int) -> bytes:
         with suppress(ValueError, RecursionError):
             _STRICT.decode(record)
-            return record, []
+            return record
         if self._objection and (reason := self._objection(row, record)):
             self.unreadable[row] = reason
-            return b"{}", []
-        with suppress(ValueError, RecursionError):
-            return repair(record)
-        return record, []
+            return b"{}"
+        return self._repair(record, row, thorough=False)
 
-    def _decode_in_python(self, record: bytes, row: int) -> pa.Table:
-        """Slow, but it takes any record."""
+    def _mend_misread(self, record: bytes, row: int) -> bytes:
+        # Quotes go missing when a key is repeated.
+        again = msgspec.json.encode(msgspec.json.decode(record))
+        if again.count(b'"') == record.count(b'"') and not _SURROGATE_ESCAPE.search(record):
+            return record
+        return self._repair(record, row, thorough=True)
+
+    def _repair(self, record: bytes, row: int, *, thorough: bool) -> bytes:
         try:
-            mended, odd_values = repair(record, thorough=True)
-            table = pa.Table.from_pylist([msgspec.json.decode(mended)], self._schema)
+            mended, odd_values = repair(record, thorough=thorough)
         except (ValueError, RecursionError) as error:
             self.unreadable[row] = f"no decoder can read it: {error}"
-            return pa.Table.from_pylist([{}], self._schema)
+            return b"{}"
         self.odd_values += [(row, odd_value) for odd_value in odd_values]
-        return table
+        return mended

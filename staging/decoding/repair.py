@@ -19,7 +19,7 @@ from crossduck.transforms.works.children import OTHER_RELATIONS
 _FIELD_DECODERS = {key: msgspec.json.Decoder(strict_type(s)) for key, s in WORK_SHAPE.items()}
 _SPLIT = msgspec.json.Decoder(dict[str, msgspec.Raw])
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_WHOLE_NUMBER = re.compile(r"\s*([+-]?[0-9]{1,19})(?:\.0*)?\s*")
+_WHOLE_NUMBER = re.compile(r"\s*[+-]?[0-9]{1,19}(\.0*)?\s*")
 # Where a bare string stands for an object, the key that it plainly means.
 _MAIN_KEYS = {
     "affiliation[]": "name",
@@ -164,13 +164,16 @@ def _fit_leaf(value: Any, leaf: str, path: str, odd_values: list[OddValue]) -> A
 
 
 def _to_number(text: str, leaf: str) -> int | float | None:
-    if bits := INTEGER_BITS.get(leaf):
-        whole = _WHOLE_NUMBER.fullmatch(text)
-        return int(whole[1]) if whole and abs(int(whole[1])) < 1 << bits - 1 else None
+    bits = INTEGER_BITS.get(leaf)
+    if bits and not isinstance(text, _Number) and not _WHOLE_NUMBER.fullmatch(text):
+        return None
     try:
-        return float(text) if math.isfinite(float(text)) else None
+        number = float(text)
     except ValueError:
         return None
+    if bits:
+        return int(number) if number.is_integer() and abs(number) < 1 << bits - 1 else None
+    return number if math.isfinite(number) else None
 
 
 def _note(

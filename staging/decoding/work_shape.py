@@ -12,7 +12,8 @@ from crossduck.warehouse.tables.works import REDUNDANT_PATHS
 # A leaf's type name, a list holding the shape of its items, or an object's shapes by key.
 Shape: TypeAlias = "str | list[Shape] | dict[str, Shape]"
 
-INTEGER_BITS = {"integer": 32, "long": 64}
+# Integers are decoded as floats, which hold no more.
+INTEGER_BITS = {"integer": 32, "long": 54}
 _ARROW_LEAVES = {
     # The layout that polars uses, so that no text is copied on the way there.
     "string": pa.string_view(),
@@ -84,16 +85,16 @@ def depth_of(shape: Shape) -> int:
     return 0 if isinstance(shape, str) else 1 + max(map(depth_of, inner))
 
 
-def arrow_type(shape: Shape) -> pa.DataType:
+def arrow_type(shape: Shape, integers: pa.DataType | None = None) -> pa.DataType:
     if isinstance(shape, dict):
-        return pa.struct([(key, arrow_type(inner)) for key, inner in shape.items()])
+        return pa.struct([(key, arrow_type(inner, integers)) for key, inner in shape.items()])
     if isinstance(shape, list):
-        return pa.list_(arrow_type(shape[0]))
-    return _ARROW_LEAVES[shape]
+        return pa.list_(arrow_type(shape[0], integers))
+    return integers if integers is not None and shape in INTEGER_BITS else _ARROW_LEAVES[shape]
 
 
 def strict_type(shape: Shape) -> Any:
-    """A msgspec type that takes just what Arrow takes, to find odd values quickly."""
+    """A msgspec type that takes just what fits the shape, to find odd values quickly."""
     found: Any
     if isinstance(shape, dict):
         names = {f"field_{number}": key for number, key in enumerate(shape)}
@@ -102,7 +103,7 @@ def strict_type(shape: Shape) -> Any:
     elif isinstance(shape, list):
         found = list.__class_getitem__(strict_type(shape[0]))
     elif bits := INTEGER_BITS.get(shape):
-        found = Annotated[int, msgspec.Meta(ge=-(1 << bits - 1), le=(1 << bits - 1) - 1)]
+        found = Annotated[int, msgspec.Meta(gt=-(1 << bits - 1), lt=1 << bits - 1)]
     else:
         found = {"string": str, "number": float, "boolean": bool}[shape]
     return found | None

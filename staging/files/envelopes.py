@@ -12,20 +12,20 @@ from crossduck.staging.files.byte_streams import DamagedError
 from crossduck.staging.kinds import KINDS
 
 MESSAGE_KINDS = {kind.message_type: kind.name for kind in KINDS.values() if kind.message_type}
-ABSENT = msgspec.Raw()
+_ABSENT = msgspec.Raw()
 _SURROGATE_ESCAPE = re.compile(rb"\\u[dD](?=[89a-fA-F])")
 _ITEMS = re.compile(rb'"items"\s*:\s*\[')
 _MOST_KEYS_NAMED_ITEMS = 64
 
 
-class Outline(msgspec.Struct, gc=False, omit_defaults=True):
+class Envelope(msgspec.Struct, gc=False):
     """The keys that tell a record from its wrapping. Decoding one also checks the syntax."""
 
-    doi: msgspec.Raw = msgspec.field(name="DOI", default=ABSENT)
-    items: msgspec.Raw = ABSENT
-    message: msgspec.Raw = ABSENT
-    message_type: msgspec.Raw = msgspec.field(name="message-type", default=ABSENT)
-    status: msgspec.Raw = ABSENT
+    doi: msgspec.Raw = msgspec.field(name="DOI", default=_ABSENT)
+    items: msgspec.Raw = _ABSENT
+    message: msgspec.Raw = _ABSENT
+    message_type: msgspec.Raw = msgspec.field(name="message-type", default=_ABSENT)
+    status: msgspec.Raw = _ABSENT
 
     @property
     def is_record(self) -> bool:
@@ -40,20 +40,19 @@ class Outline(msgspec.Struct, gc=False, omit_defaults=True):
         return _string(self.message_type).endswith("-list")
 
 
-OUTLINES = msgspec.json.Decoder(Outline)
+_ENVELOPES = msgspec.json.Decoder(Envelope)
 
 
-def outline(text: bytes, decoder: msgspec.json.Decoder[Any] = OUTLINES) -> Outline | None:
+def envelope(text: bytes) -> Envelope | None:
     """None unless the text is exactly one JSON object."""
     try:
-        found: Outline = decoder.decode(text)
+        return _ENVELOPES.decode(text)
     except msgspec.DecodeError:
         masked = _without_surrogates(text)
-        return None if masked == text else outline(masked)
-    return found
+        return None if masked == text else envelope(masked)
 
 
-def message_of(response: bytes, found: Outline) -> bytes:
+def message_of(response: bytes, found: Envelope) -> bytes:
     start = _without_surrogates(response).find(_without_surrogates(bytes(found.message)))
     return response[start : start + len(found.message)]
 
@@ -63,31 +62,31 @@ class Opening(NamedTuple):
 
     text: bytes
     # Of the wrapping, were it to end there.
-    outline: Outline
+    envelope: Envelope
 
 
 def find_opening(text: bytes) -> Opening | None:
     for key in islice(_ITEMS.finditer(text), _MOST_KEYS_NAMED_ITEMS):
         head = text[: key.end()]
-        if (found := outline(head + b"]}")) and not found.doi:
+        if (found := envelope(head + b"]}")) and not found.doi:
             return Opening(head, found)
-        if (found := outline(head + b"]}}")) and not found.doi:
+        if (found := envelope(head + b"]}}")) and not found.doi:
             message = bytes(found.message)
             inner = (
-                outline(message) if _without_surrogates(head + b"]}").endswith(message) else None
+                envelope(message) if _without_surrogates(head + b"]}").endswith(message) else None
             )
             if inner and (found.is_list_response if found.message_type else not inner.doi):
                 return Opening(head, found)
     return None
 
 
-def has_items_left(found: Outline) -> bool:
-    inner = outline(bytes(found.message))
+def has_items_left(found: Envelope) -> bool:
+    inner = envelope(bytes(found.message))
     lists = (bytes(each.items) for each in (found, inner) if each and opens(each.items, b"["))
     return any(text[1:-1].strip() for text in lists)
 
 
-def kind_of_response(found: Outline, place: str, usual: str) -> str:
+def kind_of_response(found: Envelope, place: str, usual: str) -> str:
     """Refuse a response that holds no kind of input."""
     status, message_type = _string(found.status), _string(found.message_type)
     if status not in ("", "ok"):

@@ -1,16 +1,17 @@
 """Records from JSON text in any layout: lines, arrays, responses, or one document after another.
 
-A record is guessed to end with its line, or where the gap before it comes again. msgspec proves
-the guess in one scan. Only where it fails does the standard parser look for the end, or the fault.
+JSON lines are taken a block at a time. Elsewhere, and in a block that fails, a record is guessed to
+end with its line, or where the gap before it comes again, and msgspec proves the guess in one scan.
+Only where that fails does the standard parser look for the end, or the fault.
 """
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 import msgspec
 
 from crossduck.core.settings import Limits
+from crossduck.staging.decoding.fields import split_lines
 from crossduck.staging.files import envelopes
 from crossduck.staging.files.byte_streams import (
     FETCH_AGAIN,
@@ -20,7 +21,7 @@ from crossduck.staging.files.byte_streams import (
     too_deep,
     too_large,
 )
-from crossduck.staging.files.envelopes import Opening, Outline, find_opening, outline
+from crossduck.staging.files.envelopes import Envelope, Opening, envelope, find_opening
 from crossduck.staging.files.json_text import (
     CutOffError,
     MalformedError,
@@ -29,7 +30,7 @@ from crossduck.staging.files.json_text import (
     is_unfinished,
 )
 from crossduck.staging.files.recognise import HTML
-from crossduck.staging.files.records import Record, Run
+from crossduck.staging.files.records import UNREADABLE, Block, Record
 from crossduck.staging.files.text_encodings import is_utf8
 
 # How far to look for the end of a record, before asking whether it is a list of them.
@@ -49,36 +50,30 @@ _MAY_FOLLOW_DOCUMENT = re.compile(rb"[ \t]*([\r\n{\[\x1e\xef]|$)")
 class JsonReader:
     """Holds one block at a time. A fault costs one line where lines are records, else the file."""
 
-    def __init__(
-        self,
-        stream: Stream,
-        member: str,
-        limits: Limits,
-        kind: str,
-        outlines: msgspec.json.Decoder[Any] = envelopes.OUTLINES,
-    ) -> None:
+    def __init__(self, stream: Stream, member: str, limits: Limits, kind: str) -> None:
         # That of records outside a response, which names its own.
         self._kind = kind
         self._text = Text(stream)
         self._member = member
         self._limits = limits
-        self._outlines = outlines
         self._largest = record_bytes(limits)
         self._short = min(_SHORT, self._largest)
         self._number = 0
         self._gap = b""
+        # The first line after the last block that failed.
+        self._blocks_from = 0
         # True once a list is entered, from where there is no way back.
         self._in_list = False
         # A list without items is Crossref data too.
         self.saw_empty_list = False
 
-    def records(self) -> Iterator[Record | Run]:
+    def records(self) -> Iterator[Record | Block]:
         text = self._text
         one_a_line = True
         try:
             while text.skip_space():
-                if one_a_line and (lines := self._lines()):
-                    yield from lines
+                if one_a_line and (found := self._block() or self._line()):
+                    yield found
                     continue
                 first_line, self._in_list = text.line, False
                 try:
@@ -94,37 +89,42 @@ class JsonReader:
         except RecursionError:
             raise too_deep(self._place(), self._limits) from None
 
-    def _lines(self) -> list[Run] | list[Record]:
-        """The next lines at hand that are each one whole record."""
-        text, decode, longest = self._text, self._outlines.decode, self._short
-        if text.find(b"\n", longest) < 0:
-            return []
-        data, view, start = text.data, memoryview(text.data), text.at
-        sizes, outlines, is_plain = [], [], True
-        while (end := data.find(b"\n", start, start + longest) + 1) and data[start] == 0x7B:
-            try:
-                found = decode(view[start:end])
-            except msgspec.DecodeError:
-                found = outline(data[start:end])
-            except RecursionError:
-                # It fails again by itself, where the error can name it.
-                break
-            if found is None or not (found.doi or found.is_record):
-                break
-            is_plain &= data[end - 2] == 0x7D
-            sizes.append(end - start)
-            outlines.append(found)
-            start = end
-        if not sizes:
-            return []
-        first_line = text.line
-        lines = text.pass_lines(start - text.at, len(sizes))
-        run = Run(lines, sizes, self._member, first_line, self._kind, outlines)
-        if is_plain and b"\r" not in lines and is_utf8(lines):
-            run = run._replace(number=max(self._number + 1, first_line))
-            self._number = run.number + len(sizes) - 1
-            return [run]
-        return [self._record(self._kind, line.text.rstrip(), line.number) for line in run.records()]
+    def _block(self) -> Block | None:
+        """The lines at hand, if each is one whole work."""
+        text = self._text
+        if text.line < self._blocks_from or text.find(b"\n", self._short) < 0:
+            return None
+        data, start, first_line = text.data, text.at, text.line
+        end = data.rfind(b"\n", start, start + self._short) + 1
+        view, texts, at = memoryview(data), [], start
+        while at < end:
+            texts.append(view[at : (at := data.index(b"\n", at) + 1) - 1])
+        self._blocks_from = first_line + len(texts)
+        if data.find(b"\r", start, end) >= 0 or not is_utf8(view[start:end]):
+            return None
+        # A line break between } and { cannot lie inside a record, so no record spans two lines.
+        if not all(line and line[0] == 0x7B and line[-1] == 0x7D for line in texts):
+            return None
+        try:
+            fields = split_lines(view[start:end])
+        except (msgspec.DecodeError, RecursionError):
+            return None
+        if len(fields) != len(texts) or not all(each.DOI for each in fields):
+            return None
+        text.pass_lines(end - start, len(texts))
+        number = max(self._number + 1, first_line)
+        self._number = number + len(texts) - 1
+        return Block(self._kind, texts, self._member, number, fields)
+
+    def _line(self) -> Record | None:
+        """The next line, if it is one whole record."""
+        text = self._text
+        line = text.ahead(text.find(b"\n", self._short) + 1)
+        if not (line.startswith(b"{") and (found := envelope(line)) and found.is_record):
+            return None
+        record = self._record(self._kind, line.rstrip(), text.line)
+        text.pass_lines(len(line), 1)
+        return record
 
     def _value(self, kind: str, depth: int) -> Iterator[Record]:
         """Read the next value, which lies inside `depth` lists."""
@@ -141,13 +141,13 @@ class JsonReader:
             yield self._unreadable(whole, self._leave(whole, depth, True), "not a JSON object")
             return
         whole = text.ahead(text.find(self._gap, self._short) + 1 if self._gap else 0)
-        if not (found := whole and outline(whole)):
+        if not (found := whole and envelope(whole)):
             end = self._object_end(depth)
             if isinstance(end, Opening):
-                yield from self._wrapped_items(end, end.outline, kind, depth)
+                yield from self._wrapped_items(end, end.envelope, kind, depth)
                 return
             whole = text.ahead(end)
-            found = outline(whole)
+            found = envelope(whole)
             if gap := _GAP.match(text.ahead(end + _HEAD, end - 1)):
                 self._gap = gap[0]
         if not found or found.is_record:
@@ -170,7 +170,7 @@ class JsonReader:
         text = self._text
         head = text.ahead(_HEAD)
         opening = find_opening(head)
-        if opening and (opening.outline.message_type or (not depth and _OPENS_ITEMS.match(head))):
+        if opening and (opening.envelope.message_type or (not depth and _OPENS_ITEMS.match(head))):
             return opening
         for size in (self._short, min(_LONGEST_OTHER_PAGE, self._largest), self._largest):
             try:
@@ -178,7 +178,7 @@ class JsonReader:
             except TooLongError:
                 opening = find_opening(text.ahead(size))
                 if opening and (
-                    opening.outline.items or size > self._short or size == self._largest
+                    opening.envelope.items or size > self._short or size == self._largest
                 ):
                     return opening
         raise TooLongError
@@ -209,7 +209,7 @@ class JsonReader:
         text.at += 1
 
     def _wrapped_items(
-        self, opening: Opening, known: Outline, kind: str, depth: int
+        self, opening: Opening, known: Envelope, kind: str, depth: int
     ) -> Iterator[Record]:
         text = self._text
         if known.message_type:
@@ -219,7 +219,7 @@ class JsonReader:
         # What is left is checked as the same wrapping around an empty list.
         text.put_first(opening.text + b"]")
         end = text.value_end(len(opening.text) + self._largest)
-        rest = outline(text.ahead(end)) or opening.outline
+        rest = envelope(text.ahead(end)) or opening.envelope
         text.at += end
         if rest.doi or envelopes.has_items_left(rest):
             raise self._broken(MalformedError("a DOI or more items beside a list of items"))
@@ -249,7 +249,7 @@ class JsonReader:
 
     def _unreadable(self, text: bytes, line: int, reason: str) -> Record:
         self._number = max(self._number + 1, line)
-        return Record("unreadable", text, self._member, self._number, reason)
+        return Record(UNREADABLE, text, self._member, self._number, reason)
 
     def _bad_line(self, error: MalformedError) -> Record:
         """Give up the next line, unless more than one record would go with it."""

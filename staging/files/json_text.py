@@ -77,10 +77,9 @@ class Text:
         self.data = b"".join((text, memoryview(self.data)[self.at :], after))
         self.at = self._counted_to = 0
 
-    def pass_lines(self, size: int, lines: int) -> bytes:
+    def pass_lines(self, size: int, lines: int) -> None:
         self._line = self.line + lines
         self._counted_to = self.at = self.at + size
-        return self.data[self.at - size : self.at]
 
     def ahead(self, end: int, start: int = 0) -> bytes:
         while self.at + end > len(self.data) and self.read_more():

@@ -6,17 +6,15 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any, NamedTuple
-
-import msgspec
+from typing import IO, NamedTuple
 
 from crossduck.core.settings import Limits
 from crossduck.core.text import NAME_THE_ENCODING, WIDE, decoded, encoding_of, how_it_was_read
 from crossduck.staging.csv_rows import BrokenCsvError
+from crossduck.staging.decoding.saved_layouts import NEXT_STEP, saved_layout
 from crossduck.staging.files import archives, byte_streams
 from crossduck.staging.files.byte_streams import FETCH_AGAIN, HEAD, DamagedError, Stream
 from crossduck.staging.files.compression import RatioGuard, compression_of, decompress
-from crossduck.staging.files.envelopes import OUTLINES
 from crossduck.staging.files.json_stream import JsonReader
 from crossduck.staging.files.recognise import (
     is_litter,
@@ -25,13 +23,20 @@ from crossduck.staging.files.recognise import (
     not_data,
     recognise,
 )
-from crossduck.staging.files.records import Damage, Decoded, Record, Run, Stray, each_record
-from crossduck.staging.files.saved_layouts import NEXT_STEP, saved_layout
+from crossduck.staging.files.records import (
+    Block,
+    Damage,
+    Decoded,
+    Record,
+    Remark,
+    Stray,
+    each_record,
+)
 from crossduck.staging.files.text_encodings import as_utf8
 from crossduck.staging.kinds import KINDS
 from crossduck.warehouse.upgrades.unjournalled_text import unjournalled_text
 
-Found = Record | Run | Decoded | Stray | Damage
+Found = Record | Block | Remark
 
 _MOST_LAYERS = 8
 _LITTER = "left by a tool or an operating system"
@@ -60,8 +65,8 @@ def read_records(
 ) -> Iterator[Record | Stray | Damage]:
     """What a FileReader finds, one record at a time."""
     for found in FileReader(path, name, limits, skip_members, encodings).read():
-        if isinstance(found, Run):
-            yield from found.records()
+        if isinstance(found, Block):
+            yield from each_record(found)
         elif not isinstance(found, MemberStart | Decoded):
             yield found
 
@@ -90,14 +95,12 @@ class FileReader:
         *,
         encoding: str | None = None,
         refuses_saved_layouts: bool = False,
-        outlines: msgspec.json.Decoder[Any] = OUTLINES,
         small_member: int = 0,
     ) -> None:
         self._path, self._name, self._limits = path, name, limits
         self._skip_members = frozenset(skip_members)
         self._refuses_saved_layouts = refuses_saved_layouts
         self._encodings, self._encoding = dict(encodings), encoding
-        self._outlines = outlines
         self._small_member = small_member
         self._member_names: Counter[str] = Counter()
         self._data_members = 0
@@ -105,6 +108,8 @@ class FileReader:
         self._member_start: int | None = None
         # Small members that start before this position are passed over unread.
         self.wanted_from = 0
+        # Whether that is a mere seek, as in a tar or zip that is not itself compressed.
+        self.can_seek = False
 
     @property
     def position(self) -> int:
@@ -126,7 +131,7 @@ class FileReader:
                 stream = Stream(decompress(Stream(_file_blocks(file)), "zstd", ""))
             else:
                 stream = Stream(_file_blocks(file), file if file.seekable() else None)
-            self._tell = stream.tell
+            self._tell, self._is_plain_file = stream.tell, stream.file is not None
             self._guard = RatioGuard(self._limits, file.tell if stream.file else stream.tell)
             yield from self._read(stream, self._name, "", 0)
 
@@ -192,6 +197,7 @@ class FileReader:
             if not archive:
                 is_small = (packed_size or size) <= self._small_member
                 self._member_start = self._tell() if is_small else None
+                self.can_seek = is_small and layers == 1 and self._is_plain_file
                 yield MemberStart(member)
                 # Until one member holds data, each reading must be able to tell that none does.
                 if is_small and self.position < self.wanted_from and self._data_members:
@@ -236,7 +242,7 @@ class FileReader:
                 raise DamagedError(f"{error}; mend that line, or {FETCH_AGAIN}") from None
         else:
             stream = Stream(as_utf8(stream, encoding)) if is_wide else stream
-            reader = JsonReader(stream, member, self._limits, verdict.name, self._outlines)
+            reader = JsonReader(stream, member, self._limits, verdict.name)
             records = reader.records()
             if self._refuses_saved_layouts:
                 records = chain(_unless_saved_layout(records), records)
@@ -265,9 +271,9 @@ def _is_registry(record: Record) -> bool:
     return record.kind in KINDS and KINDS[record.kind].flatten is not None
 
 
-def _unless_saved_layout(records: Iterator[Record | Run]) -> list[Record | Run]:
+def _unless_saved_layout(records: Iterator[Record | Block]) -> list[Record | Block]:
     """The first few decide. Any later one that is in another program's shape is quarantined."""
-    held: list[Record | Run] = []
+    held: list[Record | Block] = []
     layouts: list[str | None] = []
     for found in records:
         held.append(found)
@@ -283,9 +289,9 @@ def _unless_saved_layout(records: Iterator[Record | Run]) -> list[Record | Run]:
     return held
 
 
-def _first_of_crossref(records: Iterator[Record | Run], limits: Limits) -> list[Record | Run]:
+def _first_of_crossref(records: Iterator[Record | Block], limits: Limits) -> list[Record | Block]:
     """Bad records are worth quarantining only in a file that has some sign of being Crossref's."""
-    held: list[Record | Run] = []
+    held: list[Record | Block] = []
     count = size = 0
     for found in records:
         held.append(found)
@@ -300,7 +306,7 @@ def _first_of_crossref(records: Iterator[Record | Run], limits: Limits) -> list[
     return held
 
 
-def _not_crossref(first: Record | Run) -> DamagedError:
+def _not_crossref(first: Record | Block) -> DamagedError:
     start = next(each_record(first)).text[:60].decode(errors="replace")
     what = "JSON without Crossref works" if first.kind in KINDS else "not Crossref JSON"
     return DamagedError(f"it is {what} (it begins {start!r}); leave it out, or {FETCH_AGAIN}")

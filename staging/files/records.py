@@ -1,16 +1,19 @@
 """What reading a raw file yields."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate
+from collections.abc import Iterator
 from typing import Any, NamedTuple
+
+UNREADABLE = "unreadable"
+# What a record takes in memory beside its text.
+RECORD_OVERHEAD_BYTES = 512
 
 
 class Record(NamedTuple):
     """One record, and where in its file it stands."""
 
-    # The name of its kind of input, or "unreadable".
+    # The name of its kind of input, or UNREADABLE.
     kind: str
-    # One JSON object in UTF-8 without a line break; for "unreadable", the bytes as found.
+    # One JSON object in UTF-8 without a line break; for UNREADABLE, the bytes as found.
     text: bytes
     # The path inside an archive, unique within it; "" for a file that is no archive.
     member: str
@@ -21,28 +24,30 @@ class Record(NamedTuple):
     reason: str | None = None
 
 
-class Run(NamedTuple):
-    """Records on lines that follow each other, handed on together to spare the work per record."""
+class Block(NamedTuple):
+    """Works on lines that follow each other, handed on together to spare the work per record."""
 
-    # The lines, each with its line feed.
-    text: bytes
-    sizes: list[int]
+    kind: str
+    texts: list[memoryview]
     member: str
     # That of the first record.
     number: int
-    kind: str
-    # What the reader decoded of each.
-    outlines: Sequence[Any] = ()
-
-    def records(self, numbers: Iterable[int] | None = None) -> Iterator[Record]:
-        bounds = [0, *accumulate(self.sizes)]
-        for number in numbers or range(self.number, self.number + len(self.sizes)):
-            start, end = bounds[number - self.number : number - self.number + 2]
-            yield Record(self.kind, self.text[start : end - 1], self.member, number)
+    # Each split into its top-level fields.
+    fields: list[Any]
 
 
-def each_record(found: Record | Run, numbers: Iterable[int] | None = None) -> Iterator[Record]:
-    return found.records(numbers) if isinstance(found, Run) else iter((found,))
+def each_record(found: Record | Block) -> Iterator[Record]:
+    if isinstance(found, Record):
+        yield found
+    else:
+        for number, text in enumerate(found.texts, found.number):
+            yield Record(found.kind, bytes(text), found.member, number)
+
+
+def weight(found: Record | Block) -> int:
+    if isinstance(found, Record):
+        return len(found.text) + RECORD_OVERHEAD_BYTES
+    return sum(map(len, found.texts)) + len(found.texts) * RECORD_OVERHEAD_BYTES
 
 
 class Stray(NamedTuple):
@@ -67,3 +72,7 @@ class Damage(NamedTuple):
     # "" when the whole file is lost, as with a cut-off archive.
     member: str
     reason: str
+
+
+# What is found beside records.
+Remark = Stray | Decoded | Damage

@@ -19,7 +19,7 @@ def as_utf8(stream: Stream, encoding: str) -> Iterator[bytes]:
         raise DamagedError(reason) from None
 
 
-def is_utf8(text: bytes) -> bool:
+def is_utf8(text: memoryview) -> bool:
     """Arrow checks five times faster than Python decodes."""
     bounds = pa.py_buffer(struct.pack("ii", 0, len(text)))
     try:

@@ -1,13 +1,8 @@
-"""The part of a record that a --where and the version rule need."""
-
-from functools import cache
-from typing import Any
+"""The part of a record that a --where needs."""
 
 import msgspec
 
-from crossduck.staging.files.envelopes import ABSENT, Outline
 from crossduck.transforms.works.flatten import MADE_FROM_TABLES
-from crossduck.transforms.works.versions import VERSION_KEYS
 from crossduck.warehouse.condition import columns_of_works
 from crossduck.warehouse.storage.writing import isolated_database
 from crossduck.warehouse.tables import TABLES, WORK_TABLES, Column, Table
@@ -32,21 +27,6 @@ def needs_of(where: str) -> Needs:
         keys |= _table_keys(TABLES[name])
     tables = (WORKS.name, *children) if columns else tuple(children)
     return Needs(tuple(sorted(keys)), tables)
-
-
-def keys_to_decode(needs: Needs) -> tuple[str, ...]:
-    return tuple(sorted({*needs.keys, *VERSION_KEYS}))
-
-
-@cache
-def outlines_for(needs: Needs) -> msgspec.json.Decoder[Any]:
-    """With it, the scan that finds a record also picks out the keys. Each is named field_KEY."""
-    own = {field.encode_name for field in msgspec.structs.fields(Outline)}
-    names = {
-        "field_" + key.replace("-", "__"): key for key in keys_to_decode(needs) if key not in own
-    }
-    fields = [(name, msgspec.Raw, ABSENT) for name in names]
-    return msgspec.json.Decoder(msgspec.defstruct("Brief", fields, bases=(Outline,), rename=names))
 
 
 def _top_keys(table: Table, column: Column) -> set[str]:

@@ -10,16 +10,19 @@ import msgspec
 
 from crossduck.core.home import Home
 from crossduck.core.settings import Limits, Settings
-from crossduck.staging.decoding.shard_writer import code_digest
 from crossduck.staging.files.byte_streams import BLOCK
 from crossduck.staging.files.reader import FileReader, MemberStart
 from crossduck.staging.files.recognise import file_name
 from crossduck.staging.raw_store import stored_path, unpacked_size
 from crossduck.staging.shards.needs import Needs, needs_of
+from crossduck.staging.shards.writing import code_digest
 from crossduck.warehouse.history.journal_entry import RawFile
 from crossduck.warehouse.merge.shard_files import HARVESTED, source_names
 
 _BYTES_FOR_A_FILE = 4096
+# However short its text, a decoded work takes this much: it has every declared field.
+_BYTES_FOR_A_ROW = 3000
+_RECORDS_IN_ANY_SHARD = 2000
 # A condition that is pushed down leaves little to decode, and a task has its fixed costs.
 _LARGER_FOR_A_SLICE = 6
 # Files are divided evenly within stretches of about this many shards.
@@ -45,6 +48,11 @@ class Reading(msgspec.Struct, frozen=True):
     suffix: str = ""
     # Tells this run's open files from an earlier run's, in a worker that outlives both.
     run: str = ""
+
+    @property
+    def shard_records(self) -> int:
+        """The most that a shard decodes in full."""
+        return max(int(self.shard_bytes) // _BYTES_FOR_A_ROW, _RECORDS_IN_ANY_SHARD)
 
 
 class Span(msgspec.Struct, frozen=True):

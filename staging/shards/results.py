@@ -2,28 +2,28 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
 from crossduck.core.home import Home
 from crossduck.staging.files.damage import Unread
-from crossduck.staging.files.records import Damage, Decoded, Stray
+from crossduck.staging.files.records import Damage, Decoded, Remark, Stray
 from crossduck.staging.shards.plan import PlannedShard
 from crossduck.warehouse.history.journal_entry import RawFile
 from crossduck.warehouse.merge.shard_files import Shard, reusable_shard, source_names
 
 _NOTE = "planned.json"
+_Remark = TypeVar("_Remark")
 
 
 class ShardResult(msgspec.Struct, frozen=True):
     key: str
     input_bytes: int
-    # Usually one. More when the text was larger than planned, or --where left works out.
+    # Usually one. More when the text was larger than planned.
     shards: list[Shard]
     # By source.
-    damaged: list[tuple[str, Damage]]
-    strays: list[tuple[str, Stray]]
-    decoded: list[tuple[str, Decoded]]
+    remarks: list[tuple[str, Remark]]
     seconds: dict[str, float] = {}
 
 
@@ -35,9 +35,9 @@ class _Note(msgspec.Struct):
 
 def keep_result(home: Home, result: ShardResult) -> None:
     """Damage is looked for afresh, as a disk that failed once may answer the next time."""
-    if not result.damaged:
+    if not _of_type(result, Damage):
         folders = [Path(shard.folder).name for shard in result.shards]
-        note = _Note(folders, result.strays, result.decoded)
+        note = _Note(folders, _of_type(result, Stray), _of_type(result, Decoded))
         (home.shards / result.key).mkdir(exist_ok=True)
         (home.shards / result.key / _NOTE).write_bytes(msgspec.json.encode(note))
 
@@ -50,7 +50,7 @@ def kept_result(home: Home, planned: PlannedShard) -> ShardResult | None:
     shards = [shard for name in note.folders if (shard := reusable_shard(home.shards / name))]
     if len(shards) < len(note.folders):
         return None
-    return ShardResult(planned.key, planned.input_bytes, shards, [], note.strays, note.decoded)
+    return ShardResult(planned.key, planned.input_bytes, shards, [*note.strays, *note.decoded])
 
 
 def unread_of(files: Sequence[RawFile], results: Iterable[ShardResult]) -> Unread:
@@ -59,9 +59,13 @@ def unread_of(files: Sequence[RawFile], results: Iterable[ShardResult]) -> Unrea
     damaged: dict[tuple[int, str], Damage] = {}
     strays, decoded = [], []
     for result in results:
-        strays += [(index[source], stray) for source, stray in result.strays]
-        decoded += [(index[source], found) for source, found in result.decoded]
-        for source, damage in result.damaged:
+        strays += [(index[source], stray) for source, stray in _of_type(result, Stray)]
+        decoded += [(index[source], found) for source, found in _of_type(result, Decoded)]
+        for source, damage in _of_type(result, Damage):
             damaged.setdefault((index[source], damage.member), damage)
     in_order = [(place, damaged[place, member]) for place, member in sorted(damaged)]
     return Unread(in_order, strays, decoded)
+
+
+def _of_type(result: ShardResult, kind: type[_Remark]) -> list[tuple[str, _Remark]]:
+    return [(source, remark) for source, remark in result.remarks if isinstance(remark, kind)]

@@ -1,24 +1,25 @@
 """Reading one span of a file.
 
-Compressed data and JSON can only be read from the start. So a process keeps a file open where its
-last span ended, and the next span reads on from there.
+Compressed data and JSON can only be read from the start. So a file stays open where its last span
+ended, and the next span reads on from there.
 """
 
 import threading
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from crossduck.staging.files.envelopes import OUTLINES
 from crossduck.staging.files.reader import FileReader, Found, MemberStart
-from crossduck.staging.files.records import Damage
-from crossduck.staging.shards.needs import outlines_for
+from crossduck.staging.files.records import Block, Damage, Record, weight
 from crossduck.staging.shards.plan import Reading, Span
+
+_SHARDS_READ_AHEAD = 1.25
 
 
 class _OpenFile:
     def __init__(self, span: Span, reading: Reading) -> None:
-        self._reader = FileReader(
+        self.reader = FileReader(
             Path(span.path),
             span.file.name,
             reading.limits,
@@ -26,10 +27,9 @@ class _OpenFile:
             span.file.encodings,
             encoding=reading.encoding,
             refuses_saved_layouts=reading.refuses_saved_layouts,
-            outlines=outlines_for(reading.needs) if reading.needs else OUTLINES,
             small_member=span.width,
         )
-        self._found = self._reader.read()
+        self._found = self.reader.read()
         self._last: Found | MemberStart | None = None
         self._waiting: Found | MemberStart | None = None
         self.name = reading.run, span.source
@@ -38,7 +38,7 @@ class _OpenFile:
         self.next_start: float = 0
 
     def read(self, span: Span) -> Iterator[Found]:
-        self._reader.wanted_from = span.start
+        self.reader.wanted_from = span.start
         while self._next_before(span.start):
             pass
         # It may have cost records of this span, whose result must then not pass for whole.
@@ -50,7 +50,7 @@ class _OpenFile:
 
     def _next_before(self, position: int | None) -> Found | MemberStart | None:
         self._waiting = self._waiting or next(self._found, None)
-        if not self._waiting or (position is not None and self._reader.position >= position):
+        if not self._waiting or (position is not None and self.reader.position >= position):
             return None
         self._last, self._waiting = self._waiting, None
         return self._last
@@ -60,12 +60,21 @@ _open_files: list[_OpenFile] = []
 _turns = threading.Condition()
 
 
-def read_span(span: Span, reading: Reading) -> Iterator[Found]:
+def read_span(span: Span, reading: Reading) -> Generator[Found, None, None]:
     if not span.width:
         yield from _OpenFile(span, reading).read(span)
         return
+    # Reading ahead frees the file for the next thread, while this one decodes.
+    ahead: deque[Found] = deque()
+    room = _SHARDS_READ_AHEAD * reading.shard_bytes
     with _nearest_open_file(span, reading) as file:
-        yield from file.read(span)
+        for found in file.read(span):
+            ahead.append(found)
+            room -= weight(found) if isinstance(found, Block | Record) else 0
+            if room < 0 or file.reader.can_seek:
+                yield ahead.popleft()
+    while ahead:
+        yield ahead.popleft()
 
 
 def close_files() -> None:
@@ -75,18 +84,19 @@ def close_files() -> None:
 
 @contextmanager
 def _nearest_open_file(span: Span, reading: Reading) -> Iterator[_OpenFile]:
-    """Waiting for the thread before this one is quicker than reading all that it reads."""
+    """Waiting for the thread before this one is quicker than unpacking all that it unpacks."""
     name = reading.run, span.source
     with _turns:
         while True:
             _open_files[:] = [file for file in _open_files if file.is_busy or file.name == name]
             usable = [f for f in _open_files if f.name == name and f.next_start <= span.start]
+            usable = [f for f in usable if not (f.is_busy and f.reader.can_seek)]
             file = max(usable, key=lambda each: each.next_start, default=None)
             if file is None:
                 _open_files.append(file := _OpenFile(span, reading))
             if not file.is_busy:
                 break
-            _turns.wait()
+            _turns.wait(0.05)
         file.is_busy, file.next_start = True, span.end or float("inf")
     is_reusable = False
     try:

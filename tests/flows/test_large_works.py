@@ -3,7 +3,6 @@
 import json
 import sys
 
-import pyarrow as pa
 import pytest
 
 import crossduck
@@ -76,7 +75,7 @@ def nested(levels):
 
 def test_what_no_decoder_can_read_costs_only_itself():
     texts = [nested(1).encode(), nested(100_000).encode(), nested(2).encode()]
-    decoded = decode_works(pa.array(texts, pa.binary()))
+    decoded = decode_works(texts)
     assert decoded.table["DOI"].to_pylist() == ["10.5555/1", None, "10.5555/2"]
     assert list(decoded.unreadable) == [1]
 

@@ -97,7 +97,7 @@ def test_any_layout_and_shard_size_give_the_same_tables(load, examples_home, tmp
 def test_shards_compressed_for_a_tight_disk_give_the_same_tables(
     load, home, examples_home, monkeypatch
 ):
-    monkeypatch.setattr("crossduck.staging.decoding.shard_writer._AMPLE_ROOM", 10**15)
+    monkeypatch.setattr("crossduck.staging.shards.writing._AMPLE_ROOM", 10**15)
     load(EXAMPLES)
     assert data_tables(home) == data_tables(examples_home)
 

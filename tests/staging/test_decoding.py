@@ -7,6 +7,7 @@ from datetime import datetime
 
 import pytest
 
+from crossduck.staging.decoding.decode import decode_works
 from crossduck.staging.decoding.work_shape import declared_paths
 from crossduck.warehouse.tables.works import REDUNDANT_PATHS
 from tests.support.common import EXAMPLES, work
@@ -151,6 +152,45 @@ def test_a_repeated_key_is_counted_beside_another_odd_value():
     tables, odd_values = flattened('{"DOI": "10.5555/a", "page": "1", "volume": 3, "page": "2"}')
     assert tables["works"].select("volume", "page").rows() == [("3", "2")]
     assert odd_values == {("volume", "kept"), ("page", "dropped")}
+
+
+@pytest.mark.parametrize(
+    ("field", "path", "outcome"),
+    [
+        ('"reference-count": 1.5', "reference-count", "dropped"),
+        ('"reference-count": 2147483648', "reference-count", "dropped"),
+        ('"reference-count": "3"', "reference-count", "kept"),
+        ('"created": {"timestamp": 9007199254740993}', "created.timestamp", "dropped"),
+        (
+            '"project": [{"award-amount": {"amount": 1e999}}]',
+            "project[].award-amount.amount",
+            "dropped",
+        ),
+        ('"Title": ["x"]', "Title", "unknown"),
+        ('"new": null', "new", "unknown"),
+        (r'"page": "\\", "volume": "\\", "new": 1', "new", "unknown"),
+        ('"author": [{"given": "A", "given": "B"}]', "author[].given", "dropped"),
+    ],
+)
+def test_what_the_fast_decoder_lets_pass_is_found_among_many_sound_works(field, path, outcome):
+    texts = [rb'{"DOI": "10.5555/a", "page": "\"1\": 2", "issue": null}'] * 1200
+    texts[1100] = b'{"DOI": "10.5555/odd", %s}' % field.encode()
+    table, odd_values, _ = decode_works(texts)
+    assert [(row, each.path, each.outcome) for row, each in odd_values] == [(1100, path, outcome)]
+    assert table["DOI"].to_pylist() == [json.loads(text)["DOI"] for text in texts]
+
+
+def test_sound_works_are_not_looked_at_one_by_one(monkeypatch):
+    monkeypatch.delattr("crossduck.staging.decoding.decode._STRICT")
+    works = [json.loads(path.read_text())["message"] for path in EXAMPLES.glob("*.json")]
+    works.append(work(A, title=['A "quoted" \\ é']))
+    assert decode_works([json.dumps(each).encode() for each in works]).table.num_rows == 6
+
+
+def test_escaped_characters_of_every_plane_are_read():
+    title = "".join(chr(plane << 16 | 0x4E00) for plane in range(17))
+    table, odd_values, _ = decode_works([json.dumps({"title": [title]}).encode()])
+    assert (table["title"].to_pylist(), odd_values) == ([[title]], [])
 
 
 def test_any_kind_of_relation_is_loaded():

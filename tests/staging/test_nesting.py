@@ -5,24 +5,20 @@ import random
 import pytest
 
 from crossduck.core.settings import Limits
-from crossduck.staging.decoding.input_decoding import decode_shard_input
 from crossduck.staging.decoding.nesting import is_nested_deeper
-from crossduck.staging.shards.inputs import Passed, read_planned
+from crossduck.staging.shards.contents import Contents
 from tests.staging.test_reader_json import random_works
 from tests.support.reader import WORKS, dumps, lines
-from tests.support.shards import planned, stored
+from tests.support.shards import planned, read, stored
 
 
 def damage_in(home, data, **limits):
     """The reasons that reading and decoding give."""
-    reasons = []
-    for item in read_planned(*planned(home, stored(home, data), 100)):
-        if isinstance(item, Passed):
-            reasons.append(item.found.reason)
-        else:
-            decoded = decode_shard_input(item, Limits(**limits), refuses_saved_layouts=True)
-            reasons += [damage.reason for _, damage in decoded.damaged]
-    return reasons
+    (shard,) = planned(home, stored(home, data), 100, limits=Limits(**limits))
+    (batches, remarks), contents = read(shard), Contents(shard)
+    for batch in batches:
+        contents.add(batch)
+    return [each.reason for each in remarks] + [each.reason for _, each in contents.damaged]
 
 
 @pytest.mark.parametrize("key", [b"x", b"title"])

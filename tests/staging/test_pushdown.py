@@ -3,8 +3,6 @@
 import json
 import logging
 import random
-import subprocess
-import sys
 
 import polars as pl
 import pytest
@@ -12,11 +10,10 @@ from polars.testing import assert_frame_equal
 
 from crossduck.core.home import Home
 from crossduck.core.settings import Limits
-from crossduck.staging.decoding.input_decoding import decode_briefs
+from crossduck.staging.decoding.decode import as_frame, decode_works
 from crossduck.staging.files.reader import read_records
-from crossduck.staging.shards.inputs import read_planned
 from crossduck.staging.shards.needs import needs_of
-from crossduck.staging.shards.pushdown import LeftOut
+from crossduck.staging.shards.pushdown import leave_out
 from crossduck.transforms.works.flatten import flatten, flatten_some
 from crossduck.transforms.works.versions import VERSION_KEYS
 from crossduck.warehouse.merge.frame_filter import is_shard_condition
@@ -24,7 +21,7 @@ from crossduck.warehouse.tables import CHILD_TABLES
 from crossduck.warehouse.tables.works import WORKS
 from tests.support.common import data_tables, query, work, write_lines
 from tests.support.reader import dumps, lines, page, response
-from tests.support.shards import planned, rows, stored
+from tests.support.shards import planned, read, rows, stored
 
 NSF = "10.13039/100000001"
 FUNDED = f"doi IN (SELECT doi FROM work_funders WHERE funder_doi = '{NSF}')"
@@ -86,7 +83,7 @@ def test_both_paths_give_the_same_tables_and_counts(load, tmp_path, monkeypatch,
     options = {"accept": ["quarantined_share"]}
     expected = load(files, home=slow.root, where=slowly, **options).counts
     assert caplog.text.count("every record is decoded") == 1
-    # The small size takes several shards, and with them the worker processes.
+    # The small size takes several shards.
     monkeypatch.setenv("CROSSDUCK_LOAD_SHARD_MEGABYTES", "0.015" if where == FUNDED else "0.1")
     assert load(files, home=fast.root, where=where, **options).counts == expected
     assert caplog.text.count("every record is decoded") == 1
@@ -101,15 +98,16 @@ def test_both_paths_give_the_same_tables_and_counts(load, tmp_path, monkeypatch,
 @pytest.mark.parametrize("layout", [lines, dumps])
 def test_only_what_matches_is_decoded_in_full(home, layout):
     works = [work(f"10.5555/{n}", funder=[{"DOI": NSF}] * (n % 10 == 0)) for n in range(100)]
-    items = list(read_planned(*planned(home, stored(home, layout(works)), where=FUNDED)))
-    assert [json.loads(text) for *_, text in rows(items)] == works[::10]
-    assert [len(item.dois) for item in items if isinstance(item, LeftOut)] == [90]
+    (batch,), _ = read(*planned(home, stored(home, layout(works)), where=FUNDED))
+    going_on, left_out = leave_out(batch, FUNDED, needs_of(FUNDED))
+    assert [json.loads(text) for *_, text in rows([going_on])] == works[::10]
+    assert len(left_out) == 90
 
 
 def assert_needs_are_enough(records):
     """For each column and table, the keys that a condition on it needs give the same values."""
     records = list({each["DOI"].lower(): each for each in records}.values())
-    whole = decode_briefs([lines(records)], {key for each in records for key in each})
+    whole = as_frame(decode_works(list(map(dumps, records))).table)
     whole = whole.filter(pl.col("doi").is_not_null())
     expected, _ = flatten(whole)
     conditions = {}
@@ -119,7 +117,7 @@ def assert_needs_are_enough(records):
         needs = needs_of(f"doi IN (SELECT doi FROM {table.name})")
         conditions.setdefault(needs, []).append((table.name, expected[table.name].columns))
     for needs, checked in conditions.items():
-        unneeded = set(whole.columns) - {"doi", *needs.keys, *VERSION_KEYS}
+        unneeded = set(whole.columns) - {"doi", *needs.keys, *VERSION_KEYS, "reference"}
         part = whole.with_columns(pl.lit(None, whole.schema[key]).alias(key) for key in unneeded)
         if "reference" not in needs.keys:
             part = part.with_columns(pl.col("reference").list.head(0))
@@ -139,22 +137,3 @@ def test_the_needed_keys_are_enough_for_real_works(real_data):
             chosen.append(record)
             seen |= {key: seen.get(key, 0) + 1 for key in keys}
     assert_needs_are_enough(chosen)
-
-
-@pytest.mark.slow
-def test_the_worker_processes_end_when_the_flow_is_killed():
-    script = """if True:
-        import time
-        from crossduck.staging.shards import sifters
-        with sifters.sifters("run", 2):
-            sifters._pools["run"].submit(int).result()
-            sifters._pools["run"].submit(time.sleep, 1000)
-            print(flush=True)
-            time.sleep(1000)
-    """
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen([sys.executable, "-c", script], **pipes) as flow:
-        assert flow.stdout.readline() == b"\n"
-        flow.kill()
-        # The pipe closes only when every process that inherited it has ended.
-        assert flow.communicate(timeout=120)[0] == b""

@@ -11,7 +11,7 @@ import pytest
 from crossduck.core.settings import Limits
 from crossduck.staging.files import byte_streams, json_stream
 from crossduck.staging.files.reader import FileReader, read_records
-from crossduck.staging.files.records import Damage, Record, Run
+from crossduck.staging.files.records import Block, Damage, Record
 from tests.support.reader import WORKS, damage, dumps, lines, page, read, response, values
 
 LAYOUTS = {
@@ -208,23 +208,28 @@ def test_record_size_limit(tmp_path, layout):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_runs_of_lines_change_no_record(tmp_path, monkeypatch, seed):
+def test_blocks_of_lines_change_no_record(tmp_path, monkeypatch, seed):
     rng = random.Random(seed)
     odd = [
         *(b"", b"{}", b"<html>", b'{"DOI": "10.5555/cut', b'{"DOI": "10.5555/\xff"}'),
         *(b' {"DOI": "10.5555/x"} ', b'{"DOI":\r"10.5555/x"}', b'{"DOI": "10.5555/x"}\r'),
-        *(dumps(page(WORKS)), dumps(WORKS[0]) * 2, dumps(WORKS[1], indent=1)),
+        *(
+            dumps(page(WORKS)),
+            dumps(WORKS[0]) * 2,
+            b'{"DOI": "10.5555/x", "a": [{}\n,{}]}',
+            dumps(WORKS[1], indent=1),
+        ),
     ]
     rows = [rng.choice(odd) if rng.random() < 0.05 else dumps(WORKS[n % 3]) for n in range(1000)]
-    data = lines(WORKS) + b"\n".join(rows) + b"\n" + lines(WORKS)
+    data = lines(WORKS * 10) + b"\n".join(rows) + b"\n" + lines(WORKS)
     monkeypatch.setattr(byte_streams, "BLOCK", 2000)
-    in_runs = read(tmp_path, data)
+    in_blocks = read(tmp_path, data)
     assert any(
-        isinstance(x, Run) for x in FileReader(tmp_path / "stored", "a.json", Limits()).read()
+        isinstance(x, Block) for x in FileReader(tmp_path / "stored", "a.json", Limits()).read()
     )
-    assert len(in_runs) > 900
+    assert len(in_blocks) > 900
     monkeypatch.setattr(json_stream, "is_utf8", lambda text: False)
-    assert read(tmp_path, data) == in_runs
+    assert read(tmp_path, data) == in_blocks
 
 
 def test_brackets_alone_are_refused(tmp_path):

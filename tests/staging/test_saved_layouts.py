@@ -9,8 +9,8 @@ import pytest
 import crossduck
 from crossduck.core.settings import Limits
 from crossduck.flows.rebuild import rebuild_flow
+from crossduck.staging.decoding.saved_layouts import saved_layout
 from crossduck.staging.files.reader import FileReader, read_records
-from crossduck.staging.files.saved_layouts import saved_layout
 from tests.support.common import REAL_SETS, data_tables, query
 from tests.support.reader import damage, dumps, lines
 

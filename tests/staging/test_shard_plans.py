@@ -10,15 +10,15 @@ import pytest
 from msgspec.structs import replace
 
 from crossduck import CrossduckError
-from crossduck.core.settings import Limits
-from crossduck.staging.decoding.shard_input import ShardInput, blocks_of, discard, written_out
+from crossduck.core.home_lock import home_lock
+from crossduck.core.settings import GateSettings, Limits
+from crossduck.flows.tasks.shard import ShardWork
 from crossduck.staging.files.reader import FileReader, read_records
 from crossduck.staging.files.records import Damage
 from crossduck.staging.raw_store import stored_path
-from crossduck.staging.shards.inputs import Passed, read_planned
 from tests.support.common import work
 from tests.support.reader import dumps, lines, tar, zipped
-from tests.support.shards import planned, rows, stored
+from tests.support.shards import planned, read, rows, stored
 
 DICE = random.Random(0)
 WORKS = [work(f"10.5555/{n}", abstract=DICE.randbytes(n % 3000).hex()) for n in range(1500)]
@@ -43,13 +43,13 @@ LARGE_FILES = {
 }
 
 
-def read(planned_shard):
-    return list(read_planned(planned_shard))
+def records(planned_shard):
+    return rows(read(planned_shard)[0])
 
 
 @pytest.mark.parametrize("layout", LARGE_FILES)
 @pytest.mark.slow
-def test_one_large_file_gives_bounded_shards_with_each_record_once_in_any_order(home, layout):
+def test_one_large_file_gives_bounded_batches_with_each_record_once_in_any_order(home, layout):
     (file,) = stored(home, LARGE_FILES[layout]())
     whole = read_records(stored_path(home, file), file.name, Limits())
     expected = [(record.member, record.number, record.text) for record in whole]
@@ -58,13 +58,12 @@ def test_one_large_file_gives_bounded_shards_with_each_record_once_in_any_order(
     assert len({each.key for each in plan}) == len(plan) > 3
     assert sum(each.input_bytes for each in plan) == file.size
 
-    in_order = [read(each) for each in plan]
-    assert [row for items in in_order for row in rows(items)] == expected
-    sizes = [sum(len(row[2]) for row in rows([item])) for items in in_order for item in items]
-    assert max(sizes) < 750_000
-    backwards = [rows(read(each)) for each in reversed(plan)][::-1]
+    in_order = [read(each)[0] for each in plan]
+    assert [row for batches in in_order for row in rows(batches)] == expected
+    assert max(sum(map(len, batch.texts)) for batches in in_order for batch in batches) < 125_000
+    backwards = [records(each) for each in reversed(plan)][::-1]
     with ThreadPoolExecutor(3) as threads:
-        side_by_side = list(map(rows, threads.map(read, plan)))
+        side_by_side = list(threads.map(records, plan))
     assert backwards == side_by_side == list(map(rows, in_order))
 
 
@@ -78,7 +77,7 @@ def test_a_large_file_is_opened_once_and_small_members_before_a_span_are_not_rea
         read(each)
     assert len(texts) == 30
     texts.clear()
-    last = {member for member, *_ in rows(read(plan[-1]))}
+    last = {member for member, *_ in records(plan[-1])}
     assert set(texts) == last | {"0.json"}
 
 
@@ -106,12 +105,12 @@ def test_going_on_without_a_damaged_member_redoes_only_the_shards_it_touched(hom
     packed[place] = name, data[:-20]
     (file,) = stored(home, pack(*packed))
     before = {each.key: read(each) for each in planned(home, [file], 0.5)}
-    damaged = {x.found.member for items in before.values() for x in items if isinstance(x, Passed)}
+    damaged = {remark.member for _, remarks in before.values() for remark in remarks}
     assert damaged == {name}
 
     plan = planned(home, [replace(file, skipped_members=(name,))], 0.5)
     assert any(each.key in before for each in plan)
-    found = [row for each in plan for row in rows(before.get(each.key) or read(each))]
+    found = [row for each in plan for row in rows((before.get(each.key) or read(each))[0])]
     whole = read_records(stored_path(home, file), file.name, Limits(), [name])
     assert found == [(record.member, record.number, record.text) for record in whole]
 
@@ -120,22 +119,19 @@ def test_every_span_after_damage_reports_it(home):
     data = bytearray(lines(WORKS))
     data[600_000:600_100] = bytes(100)
     plan = planned(home, stored(home, bytes(data)), 0.5)
-    met = [
-        any(isinstance(x, Passed) and isinstance(x.found, Damage) for x in read(p)) for p in plan
-    ]
+    met = [any(isinstance(remark, Damage) for remark in read(each)[1]) for each in plan]
     assert met == sorted(met)
     assert not met[0] and all(met[2:])
 
 
-def test_a_shard_input_reads_the_same_from_its_file_and_leaves_nothing(home, tmp_path):
-    (shard_input,) = read(*planned(home, stored(home, lines(WORKS[:50]))))
-    written = written_out(shard_input, tmp_path)
-    assert isinstance(written, ShardInput)
-    assert rows([written]) == rows([shard_input])
-    discard(written)
-    discard(shard_input)
-    assert not list(tmp_path.glob("*.arrow"))
-    assert blocks_of(shard_input) == []
+@pytest.mark.parametrize(("abstract", "count", "most"), [("x" * 5000, 300, 150), ("", 4500, 2000)])
+def test_a_shard_with_more_text_or_records_than_planned_is_split(home, abstract, count, most):
+    works = [{"DOI": f"10.5555/{n}", "abstract": abstract} for n in range(count)]
+    (shard,) = planned(home, stored(home, gzipped(lines(works))), 0.5 if abstract else 5)
+    with home_lock(home):
+        result = ShardWork(home, shard, GateSettings(), compress=False).run()
+    sizes = [each.works for each in result.shards]
+    assert sum(sizes) == count and most / 2 < max(sizes) <= most
 
 
 def test_a_shard_that_fails_keeps_no_other_waiting_for_the_file(home):
@@ -144,6 +140,6 @@ def test_a_shard_that_fails_keeps_no_other_waiting_for_the_file(home):
     faults = []
     for each in plan[:3]:
         with pytest.raises(CrossduckError, match="--where does not work") as raised:
-            read(each)
+            ShardWork(home, each, GateSettings(), compress=False).run()
         # As Prefect does; the traceback holds the frames that were reading.
         faults.append(raised.value)

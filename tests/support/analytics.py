@@ -4,7 +4,6 @@ import json
 
 import duckdb
 import polars as pl
-import pyarrow as pa
 
 from crossduck.staging.decoding.decode import decode_works
 from crossduck.transforms.matching.matcher import Matcher
@@ -18,9 +17,7 @@ from crossduck.warehouse.storage.schema import create_tables, create_views
 
 
 def warehouse_of(*works, retraction_rows=(), funders=(), ror=(), corrections=None, db=None):
-    decoded, odd_values, _ = decode_works(
-        pa.array([json.dumps(w).encode() for w in works], pa.binary())
-    )
+    decoded, odd_values, _ = decode_works([json.dumps(w).encode() for w in works])
     assert not odd_values
     records = pl.from_arrow(decoded).with_columns(doi=pl.col("DOI").str.to_lowercase())
     frames, _ = flatten(records)

@@ -2,19 +2,15 @@
 
 import json
 
-import polars as pl
-import pyarrow as pa
-
-from crossduck.staging.decoding.decode import decode_works
-from crossduck.transforms.cleaning import clean
+from crossduck.staging.decoding.decode import as_frame, decode_works
 from crossduck.transforms.works.flatten import flatten
 
 
 def flattened(*records):
     """The tables, and each odd value as (path, outcome). A record is a dict or its text."""
     texts = [(each if isinstance(each, str) else json.dumps(each)).encode() for each in records]
-    decoded, odd_values, _ = decode_works(pa.array(texts, pa.binary()))
-    frame = pl.DataFrame(decoded).with_columns(doi=clean.work_doi(pl.col("DOI")))
+    decoded, odd_values, _ = decode_works(texts)
+    frame = as_frame(decoded)
     tables, lost = flatten(frame.drop_nulls("doi"))
     noted = {(odd_value.path, odd_value.outcome) for _, odd_value in odd_values}
     return tables, noted | {(path, "dropped") for path in lost["path"]}

@@ -1,12 +1,11 @@
 """Planning and reading shards without a flow."""
 
-import pyarrow as pa
 from msgspec.structs import replace
 
 from crossduck.core.home_lock import home_lock
 from crossduck.core.settings import LoadSettings, Settings
-from crossduck.staging.decoding.shard_input import ShardInput, blocks_of
 from crossduck.staging.raw_store import store_bytes
+from crossduck.staging.shards.batches import read_batches
 from crossduck.staging.shards.plan import plan_shards, reading_for
 
 
@@ -20,11 +19,18 @@ def planned(home, files, megabytes=1, where=None, **reading):
     return plan_shards(home, settings, files, replace(reading_for(settings, where), **reading))
 
 
-def rows(items):
-    """(member, number, text) of each record in the items' shard inputs."""
-    blocks = [block for item in items if isinstance(item, ShardInput) for block in blocks_of(item)]
-    if not blocks:
-        return []
-    table = pa.Table.from_batches(blocks).to_pydict()
-    texts = [text.rstrip(b"\n") for text in table["text"]]
-    return list(zip(table["member"], table["record_number"], texts, strict=True))
+def read(planned_shard):
+    """Its batches, and what else was found."""
+    remarks = []
+    return list(read_batches(planned_shard, remarks)), [remark for _, remark in remarks]
+
+
+def rows(batches):
+    """(member, number, text) of each record."""
+    return [
+        (*place, bytes(text))
+        for batch in batches
+        for place, text in zip(
+            batch.places["member", "record_number"].rows(), batch.texts, strict=True
+        )
+    ]

@@ -10,20 +10,12 @@ from crossduck.warehouse.changes.table_hashes import PLACES, TABLE_NAMES
 from crossduck.warehouse.merge.version_rule import INDEXING_COLUMNS, PRECEDENCE
 
 _KEYS_OF_A_FULL_RECORD = ("indexed", "deposited", "prefix", "source")
-# All that `standings` reads of a record.
-VERSION_KEYS = ("DOI", "reference", *_KEYS_OF_A_FULL_RECORD)
+# All that `standings` reads of a record, beside whether it has references.
+VERSION_KEYS = ("DOI", *_KEYS_OF_A_FULL_RECORD)
 
 
 def is_partial() -> pl.Expr:
     return pl.any_horizontal(pl.col(_KEYS_OF_A_FULL_RECORD).is_null())
-
-
-def winning_rows(records: pl.DataFrame, locations: pl.DataFrame) -> pl.Series:
-    """The row numbers, rising, of the best version of each DOI. Both frames have one order."""
-    if records["doi"].n_unique() == records.height:
-        return pl.int_range(records.height, dtype=pl.UInt32, eager=True)
-    places = locations.select("file_position", "member", "record_number")
-    return best_rows(standings(records).hstack(places))
 
 
 def standings(records: pl.DataFrame) -> pl.DataFrame:
@@ -40,8 +32,7 @@ def standings(records: pl.DataFrame) -> pl.DataFrame:
 
 
 def best_rows(ranks: pl.DataFrame) -> pl.Series:
-    if ranks["doi"].n_unique() == ranks.height:
-        return pl.int_range(ranks.height, dtype=pl.UInt32, eager=True)
+    """The row numbers, rising, of the best version of each DOI, given standings and places."""
     ordered = ranks.with_row_index().sort(pl.sql_expr(PRECEDENCE), nulls_last=False)
     return ordered.filter(pl.col("doi").is_last_distinct())["index"].sort()
 

@@ -4,11 +4,12 @@ import hashlib
 import shutil
 import sys
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import polars as pl
@@ -34,7 +35,7 @@ _AMPLE_ROOM = 20
 def code_digest() -> str:
     """Changes with any code or suite that shapes a shard, so that none outlives an upgrade."""
     # Where a span of a file ends depends on how far the decompressors read ahead.
-    versions = (*map(version, ("polars", "isal", "zstandard")), sys.version_info[:2])
+    versions = (*map(version, ("polars", "arro3-io", "isal", "zstandard")), sys.version_info[:2])
     digest = hashlib.sha256(repr(versions).encode())
     for layer in ("core", "flows", "staging", "expectations", "transforms", "warehouse"):
         folder = Path(str(files(f"crossduck.{layer}")))
@@ -43,8 +44,14 @@ def code_digest() -> str:
     return digest.hexdigest()
 
 
+def all_odd_values(decoding: Sequence[tuple[str | None, ...]], lost: pl.DataFrame) -> pl.DataFrame:
+    """What the decoder and the transforms could not take."""
+    schema = dict.fromkeys(("record", "doi", "path", "outcome", "value"), pl.String)
+    dropped = lost.with_columns(outcome=pl.lit("dropped"), record="doi").select(*schema)
+    return pl.concat([pl.DataFrame(decoding, schema, orient="row"), dropped])
+
+
 def count_odd_values(odd_values: pl.DataFrame) -> list[OddValueCount]:
-    """`odd_values` has record, doi, path, outcome and value."""
     kept_paths = odd_values["path"].unique(maintain_order=True).head(_MOST_PATHS)
     path = pl.when(pl.col("path").is_in(kept_paths.implode())).then("path")
     counted = (
@@ -61,16 +68,20 @@ def is_disk_tight(home: Home, input_bytes: int) -> bool:
     return shutil.disk_usage(home.root).free < input_bytes * _AMPLE_ROOM
 
 
-def write_frames(
-    home: Home, number: int, frames: Mapping[str, pl.DataFrame], *, compress: bool
-) -> Path:
-    draft = home.scratch / uuid.uuid4().hex
-    draft.mkdir()
+def write_shard(
+    home: Home, key: str, frames: Mapping[str, pl.DataFrame], *, compress: bool, **facts: Any
+) -> Shard:
+    number, folder, unfinished = (
+        int(key[:15], 16),
+        home.shards / key,
+        home.scratch / uuid.uuid4().hex,
+    )
+    unfinished.mkdir()
     for name, frame in frames.items():
         if frame.is_empty():
             continue
         # Not polars' writer, which spends half its time on dictionaries that the merge undoes.
-        with pa.OSFile(str(draft / f"{name}.parquet"), "wb") as file:
+        with pa.OSFile(str(unfinished / f"{name}.parquet"), "wb") as file:
             pq.write_table(
                 _as_arrow(frame.with_columns(shard=pl.lit(number, pl.Int64))),
                 file,
@@ -79,7 +90,15 @@ def write_frames(
                 write_statistics=False,
                 store_schema=False,
             )
-    return draft
+    sizes = {path.stem: path.stat().st_size for path in unfinished.iterdir()}
+    sums = checksums(unfinished, sizes)
+    shard = Shard(folder=str(folder), number=number, file_sizes=sizes, checksums=sums, **facts)
+    (unfinished / RESULT_FILE).write_bytes(msgspec.json.encode(shard))
+    # Dask may run one task twice.
+    if finished_shard(folder) is None:
+        shutil.rmtree(folder, ignore_errors=True)
+        unfinished.rename(folder)
+    return shard
 
 
 def _as_arrow(frame: pl.DataFrame) -> pa.Table:
@@ -88,14 +107,3 @@ def _as_arrow(frame: pl.DataFrame) -> pa.Table:
     return pa.table(
         {c.name: c.to_arrow(compat_level=copies if c.dtype.is_nested() else views) for c in frame}
     )
-
-
-def publish_shard(draft: Path, shard: Shard) -> Shard:
-    shard = msgspec.structs.replace(shard, checksums=checksums(draft, shard.file_sizes))
-    (draft / RESULT_FILE).write_bytes(msgspec.json.encode(shard))
-    folder = Path(shard.folder)
-    # Dask may run one task twice.
-    if finished_shard(folder) is None:
-        shutil.rmtree(folder, ignore_errors=True)
-        draft.rename(folder)
-    return shard

@@ -1,0 +1,53 @@
+"""A work split into its top-level fields, each still JSON text.
+
+Splitting proves a record's syntax at a quarter of the cost of decoding it, and lets a few of its
+fields be decoded without the rest.
+"""
+
+import re
+from collections.abc import Collection, Sequence
+from functools import cache
+from operator import attrgetter
+from typing import Any, TypeAlias
+
+import msgspec
+
+from crossduck.staging.decoding.work_shape import WORK_SHAPE
+
+# A struct of msgspec.Raw, with _ for - in its names. An absent field is empty.
+Fields: TypeAlias = Any
+
+_ABSENT = msgspec.Raw()
+_OPENS_WITH_OBJECT = re.compile(rb"\[\s*\{").match
+_ONE_OBJECT = msgspec.Raw(b"[{}]")
+
+
+@cache
+def _fields_type(keys: tuple[str, ...]) -> Any:
+    names = {key.replace("-", "_"): key for key in keys}
+    fields = [(name, msgspec.Raw, _ABSENT) for name in names]
+    return msgspec.defstruct("Fields", fields, rename=names, gc=False, omit_defaults=True)
+
+
+_SPLITTER = msgspec.json.Decoder(_fields_type(tuple(WORK_SHAPE)))
+split_lines = _SPLITTER.decode_lines
+
+
+def split(text: bytes) -> Fields:
+    """A record that only the slow decoder can read has no fields."""
+    try:
+        return _SPLITTER.decode(text)
+    except (ValueError, RecursionError):
+        return _SPLITTER.decode(b"{}")
+
+
+def with_only(works: Sequence[Fields], keys: Collection[str]) -> list[bytes]:
+    """The records cut down to these keys, and to whether they have references."""
+    part = _fields_type(tuple(sorted({*keys, "DOI", "reference"})))
+    pick = attrgetter(*part.__struct_fields__)
+    parts = [part(*pick(work)) for work in works]
+    if "reference" not in keys:
+        for each in parts:
+            if _OPENS_WITH_OBJECT(each.reference):
+                each.reference = _ONE_OBJECT
+    return list(map(msgspec.json.encode, parts))
