@@ -186,6 +186,8 @@ AWARDED = [
     ((None, "NSF/NIH CRCNS", "R01 MH115557"), (NIH, "award", False)),
     ((None, "EPSRC Fellowship", "EP/I021795/1"), ("10.13039/501100000266", "award", False)),
     ((None, "ERC under Horizon 2020", "StG 310886"), ("10.13039/501100000781", "award", False)),
+    ((None, "NSF CAREER award CCF 0845701", None), (NSF, "award", False)),
+    ((None, "National Institutes of Health Research Grants", "DK19974"), (NIH, "award", False)),
     ((None, "NSF CAREER", "N/A"), (None, None, False)),
     ((None, "NSF Jiangsu", "BK20140646"), (None, None, False)),
     ((None, "Beijing NSF", "4182012"), (None, None, False)),
@@ -206,7 +208,7 @@ AWARDED = [
 def test_a_name_and_an_award_of_one_funder_identify_it_or_contradict_the_id():
     db = warehouse_of(
         *(
-            work(f"10.5555/{n:02}", funder=[{"DOI": doi, "name": name, "award": [award]}])
+            work(f"10.5555/{n:02}", funder=[{"DOI": doi, "name": name, "award": award and [award]}])
             for n, ((doi, name, award), _) in enumerate(AWARDED)
         )
     )

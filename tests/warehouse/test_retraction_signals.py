@@ -15,13 +15,19 @@ TITLES = {
         *("RETRACTED: Iron", "RETRACTED ARTICLE: Iron", "RETRACTED CHAPTER: Iron", "RETRACTED"),
         *("[RETRACTED] Iron", "RETRACTED - Iron", "RETRACTED Iron in silt", "Iron [RETRACTED]"),
         *("Retracted Article: Iron", "ARTIGO RETRATADO: Ferro", "Artículo retractado: Hierro"),
+        *("Iron – RETRACTED", "Iron: RETRACTED", "This article has been retracted: Iron"),
         *("ARTICLE RÉTRACTÉ : Fer", "RITRATTATO: Ferro", "GERİ ÇEKİLDİ: Demir", "ОТОЗВАНА: Железо"),
     ],
     ("withdrawal", False): [
         *("WITHDRAWN: Salt", "WITHDRAWN—Salt", "ARTICLE WITHDRAWN: SALT", "RETIRÉ : Sel"),
         *("ZURÜCKGEZOGEN: Salz", "Withdrawn: Corrigendum to Salt"),
     ],
-    ("withdrawal", True): ["Withdrawal of the article Salt", "Avis de retrait : Sel"],
+    ("withdrawal", True): [
+        "Withdrawal of the article Salt",
+        "Avis de retrait : Sel",
+        "Salt – WITHDRAWAL",
+        "Article Withdrawal: Salt",
+    ],
     ("withdrawal", None): ["WITHDRAWAL – Duplicate Publication: Salt", "Retirada: Sal"],
     ("removal", False): ["REMOVED: Salt", "TEMPORARY REMOVAL: Salt"],
     ("retraction", True): [
@@ -36,8 +42,9 @@ TITLES = {
             "Ретракция статьи «Золото»",
         ),
         *("Сообщение об отзыве статьи", "Retratação / Retraction: Ouro"),
+        *("Gold – RETRACTION", "Retraction of Li et al. (2019)", "Gold (Retraction of vol 3)"),
     ],
-    ("retraction", None): ["Retracted: Boron", "[Retracted] Boron"],
+    ("retraction", None): ["Retracted: Boron", "[Retracted] Boron", "Boron (Retracted)"],
     ("expression_of_concern", True): [
         "Editorial Expression of Concern: Zinc",
         *(
@@ -64,6 +71,8 @@ TITLES = {
             "Notice of Retraction and Replacement: Gold",
             "REMOVED FROM THE WORLD",
             "Clot retraction",
+            "Opioids – Withdrawal",
+            "Gum recession and tissue-retraction",
             "REMOVED Kidneys",
             "RETIRE: A model of pensions",
             "Retirada de la sonda",
@@ -87,6 +96,7 @@ RESPONSES = [
     *("Letter to the Editor regarding Kelp", "Re: Kelp", "Reply to Li", "Authors' reply"),
     *("Response to Li et al.", "Response to the letter by Li", "Comment on Kelp", "Kelp: A reply"),
     *("Concerns about “Kelp growth under ice”", "Expression of concern: Kelp", "Carta al editor"),
+    *("Corrigendum Kelp", "Erratum for Kelp", "Answer to the letter by Li", "Kelp – CORRIGENDUM"),
     *("Erratum zu: Seetang", "Письмо в редакцию", "Editöre mektup: Yosun"),
 ]
 OTHERS = ["Response to frost in kelp", "Correction of a split nail", "Retraction notice to Kelp"]
@@ -252,6 +262,47 @@ CASES = {
     "a retracted comment, as the work's title shows": (
         [made("a", "Tin"), made("n", "Retracted: Comment on Tin", 2022, update_to=link("a"))],
         [("n", "retracted", None, "title")],
+    ),
+    "a withdrawn letter with a title of its own": (
+        [
+            made("a", "Kelp growth under ice"),
+            made("n", "WITHDRAWN: Why no weed can live in the dark", 2022, update_to=link("a")),
+        ],
+        [("n", "withdrawn", None, "title")],
+    ),
+    "a label on nearly the work's title": (
+        [
+            made("a", "Kelp growth under ice"),
+            *(
+                made(name, title, 2022, update_to=link("a"))
+                for name, title in {
+                    "n": "RETRACTED: The kelp growth under sea ice: a study",
+                    "o": "RETRACTED: Duplicate publication: Kelp growth under ice",
+                    "p": "RETRACTED: This article was retracted by its editors",
+                }.items()
+            ),
+        ],
+        [("a", "retracted", "n", "publisher")],
+    ),
+    "a corrigendum's own notice, with a citation": (
+        [
+            made("a", "Corrigendum to Tin"),
+            made("n", "WITHDRAWN: Corrigendum to Tin [J 3 (2018)]", 2022, update_to=link("a")),
+        ],
+        [("a", "retracted", "n", "publisher")],
+    ),
+    "a corrigendum's notice, linked to the sound work too": (
+        [
+            made("a", "Moss"),
+            made("b", "Corrigendum to “Moss”", 2019),
+            made(
+                "n",
+                "Retraction notice to “Corrigendum to ‘Moss’” by Li",
+                2022,
+                update_to=link("a") + link("b"),
+            ),
+        ],
+        [("b", "retracted", "n", "publisher")],
     ),
     "outvoted": (
         [made("n", "Correction: Tin", 2022, update_to=link("a") + watched("a", "correction"))],

@@ -33,7 +33,7 @@ NOTICES = {
     "withdrawal": "withdrawa?l|retirada|retiro|retrait|ritiro|zurue?ckziehung|rue?ckzug",
     "removal": "removal",
     "expression_of_concern": (
-        "(?:expressions?|note|notice|statement) of concerns?|editorial concern"
+        "(?:expressions?|note|notice|statement)[ -]of[ -]concerns?|editorial concern"
         "|(?:expres+(?:ao|ion)|manifestac(?:ao|ion)|nota|note|avis) de preocc?upa(?:cao|[ct]ions?)"
         "|(?:espressione|nota) di preoccupazione|ausdruck (?:der|von) (?:besorgnis|bedenken)"
         "|(?:endise|kaygi) (?:ifadesi|bildirimi|beyani)"
@@ -62,7 +62,9 @@ RESPONSES = (
     r"|(?:response|discussion|closure|editorial|remarks?|note)(?:\s*(?:$|:)| (?:to|of|on)\b.{0,60}"
     r"(?:[\"“‘«]|\bet al\b|\b(?:letter|comments?|commentary|editor|article|paper|discussion)\b)"
     r"| to\s*:))"
-    r"|^(?:adend[oa]|carta|comentarios?|replica|res?puesta (?:a la carta|al comentario|de los)"
+    r"|^(?:corrigend(?:um|a)|errat(?:um|a)|addend(?:um|a)|(?:publisher|editor)['’]?s note"
+    r"|answer to (?:the )?(?:letter|comment)s?|fe de errores|reponse a .{1,40} et al"
+    r"|adend[oa]|carta|comentarios?|replica|res?puesta (?:a la carta|al comentario|de los)"
     r"|resposta (?:a carta|ao comentario|dos autores)|lettre a|commentaires?|reponse (?:a la lettre"
     r"|des auteurs)|a propos de l.article|lettera a|commento|risposta (?:alla lettera|degli)"
     r"|nachtrag|leserbrief|kommentar|erwiderung|replik|antwort auf|stellungnahme|editore mektup"

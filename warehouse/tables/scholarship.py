@@ -199,7 +199,11 @@ SIGNALS = Table(
         ),
         Column("event_date", DATE, "The date stated with it. A missing month or day is 1."),
         Column("notice_doi", TEXT, "The notice that an assertion names."),
-        Column("labelled_title", TEXT, "A title without its label, and without accents."),
+        Column(
+            "labelled_title",
+            TEXT,
+            "A title without its label or accents. Of a notice, that of the response it is about.",
+        ),
         Column(
             "is_response",
             BOOLEAN,

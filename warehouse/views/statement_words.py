@@ -18,9 +18,9 @@ class Wording(NamedTuple):
 
 
 _NOT = (
-    r"(?:\b(?:no|not|none|non [acehrs]\w*|neither|nothing|never|without|absence|free (?:of|from)|den(?:y|ies)"
-    r"|cannot|unaware|kein\w*|nicht|ohne|aucun\w*|pas|sans|sin|ningun\w*|nao|nenhum\w*|sem|nessun\w*"
-    r"|ausencia|assenza|inexist\w+)\b|n['’]t\b|отсутств|(?:^| )(?:не|нет) )"
+    r"(?:\b(?:no|not|none|non [acehrs]\w*|neither|nothing|never|without|absence|free (?:of|from)"
+    r"|den(?:y|ies)|cannot|unaware|kein\w*|nicht|ohne|aucun\w*|pas|sans|sin|ningun\w*|nao|nenhum\w*"
+    r"|sem|nessun\w*|ausencia|assenza|inexist\w+)\b|n['’]t\b|отсутств|(?:^| )(?:не|нет) )"
 )
 _NEAR = "[^.;]{0,120}"
 _TURKISH_NOT = r"(?:yok|olmadig|bulunma[dm]|[ae]m[ae]mis|[ln]m[ae]mis|gerekme)"
@@ -52,8 +52,8 @@ _RESEARCH_ETHICS = Wording(
     r"\b(?:approved|obtained|granted|signed|gave|given|provided? (?:\w+ ){0,3}consent|consented"
     r"|(?:were|was|been) (?:followed|informed|respected)|in (?:accordance|compliance|line) with"
     r"|compl(?:ied|ies|y) with|adhered?s? to|helsinki|received (?:\w+ ){0,3}approval"
-    r"|genehmig|zugestimmt|eingeholt|im einklang|approuv|obtenu|aprobad|aprovad|approvat|obtuv|obtid"
-    r"|onay\w* alin(?:di|mis)|одобрен[ оа.]|получено)",
+    r"|genehmig|zugestimmt|eingeholt|im einklang|approuv|obtenu|aprobad|aprovad|approvat|obtuv"
+    r"|obtid|onay\w* alin(?:di|mis)|одобрен[ оа.]|получено)",
     r"\bwaive|\bexempt|\b(?:irb|board|approval|protocol|reference) number",
 )
 WORDINGS = {
@@ -61,12 +61,13 @@ WORDINGS = {
         rf"{_NOT}{_NEAR}(?:{_INTEREST}|{_MONEY})"
         rf"|{_INTEREST}{_NEAR}(?:\bnone\b|not exist|{_TURKISH_NOT}|отсутств|нет|besteh\w+ nicht)",
         r"\b(?:receiv(?:ed|es|ing)|employ(?:ee|ed|er)|consult|honorar|advis[eo]r|speaker|lectur"
-        r"|(?:share|stock)holder|stocks?\b|shares\b|equity|royalt|patent|inventor|(?:co-?)?founde[dr]"
-        r"|editor(?:ial board|s?\b[ -](?:in|of|for|at|and))|(?:associate|guest|section|deputy|an) editor"
+        r"|(?:share|stock)holder|stocks?\b|shares\b|equity|royalt|patent|inventor|founde[dr]"
+        r"|cofounde[dr]|editor(?:ial board|s?\b[ -](?:in|of|for|at|and))"
+        r"|(?:associate|guest|section|deputy|an) editor"
         r"|board member|member of|serve[ds]|(?:owns|holds|works (?:for|at))\b|fees\b|paid\b|ceo\b"
         r"|reports? (?:\w+ ){0,2}(?:grants?|support|funding)|(?:grants?|support|funding) from"
-        r"|affiliated|the following|erhielt|erhalten|berat|vortrag|mitarbeiter|angestellt|herausgeber"
-        r"|a recu|ha recibido|recebeu|ha ricevuto|получ[аи]л|является)|^yes\b",
+        r"|affiliated|the following|erhielt|erhalten|berat|vortrag|mitarbeiter|angestellt"
+        r"|herausgeber|a recu|ha recibido|recebeu|ha ricevuto|получ[аи]л|является)|^yes\b",
         r"\b(?:other|remaining|rest of the) (?:co-?)?authors?\b|\ball others\b|\bthe others\b"
         r"|\bno (?:other|further|additional) (?:\w+ ){0,2}(?:conflict|compet|disclos)"
         r"|\b(?:except|apart from|aside from|other than)\b|\b(?:ubrigen|anderen|weiteren) autor"
@@ -75,8 +76,8 @@ WORDINGS = {
     "ethics": _RESEARCH_ETHICS,
     "consent": _RESEARCH_ETHICS,
     "funding": Wording(
-        rf"{_NOT}{_NEAR}{_MONEY}|\b(?:un|self-)funded"
-        rf"|{_MONEY}{_NEAR}(?:\bnone\b|not (?:been )?(?:received|provided)|{_TURKISH_NOT}|отсутств)",
+        rf"{_NOT}{_NEAR}{_MONEY}|\b(?:un|self-)funded|{_MONEY}{_NEAR}"
+        rf"(?:\bnone\b|not (?:been )?(?:received|provided)|{_TURKISH_NOT}|отсутств)",
         r"\b(?:(?:funded|supported|financed|sponsored|provided)(?: \w+){0,2} (?:by|through|under)"
         r"|(?:grants?|support|funding|funds|fellowship) from|grant (?:no|number)|gefordert"
         r"|financ(?:e|iad[oa]) p[aoe]|finanziat|при поддержке)|^yes\b",
@@ -95,7 +96,7 @@ WORDINGS = {
 # These name what could be declared, or who answers for it, and declare nothing.
 _FORMALITIES = (
     r"\b(?:this includes|these include|such as|including,? but not limited to)\b[^.;]*"
-    r"|\b(?:all|the|both) (?:\w+ )?authors? (?:\w+ ){0,4}(?:read|reviewed|seen)(?: and | the )[^.;]*"
+    r"|\b(?:all|the|both) (?:\w+ )?authors? (?:\w+ ){0,4}(?:read|reviewed|seen) (?:and|the) [^.;]*"
     r"|\b(?:icmje|disclosure forms?)\b[^.;:]*"
 )
 # What the work itself was given is its funding, and no interest of an author's.

@@ -184,7 +184,13 @@ filled AS MATERIALIZED (
 
 claims AS MATERIALIZED (
     SELECT DISTINCT
-        f.doi, f.name, f.funder_doi, len(i.issuers) > 0 AS has_rival, unnest(n.issuers) AS issuer, a.award
+        f.doi,
+        f.name,
+        f.funder_doi,
+        len(i.issuers) > 0 AS has_rival,
+        unnest(n.issuers) AS issuer,
+        -- As in "NSF CAREER award CCF-0845701".
+        coalesce(a.award, nullif(regexp_extract(f.name, '(?:\b[A-Z]\w{1,3} )?[\w/-]*\d{5}[\w/-]*'), '')) AS award
     FROM filled AS f
     JOIN (SELECT name, {{ issuers_of_name }} AS issuers FROM (SELECT DISTINCT name FROM filled)) AS n
         ON n.name = f.name

@@ -94,7 +94,7 @@ ends AS MATERIALIZED (
     WHERE doi IN (
         SELECT unnest([doi, notice_doi]) FROM doubted
         UNION ALL
-        SELECT l.doi FROM links AS l JOIN titles AS t ON t.doi = l.notice_doi AND t.is_notice IS NOT true
+        SELECT l.doi FROM links AS l JOIN titles AS t ON t.doi = l.notice_doi AND t.labelled_title IS NOT NULL
     )
 ),
 
@@ -130,6 +130,12 @@ turned AS (
         ON r.doi = l.doi AND r.notice_doi = l.notice_doi AND r.status = l.status AND r.is_watched = l.is_watched
 ),
 
+-- Titles compare by their letters, without the citation that a corrigendum's ends in.
+letters AS MATERIALIZED (
+    SELECT title, regexp_replace(lower(strip_accents(title)), '\[[^\]]*\d[^\]]*\]\W*$|[^\pL\pN]|[iı]', '', 'g') AS letters
+    FROM (SELECT labelled_title AS title FROM titles UNION SELECT title FROM ends)
+),
+
 -- Each link beside the title of its notice, and what all the reports of that notice say.
 titled AS MATERIALIZED (
     SELECT
@@ -138,20 +144,24 @@ titled AS MATERIALIZED (
         t.gravity AS title_gravity,
         t.is_notice,
         t.is_response,
-        coalesce(
-            regexp_replace(lower(strip_accents(t.labelled_title)), '[^\pL\pN]|[iı]', '', 'g')
-                = regexp_replace(lower(strip_accents(coalesce(target.labelled_title, w.title))), '[^\pL\pN]|[iı]', '', 'g'),
-            false
-        ) AS repeats_the_title,
+        coalesce(said.letters = borne.letters, false) AS repeats_the_title,
+        least(len(said.letters), len(borne.letters), 40) AS compared,
         -- When a corrigendum or letter is withdrawn, publishers retype its link to the sound work.
-        coalesce(t.is_response AND NOT repeats_the_title AND (NOT t.is_notice OR w.doi IS NOT NULL), false)
-            AS is_withdrawn_response,
+        coalesce(CASE
+            WHEN t.is_notice THEN strpos(said.letters, borne.letters) > 1
+            WHEN t.is_response THEN NOT repeats_the_title AND (NOT t.is_notice OR w.doi IS NOT NULL)
+            -- A label on a title that begins unlike the linked work's is on another work.
+            ELSE NOT t.is_notice AND target.doi IS NULL AND NOT l.is_reversed
+                AND levenshtein(left(said.letters, compared), left(borne.letters, compared)) > 0.4 * compared
+        END, false) AS is_withdrawn_response,
         max(l.gravity) FILTER (l.is_watched) OVER (PARTITION BY l.doi, l.notice_doi) AS watched_gravity,
         max(l.gravity) FILTER (l.doi <> l.notice_doi) OVER (PARTITION BY l.notice_doi) AS gravest_link
     FROM turned AS l
     LEFT JOIN titles AS t ON t.doi = l.notice_doi AND l.doi <> l.notice_doi
     LEFT JOIN titles AS target ON target.doi = l.doi
     LEFT JOIN ends AS w ON w.doi = l.doi
+    LEFT JOIN letters AS said ON said.title = t.labelled_title
+    LEFT JOIN letters AS borne ON borne.title = coalesce(target.labelled_title, w.title)
 ),
 
 believed AS (
@@ -172,6 +182,7 @@ mistyped AS (
     FROM titled AS l
     ANTI JOIN titles AS target ON target.doi = l.doi AND target.is_notice
     WHERE l.title_gravity > l.gravest_link
+        AND NOT l.is_withdrawn_response
         AND l.gravity IN (0, 1, 3)
         AND l.watched_gravity IS NULL
         AND NOT starts_with(l.notice_doi, l.doi || '_')
@@ -197,7 +208,9 @@ own AS (
     FROM (
         SELECT * FROM graded WHERE notice_doi = doi
         UNION ALL
-        SELECT notice_doi, NULL, title_status, title_gravity, NULL, 'title' FROM titled WHERE is_withdrawn_response
+        SELECT notice_doi, NULL, title_status, title_gravity, NULL, 'title'
+        FROM titled
+        WHERE is_withdrawn_response AND is_notice IS NOT true
         UNION ALL
         SELECT s.doi, s.notice_doi, s.status, s.gravity, s.event_date, s.source
         FROM signals AS s
