@@ -1,5 +1,8 @@
 """Markup, entities, garbled UTF-8 and spacing, in every text column."""
 
+import timeit
+from time import process_time
+
 import polars as pl
 import pytest
 from hypothesis import given, settings
@@ -183,3 +186,28 @@ def test_a_reference_with_only_typeset_or_outer_spaces_is_not_copied():
         ("Li et\xa0al.", None),
         ("Li et al.", None),
     ]
+
+
+UNCLOSED = [
+    *("{}|<i>a ", "{}|<sub>a</b>", "{}|<!--", "{}|<?a", "{}|<?CDATA ", "{}|<![CDATA["),
+    *("<i>{}|\\documentclass", "<i>\\documentclass{}|\\begin{document}", "</math>{}|<tex-math "),
+    *("<math><mfenced {}>a</mfenced></math>|a", "<math>{}</math>|<msqrt>aa"),
+]
+
+
+@pytest.mark.parametrize("case", UNCLOSED)
+def test_unclosed_markup_takes_time_in_proportion_to_its_size(case):
+    frame, unit = case.split("|")
+
+    def seconds(size):
+        text = frame.replace("{}", unit * (size // len(unit)))
+        return min(
+            timeit.repeat(lambda: clean.plain_string(text), timer=process_time, number=1, repeat=2)
+        )
+
+    assert seconds(120_000) < 40 * seconds(7_500) + 0.02
+
+
+def test_text_under_any_number_of_open_tags_is_kept():
+    assert clean.plain_string("<i>a " * 30_000) == " ".join("a" * 30_000)
+    assert clean.plain_string(f"<math>{'<mrow>' * 500}a{'</mrow>' * 500}<mi>b</mi></math>") == "ab"

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 _TAG = re.compile(r"<(/?)(?:\w+:)?([A-Za-z][\w-]*)((?:\s[^<>]*?)?)(/?)>")
-_ATTRIBUTE = re.compile(r"""([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
+_ATTRIBUTE = re.compile(r"""(?<![\w-])([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
 _UNSEEN = {"annotation", "annotation-xml", "mphantom"}
 _TOKENS = {"mi", "mn", "mo", "ms", "mtext"}
 # Invisible times, function application and their like.
@@ -16,6 +16,8 @@ _NO_EXPONENT = re.compile(r"[^\w&∞]*|[0-9][-+−]|st|nd|rd|th")
 _ORDINAL_OR_SIGN = re.compile(r"[^\w&∞]*|st|nd|rd|th")
 _OPEN_END = re.compile(r"(?:\^[-−]?|\w/|√)\w+$")
 _ROOTS = {"": "√", "2": "√", "3": "∛", "4": "∜"}
+# Each level copies the text within it, so deeper ones are read as plain text.
+_DEEPEST = 100
 
 
 @dataclass
@@ -29,7 +31,7 @@ class _Element:
 
 def linear(mathml: str) -> str:
     """Deposits are often not well-formed, so no XML parser would do. Entities stay as they are."""
-    open_elements, done = [_Element("math")], 0
+    open_elements, done, too_deep = [_Element("math")], 0, 0
 
     def add_text(text: str) -> None:
         top = open_elements[-1]
@@ -53,6 +55,9 @@ def linear(mathml: str) -> str:
         add_text(mathml[done : tag.start()])
         done = tag.end()
         closes, name, attributes, is_empty = tag.groups()
+        if too_deep or (not closes and len(open_elements) > _DEEPEST):
+            too_deep += -1 if closes else not is_empty
+            continue
         if not closes:
             open_elements.append(_Element(name.lower(), attributes))
         if (closes or is_empty) and len(open_elements) > 1:

@@ -1,6 +1,7 @@
 """HTML, JATS, MathML and TeX wrappers out of one text."""
 
 import re
+from collections import Counter
 
 from crossduck.transforms.cleaning import mathml, word_gaps
 from crossduck.transforms.cleaning.word_gaps import Run
@@ -39,16 +40,23 @@ _BLOCK = re.compile(BLOCKS)
 _TAG = re.compile(rf"(?ai)<(/?)(?:{_NAMESPACE}([a-z][a-z0-9-]*)|({_INLINES}|{BLOCKS}))({TAG_END})")
 _CLOSING_TAG = re.compile(r"</([A-Za-z][A-Za-z0-9_-]*)>")
 _ANY_TAG = re.compile(r"</?([A-Za-z][A-Za-z0-9_-]*)(?:\s[^<>]*)?>")
-_CDATA = re.compile(r"(?s)<\?CDATA\s(.*?)\?>|<!(?:--\s*)?\[CDATA\[(.*?)\]\](?:\s*--)?>")
-_UNSEEN = re.compile(r"(?is)<!--.*?-->|<\?[a-z].*?\?>|<!\[CDATA\[|\]\]>")
+# The search for an end stops at the next beginning, or each unclosed one would scan the whole text.
+_CDATA = re.compile(
+    r"(?s)<\?CDATA\s((?:(?!<\?).)*?)\?>"
+    r"|<!(?:--\s*)?\[CDATA\[((?:(?!\[CDATA\[).)*?)\]\](?:\s*--)?>"
+)
+_UNSEEN = re.compile(r"(?is)<!--(?:(?!<!--).)*?-->|<\?[a-z](?:(?!<\?).)*?\?>|<!\[CDATA\[|\]\]>")
 _MATH = re.compile(r"(?is)<(?:\w+:)?math(?:\s[^<>]*)?(?<!/)>(.*?)(?:</(?:\w+:)?math>|$)")
 # A formula often comes twice, as MathML and as TeX.
-_TEX = r"<(?:jats:)?tex-math[^>]*>[^<]*</(?:jats:)?tex-math>"
+_TEX = r"<(?:jats:)?tex-math[^<>]*>[^<]*</(?:jats:)?tex-math>"
 _BETWEEN = r"\s*(?:<(?:jats:)?inline-graphic[^<>]*>\s*)?"
 _SECOND_FORMULA = re.compile(
     rf"{_TEX}{_BETWEEN}(<(?:\w+:)?math)|(</(?:\w+:)?math>){_BETWEEN}{_TEX}"
 )
-_TEX_DOCUMENT = re.compile(r"(?s)\\documentclass.*?\\begin\{document\}(.*?)\\end\{document\}")
+_TEX_TEXT = r"(?:(?!\\documentclass|\\begin\{document\}).)*?"
+_TEX_DOCUMENT = re.compile(
+    rf"(?s)\\documentclass{_TEX_TEXT}\\begin\{{document\}}({_TEX_TEXT})\\end\{{document\}}"
+)
 # APS sets only the script as a formula, after a base that is plain text.
 _LONE_SCRIPT = re.compile(r"\s*(?:<(?:\w+:)?mrow>\s*)?<(?:\w+:)?m(su[bp])>\s*<(?:\w+:)?mrow\s*/>")
 # Most tags have a space or a mark on both sides, or close a formula such as CO2, and just go.
@@ -100,7 +108,7 @@ def _runs(text: str) -> tuple[list[Run], list[str]]:
     runs: list[Run] = []
     gaps: list[str] = []
     spaces = ""
-    open_styles: list[str] = []
+    open_styles: Counter[str] = Counter()
     pieces = [*_TAG.split(text), "", "", "", ""]
     for at in range(0, len(pieces), 5):
         piece, closes, namespaced, bare, end = pieces[at : at + 5]
@@ -114,9 +122,11 @@ def _runs(text: str) -> tuple[list[Run], list[str]]:
         name = (namespaced or bare).lower()
         if style := _STYLES.get(name):
             if closes and style in open_styles:
-                open_styles.remove(style)
+                open_styles[style] -= 1
+                if not open_styles[style]:
+                    del open_styles[style]
             elif not closes and not end.endswith("/>"):
-                open_styles.append(style)
+                open_styles[style] += 1
         elif _BLOCK.fullmatch(name):
             spaces += BLOCK_END
     return runs, gaps

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 import polars as pl
 
@@ -88,7 +89,7 @@ def _changes(assertions: pl.DataFrame) -> Iterator[pl.DataFrame]:
 
 def _grouped(parts: pl.DataFrame) -> pl.DataFrame:
     """One row for each change. A second date or type starts the next."""
-    changes: list[dict[str, str]] = []
+    changes: list[dict[str, Any]] = []
     for doi, name, value, raw, url in parts.select(
         "doi", "name", "value", "value_raw", "url"
     ).rows():
@@ -98,12 +99,13 @@ def _grouped(parts: pl.DataFrame) -> pl.DataFrame:
             or changes[-1]["doi"] != doi
             or (part in ("date", "type") and part in changes[-1])
         ):
-            changes.append({"doi": doi, "details": "", "links": ""})
+            changes.append({"doi": doi, "details": [], "links": []})
         change = changes[-1]
         if part in ("date", "type"):
             change[part] = value
         else:
-            change["details"] = f"{change['details']} {value or ''}".strip()
-            change["links"] += f" {raw or value or ''} {url or ''}"
-    columns = ("doi", "date", "type", "details", "links")
-    return pl.DataFrame(changes, schema=dict.fromkeys(columns, pl.String))
+            change["details"].append(value)
+            change["links"] += raw or value, url
+    lists = dict.fromkeys(("details", "links"), pl.List(pl.String))
+    schema = dict.fromkeys(("doi", "date", "type"), pl.String()) | lists
+    return pl.DataFrame(changes, schema=schema).with_columns(pl.col(*lists).list.join(" "))
