@@ -1,6 +1,6 @@
 """Crossref metadata in DuckDB. The names below are the public Python API."""
 
-from crossduck.api import check, connect, export, load, sync
+from crossduck.api import check, connect, export, load, report, sync
 from crossduck.core.check_results import CheckedEntry, CheckResult
 from crossduck.core.errors import CrossduckError, GateBlockedError, UsageError
 from crossduck.core.results import ExportResult, FeedResult, LoadResult, SyncFailedError
@@ -19,5 +19,6 @@ __all__ = [
     "connect",
     "export",
     "load",
+    "report",
     "sync",
 ]

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 from crossduck.core.check_results import CheckResult
 from crossduck.core.errors import CrossduckError, UsageError
 from crossduck.core.home import Home
 from crossduck.core.results import ExportResult, FeedResult, LoadResult
 from crossduck.core.text import known_encoding
+from crossduck.outputs.selection.request import Selection, SelectionOptions
 
 if TYPE_CHECKING:
     import duckdb
@@ -137,6 +138,20 @@ def check(
         max_age=None if max_age is None else timedelta(days=max_age),
         offline=offline,
     )
+
+
+def report(
+    file: PathLike | None = None,
+    *,
+    home: PathLike | None = None,
+    title: str | None = None,
+    **selection: Unpack[SelectionOptions],
+) -> Path:
+    """Write the warehouse, or a selection, as one offline HTML page. Gives the file's path."""
+    from crossduck.outputs.report.page import write_report
+
+    chosen = Selection.of(selection)
+    return write_report(Home.locate(home), None if file is None else Path(file), chosen, title)
 
 
 def _listed(names: str | Iterable[str] | None) -> list[str]:

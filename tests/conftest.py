@@ -9,6 +9,7 @@ import pytest
 
 import crossduck
 from crossduck.core.home import Home
+from tests.support.browser import browser, visit  # noqa: F401
 from tests.support.common import EXAMPLES, REAL_SETS, write_lines
 from tests.support.exports import s3, s3_server  # noqa: F401
 from tests.support.prefect_fixture import prefect_server  # noqa: F401

@@ -1,10 +1,15 @@
-"""The overview: one HTML file that holds its own data, styles and charting library."""
+"""The report: one HTML file that holds its own data, styles and libraries."""
 
 import base64
-import hashlib
+import gzip
+import json
+import secrets
 from datetime import UTC, datetime
+from functools import cache
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import jinja2
@@ -13,21 +18,37 @@ import vl_convert
 from crossduck.core.durable import write_atomically
 from crossduck.core.errors import CrossduckError
 from crossduck.core.home import Home
-from crossduck.outputs.report import load_panels, quality_panels, who_panels, work_panels
-from crossduck.outputs.report.panel import Panel
-from crossduck.outputs.report.selection import narrow
+from crossduck.core.messages import counted
+from crossduck.core.text import FORMULA_START
+from crossduck.outputs.report import history
+from crossduck.outputs.report.counting import LONGEST_RANKING, count_facets
+from crossduck.outputs.report.coverage import warehouse_coverage
+from crossduck.outputs.report.listing import listed_works, most_cited_by_them
+from crossduck.outputs.report.sources import gather
+from crossduck.outputs.selection.choosing import select_works
 from crossduck.outputs.selection.request import EVERYTHING, Selection
-from crossduck.warehouse.queries import count
 from crossduck.warehouse.storage.snapshot import latest_load_id, snapshot
+from crossduck.warehouse.tables.ror import ROR_DUMP_URL
 
 _SIGNATURE = '<meta name="generator" content="crossduck report">'
+_ASSETS = files(__package__) / "assets"
+MOST_LISTED = 20_000
+# Up to here the charts follow a click exactly. Beyond, they stay whole, and only the list follows.
+MOST_RECOUNTED = 200_000
 
 
-def write_report(home: Home, file: Path | None = None, selection: Selection = EVERYTHING) -> Path:
+def write_report(
+    home: Home,
+    file: Path | None = None,
+    selection: Selection = EVERYTHING,
+    title: str | None = None,
+) -> Path:
     target = (file or home.reports / "overview.html").expanduser().resolve()
     try:
         _refuse_other_files(target)
-        write_atomically(target, _page(home, selection).encode())
+        with snapshot(home, capped=True) as db:
+            content = page_content(db, selection, title)
+        write_atomically(target, render(content).encode(errors="replace"))
     except OSError as error:
         raise CrossduckError(
             f"Cannot write {target}: {error.strerror}. Name another file."
@@ -47,62 +68,82 @@ def _refuse_other_files(target: Path) -> None:
         raise CrossduckError(f"{target} is not an earlier report. Delete it, or name another file.")
 
 
-def summarise(db: duckdb.DuckDBPyConnection, selection: Selection = EVERYTHING) -> None:
-    """Make the temporary tables that the panels read."""
-    narrow(db, selection)
-    work_panels.summarise(db)
-    who_panels.summarise(db)
-
-
-def _sections(db: duckdb.DuckDBPyConnection) -> dict[str, list[Panel]]:
+def page_content(
+    db: duckdb.DuckDBPyConnection, selection: Selection = EVERYTHING, title: str | None = None
+) -> dict[str, Any]:
+    selected = select_works(db, selection)
+    gather(db, selected)
+    listed = min(selected.works, MOST_LISTED)
+    embedded = selected.works if selected.works <= MOST_RECOUNTED else listed
+    counts = count_facets(db, embedded)
+    untitled = "Selected works" if selection else "Crossref warehouse overview"
     return {
-        "Works": [
-            work_panels.works_by_year(db),
-            work_panels.top_journals(db),
-            who_panels.top_funders(db),
-            who_panels.top_institutions(db),
-            who_panels.top_countries(db),
-            work_panels.most_cited(db),
-            work_panels.most_cited_here(db),
-        ],
-        "Licences": [who_panels.open_licences(db)],
-        "Review times": quality_panels.review_times(db),
-        "Metadata coverage": quality_panels.coverage(db),
-        "Retractions": [
-            quality_panels.notices(db),
-            quality_panels.citing_retracted(db),
-            *quality_panels.latest_retractions(db),
-        ],
-        "Loads and checks of the whole warehouse": [
-            load_panels.load_history(db),
-            load_panels.check_history(db),
-        ],
+        "title": title or selected.title or untitled,
+        "selection": selection,
+        "notes": selected.notes,
+        "load_id": latest_load_id(db),
+        "warehouse": warehouse_coverage(db),
+        "cited": most_cited_by_them(db),
+        "history": [] if selection else [history.loads(db), history.failed_checks(db)],
+        "data": {
+            "works": selected.works,
+            "listed": listed,
+            "embedded": embedded,
+            "longestRanking": LONGEST_RANKING,
+            "formulaStart": FORMULA_START,
+            "totals": counts.totals,
+            "list": listed_works(db, listed),
+        },
+        "by_work": counts.by_work,
     }
 
 
-def _page(home: Home, selection: Selection) -> str:
-    with snapshot(home, capped=True) as db:
-        summarise(db, selection)
-        content = {
-            "where": selection.where,
-            "all_works": count(db, "SELECT count(*) FROM works"),
-            "load_id": latest_load_id(db),
-            "figures": work_panels.headline_figures(db),
-            "sections": _sections(db),
-        }
-    assets = files(__package__)
-    # Vega, Vega-Lite and Vega-Embed come out of vl-convert's own binary, not from the network.
-    script = vl_convert.javascript_bundle(assets.joinpath("report.js").read_text(encoding="utf-8"))
+def render(content: dict[str, Any]) -> str:
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    return environment.from_string(
-        assets.joinpath("report.html").read_text(encoding="utf-8")
-    ).render(
+    compact: dict[str, Any] = {"ensure_ascii": False, "separators": (",", ":")}
+    environment.policies["json.dumps_kwargs"] = compact
+    environment.filters |= {"number": "{:,}".format, "counted": counted, "share": share}
+    by_work = gzip.compress(json.dumps(content["by_work"], **compact).encode(), 6, mtime=0)
+    return environment.from_string((_ASSETS / "report.html").read_text(encoding="utf-8")).render(
         **content,
         signature=_SIGNATURE,
-        made_at=f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
-        style=assets.joinpath("report.css").read_text(encoding="utf-8"),
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        made_at=f"{datetime.now(UTC):%Y-%m-%d}",
+        ror_dump=ROR_DUMP_URL,
+        styles=[file.read_text(encoding="utf-8") for file in _styles()],
+        # Only scripts that carry it run, and no record can know it.
+        nonce=secrets.token_hex(16),
+        imports=_modules(),
+        by_work_url=_data_url("application/gzip", by_work),
     )
+
+
+def _styles() -> list[Traversable]:
+    return [files("itables") / "html" / "dt_bundle.css", _ASSETS / "report.css"]
+
+
+@cache
+def _modules() -> dict[str, str]:
+    """The page's scripts, by the names under which they import each other."""
+    own = sorted((each for each in _ASSETS.iterdir() if each.name.endswith(".js")), key=str)
+    scripts = {
+        "datatables": (files("itables") / "html" / "dt_bundle.js").read_bytes(),
+        # Vega, Vega-Lite and Vega-Embed come out of vl-convert's own binary, not from the network.
+        "vega-embed": vl_convert.javascript_bundle("export default vegaEmbed").encode(),
+        **{file.name.removesuffix(".js"): file.read_bytes() for file in own},
+    }
+    return {name: _data_url("text/javascript", code) for name, code in scripts.items()}
+
+
+def share(part: int, whole: int) -> str:
+    """Never rounds a few to none, or most to all."""
+    if not whole:
+        return "none"
+    if 0 < part < whole and not 0.001 <= part / whole <= 0.999:
+        return "<0.1%" if 2 * part < whole else ">99.9%"
+    return f"{part / whole:.1%}"
+
+
+def _data_url(media_type: str, content: bytes) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"

@@ -25,8 +25,10 @@ class Selected:
     works: int
     # What each name was taken to mean, in sentences.
     notes: list[str]
-    # The funder DOIs and ROR ids that --funder stands for, sub-units included.
-    funder_ids: list[str]
+    # The ROR ids that --institution stands for, sub-units included.
+    institution_ids: list[str]
+    # The same for each --funder, with its Funder Registry DOIs.
+    funder_ids: list[Sequence[str]]
     # A temporary table with the one column doi.
     table: str = SELECTED_WORKS
 
@@ -39,10 +41,9 @@ def select_works(
     A name that is unknown, ambiguous or without works is refused even with `allow_empty`.
     """
     where = {} if selection.where is None else {"where": checked_condition(db, selection.where)}
-    funders = find_all(db, directories.FUNDERS, selection.funder)
     by_flag = {
         "institution": find_all(db, directories.INSTITUTIONS, selection.institution),
-        "funder": funders,
+        "funder": find_all(db, directories.FUNDERS, selection.funder),
         "journal": find_all(db, directories.JOURNALS, selection.journal),
         "author": [find_author(db, text) for text in selection.author],
         "topic": [_topic(db, text) for text in selection.topic],
@@ -71,7 +72,8 @@ def select_works(
         ", ".join(_either([each.name for each in found]) for found in given),
         works,
         notes,
-        sorted({member for funder in funders for member in funder.ids}),
+        [member for each in by_flag["institution"] for member in each.ids],
+        [each.ids for each in by_flag["funder"]],
     )
 
 

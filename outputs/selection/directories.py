@@ -68,7 +68,7 @@ FUNDERS = Directory(
         SELECT DISTINCT doi, funder_name AS name, unnest(
             list_distinct([coalesce(funder_doi, ror_id, 'name:' || funder_name), ror_id])
         ) AS id
-        FROM funding""",
+        FROM funding WHERE NOT has_conflict""",
     names=f"""
         {
         _ror_names(

@@ -177,10 +177,14 @@ def _entries(db: duckdb.DuckDBPyConnection, ranks: dict[str, int]) -> list[_Entr
             UNION
             SELECT m.whole, p.part FROM members AS m JOIN selection_parts AS p ON p.whole = m.id
         ),
-        -- An id without a name, such as a second ISSN, takes that of a part.
+        -- An id without a name, such as a second ISSN, takes that of a part. First come the parts
+        -- that hold it in turn, which are the same thing under another id.
         titles AS (
-            SELECT whole, arg_min((name, place), (id <> whole, rank, name)) AS title
-            FROM members JOIN selection_names USING (id) GROUP BY whole
+            SELECT m.whole,
+                arg_min((name, place), (id <> m.whole, same.part IS NULL, rank, name)) AS title
+            FROM members AS m JOIN selection_names USING (id)
+            LEFT JOIN selection_parts AS same ON same.whole = id AND same.part = m.whole
+            GROUP BY m.whole
         )
         SELECT whole, any_value(title), list(DISTINCT id), count(DISTINCT doi)
         FROM members LEFT JOIN selection_holdings USING (id) LEFT JOIN titles USING (whole)

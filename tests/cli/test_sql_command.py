@@ -177,4 +177,4 @@ def test_reading_commands_import_no_heavy_library(examples_home, tmp_path):
         imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
         assert "duckdb" in imported
         assert not imported & {"pandas", "polars", "prefect", "great_expectations"}
-        assert ("altair" in imported) == (arguments[0] == "report")
+        assert ("vl_convert" in imported) == (arguments[0] == "report")

@@ -8,7 +8,7 @@ import pytest
 
 from crossduck.transforms.cleaning.clean import plain_string
 from crossduck.warehouse.storage.access import reading
-from tests.support.common import REAL_SETS, data_tables, query, real_records
+from tests.support.common import REAL_SETS, data_tables, latest_real_records, query
 
 pytestmark = pytest.mark.real_data
 
@@ -214,13 +214,7 @@ READINGS = {
 
 @pytest.fixture(scope="module")
 def winners(real_data):
-    best = {}
-    for record in real_records(real_data):
-        doi = record["DOI"].lower()
-        standing = (moment(record["indexed"]), bool(record.get("reference")))
-        if doi not in best or standing >= best[doi][0]:
-            best[doi] = standing, record
-    return {doi: record for doi, (_, record) in best.items()}
+    return latest_real_records(real_data)
 
 
 @pytest.mark.parametrize("table", READINGS)

@@ -131,6 +131,11 @@ def test_different_flags_must_all_match_and_name_the_selection(db):
     assert select_works(db, Selection.of(options)).title == "Université de Tôle, 2020 to 2025"
 
 
+def test_a_funder_has_its_own_name_under_either_id_and_not_a_sub_units(db):
+    titles = [select_works(db, Selection.of({"funder": each})).title for each in (FUND, ror(7))]
+    assert titles == ["Science Fund"] * 2
+
+
 @pytest.mark.parametrize(
     ("flag", "value", "parts"),
     [

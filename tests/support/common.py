@@ -4,6 +4,7 @@ import gzip
 import json
 import subprocess
 import sys
+from datetime import datetime
 from pathlib import Path
 
 from crossduck.warehouse.storage.access import reading
@@ -50,6 +51,20 @@ def real_records(folder, sets=REAL_SETS):
         else:
             document = json.loads(data)
             yield from document.get("items") or [document["message"]]
+
+
+def latest_real_records(folder):
+    """By DOI, the version that was indexed last; of those, the last that lists its references."""
+
+    def standing(record):
+        indexed = record["indexed"]
+        at = (
+            indexed.get("timestamp")
+            or 1000 * datetime.fromisoformat(indexed["date-time"]).timestamp()
+        )
+        return at, bool(record.get("reference"))
+
+    return {each["DOI"].lower(): each for each in sorted(real_records(folder), key=standing)}
 
 
 def query(home, sql, *params):

@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
+from crossduck import api
 from crossduck.cli import terminal
 from crossduck.cli.commands.options import HomeOption
 from crossduck.cli.commands.selection import with_selection
-from crossduck.core.home import Home
-from crossduck.outputs.selection.request import Selection, SelectionOptions
+from crossduck.outputs.selection.request import SelectionOptions
 
 
 @with_selection
@@ -20,9 +20,10 @@ def report(
     ] = None,
     *,
     selection: SelectionOptions,
+    title: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Default: the names of the selection.")
+    ] = None,
     home: HomeOption = None,
 ) -> None:
     """Write the warehouse, or a selection of its works, as one HTML file that works offline."""
-    from crossduck.outputs.report.page import write_report
-
-    terminal.result(str(write_report(Home.locate(home), file, Selection.of(selection))))
+    terminal.result(str(api.report(file, home=home, title=title, **selection)))

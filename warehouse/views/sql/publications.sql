@@ -28,6 +28,7 @@ funded AS (
         FROM funding AS f
         LEFT JOIN funders AS r ON r.funder_doi = f.funder_doi
         LEFT JOIN organizations AS o ON o.ror_id = f.ror_id
+        WHERE NOT f.has_conflict
     )
     WHERE name IS NOT NULL
     GROUP BY doi

@@ -1,9 +1,10 @@
-"""The report's panels on loads and checks."""
+"""The history of loads and checks, which only the report of the whole warehouse has."""
+
+from typing import Any, NamedTuple
 
 import duckdb
 
 from crossduck.core.messages import counted
-from crossduck.outputs.report.panel import Panel
 from crossduck.warehouse.queries import single_value
 
 _RECENT_LOADS = 20
@@ -34,7 +35,17 @@ _FAILED_CHECKS = """
     GROUP BY check_name ORDER BY max(load_id) DESC, 6 DESC, check_name"""
 
 
-def load_history(db: duckdb.DuckDBPyConnection) -> Panel:
+class History(NamedTuple):
+    title: str
+    note: str
+    columns: list[str]
+    rows: list[tuple[Any, ...]]
+
+    def is_numeric(self, column: int) -> bool:
+        return any(isinstance(row[column], int) for row in self.rows)
+
+
+def loads(db: duckdb.DuckDBPyConnection) -> History:
     rows = db.execute(
         f"SELECT {', '.join(_LOAD_COLUMNS.values())} FROM ops.loads l "
         f"ORDER BY load_id DESC LIMIT {_RECENT_LOADS}"
@@ -46,18 +57,16 @@ def load_history(db: duckdb.DuckDBPyConnection) -> Panel:
     note = f"{counted(total, 'load')}, of which {stopped:,} blocked or failed and changed no data."
     if total > len(rows):
         note += f" These are the last {len(rows)}; ops.loads has them all."
-    return Panel("Loads", note, "Nothing has been loaded.", list(_LOAD_COLUMNS), rows, is_wide=True)
+    return History("Loads", note, list(_LOAD_COLUMNS), rows)
 
 
-def check_history(db: duckdb.DuckDBPyConnection) -> Panel:
+def failed_checks(db: duckdb.DuckDBPyConnection) -> History:
     checks = single_value(db, "SELECT count(DISTINCT check_name) FROM ops.checks")
     rows = db.execute(_FAILED_CHECKS).fetchall()
-    return Panel(
+    return History(
         "Checks that have failed",
         f"{len(rows):,} of {counted(checks, 'check')} failed at least once. Rows that fail a "
         "check of level warn are still loaded. Row counts are from the last load that failed it.",
-        f"All {checks:,} checks passed in every load." if checks else "No check has run.",
         ["Check", "Status", "Expects", "Loads", "Last load", "Rows failed", "Of", "Example"],
         rows,
-        is_wide=True,
     )
