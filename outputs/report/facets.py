@@ -131,6 +131,23 @@ FACETS = {
             END AS key,
             NULL AS label
         FROM cites_retracted GROUP BY citing_doi"""),
+    # Only a publisher that deposits a kind of statement at all can be said to lack one.
+    "statement": Facet("""
+        WITH stated AS (
+            SELECT doi, kind,
+                CASE
+                    WHEN NOT bool_and(has_nothing_to_declare) THEN 'something'
+                    WHEN count(has_nothing_to_declare) = count(*) THEN 'nothing'
+                    ELSE 'unclear'
+                END AS state
+            FROM statements GROUP BY doi, kind
+        )
+        SELECT doi, kind || ' ' || coalesce(state, 'absent') AS key, NULL AS label
+        FROM (
+            SELECT doi, kind FROM report_works AS w JOIN statement_coverage AS c
+                ON (w.member_id, w.type) IS NOT DISTINCT FROM (c.member_id, c.type)
+            WHERE share IS NOT NULL AND NOT is_partial
+        ) LEFT JOIN stated USING (doi, kind)"""),
     "days_to_accept": _plain("days_to_accept", _REVIEWED),
     "days_to_publish": _plain("days_to_publish", _REVIEWED),
 }

@@ -18,7 +18,7 @@ def gather(db: duckdb.DuckDBPyConnection, selected: Selected) -> None:
         )
     db.execute(f"""
         CREATE OR REPLACE TEMP TABLE report_works AS
-        SELECT doi, type, member_id, plausible_year(published_year) AS year,
+        SELECT doi, type, member_id, is_partial, plausible_year(published_year) AS year,
             plausible_citations(cited_by_count) AS citations,
             CASE WHEN license IS NULL THEN 'unknown' WHEN is_open THEN 'open' ELSE 'other' END
                 AS access,

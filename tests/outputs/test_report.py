@@ -33,12 +33,17 @@ def db():
             ],
             license=[licence(CC_BY, "vor")],
             reference=[*cites("10.5555/b"), {"DOI": "10.5555/far", "article-title": "Far away"}],
-            assertion=dated(accepted="1 May 2020"),
+            assertion=[
+                *dated(accepted="1 May 2020"),
+                {"name": "coi", "label": "Conflict of interest", "value": "None declared."},
+            ],
+            member="1",
             published=on(2020, 5, 21),
         ),
         work(
             "10.5555/b",
             title=["Tides"],
+            member="1",
             author=[person("JANE", "DOE", 1), person("Ann", "Roe")],
             funder=[{"name": "SF", "DOI": FUND, "award": ["#1033451"]}, {"name": "Beta"}],
             license=[licence("https://example.org/terms", "vor")],
@@ -97,6 +102,7 @@ def counts(content, facet):
         ),
         ("reach", {"Authors in one country": 1, "Authors in several countries": 1}),
         ("author", {"JANE DOE": 2, "Ann Roe": 1, "Li Wei": 1}),
+        ("statement", {"conflict nothing": 1, "conflict absent": 1}),
         ("days_to_publish", {"20": 1}),
     ],
 )

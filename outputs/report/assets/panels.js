@@ -3,12 +3,15 @@
 
 import { COLOURS, GREY, columns } from "charts";
 import { data, median, works, worksOf } from "counting";
-import { counted, element, link, number, share } from "text";
+import { counted, element, link, number, share, table } from "text";
 
 const TOP = 10;
 const TOP_TYPES = 4;
 const ONE_COLOUR = new Map([["Works", COLOURS[0]]]);
 const ACCESS = { open: "Open licence", other: "Other terms", unknown: "Unknown" };
+const STATEMENTS = {
+  conflict: "Conflicts of interest", ethics: "Ethics", consent: "Consent", funding: "Funding", data: "Data",
+};
 const BIN_DAYS = { days_to_accept: 30, days_to_publish: 10 };
 const BINS = 24;
 const unfolded = new Set();
@@ -155,7 +158,20 @@ async function days({ body, facet, counts }) {
   return { median: number(median(counts)) };
 }
 
-export const PANELS = { ranking, typesByYear, accessByYear, mostCited, percentiles, days };
+function statements({ body, counts, scope }) {
+  if (!counts.known) return;
+  const part = (works, whole) => (whole ? `${number(works)} of ${number(whole)} (${share(works, whole)})` : "unknown");
+  const rows = Object.entries(STATEMENTS).map(([kind, name]) => {
+    const [nothing, something, unclear, absent] =
+      ["nothing", "something", "unclear", "absent"].map((state) => worksOf(counts, `${kind} ${state}`));
+    const stated = nothing + something + unclear;
+    return [name, part(stated, stated + absent), part(nothing, nothing + something), scope.total - stated - absent];
+  });
+  body.replaceChildren(table(["On", "Have a statement", "Have nothing to declare", "Unknown"], rows));
+  return {};
+}
+
+export const PANELS = { ranking, typesByYear, accessByYear, mostCited, percentiles, days, statements };
 
 // The headline: a name, a figure, and what the figure is out of.
 export function figures({ total, count }) {
