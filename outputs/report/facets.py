@@ -69,18 +69,18 @@ FACETS = {
     "journal": Facet(
         "SELECT doi, journal_id AS key, journal AS label FROM journal_articles", is_ranking=True
     ),
-    # ROR's id first, since the Funder Registry has some funders twice.
+    # Named as in publications.
     "funder": Facet(
         f"""
-        SELECT doi, coalesce(f.ror_id, f.funder_doi, {letters_of("funder_name")}) AS key,
+        SELECT doi, coalesce(f.funder_doi, f.ror_id, {letters_of("funder_name")}) AS key,
             coalesce(r.name, o.name, funder_name)
                 || if(coalesce(f.funder_doi, f.ror_id) IS NULL, ' (no id)', '') AS label
         FROM report_funding AS f
         LEFT JOIN funders AS r ON r.funder_doi = f.funder_doi
         LEFT JOIN organizations AS o ON o.ror_id = f.ror_id
+            AND o.funder_dois[1] IS NOT DISTINCT FROM coalesce(f.funder_doi, o.funder_dois[1])
         WHERE NOT has_conflict""",
         is_ranking=True,
-        distinction=_LOCATION,
     ),
     # A number is unique only within a funder, whose sub-units share it.
     "award": Facet(

@@ -10,7 +10,7 @@ from tests.support.analytics import cites, dated, licence, on, warehouse_of
 from tests.support.common import run_cli, work
 from tests.support.ror import author, organization, ror
 
-FUND, FUND_AGAIN = "10.13039/100000001", "10.13039/100000999"
+FUND, PROGRAMME = "10.13039/100000001", "10.13039/100000999"
 ORCID = "0000-0002-1825-0097"
 CC_BY = "https://creativecommons.org/licenses/by/4.0"
 
@@ -53,7 +53,7 @@ def db():
         work(
             "10.5555/c",
             type="posted-content",
-            funder=[{"name": "SF", "DOI": FUND_AGAIN}, {"name": "Beta"}],
+            funder=[{"name": "Tides Programme", "DOI": PROGRAMME}, {"name": "Beta"}],
             license=[licence(CC_BY, "am", "2099-01-01")],
             accepted=on(2020, 5, 1),
             published=on(2020, 5, 1),
@@ -63,7 +63,7 @@ def db():
             organization(1, "Northern University", ("GB", "York")),
             organization(2, "Northern University", ("CN", "Shenyang")),
             organization(3, "Editors' College", ("NO", None)),
-            organization(4, "Science Fund", funder_ids=[FUND[9:], FUND_AGAIN[9:]]),
+            organization(4, "Science Fund", funder_ids=[FUND[9:], PROGRAMME[9:]]),
         ],
     )
 
@@ -95,7 +95,10 @@ def counts(content, facet):
                 1,
             ),
         ),
-        ("funder", {"Science Fund": 3, "Beta (no id)": 2, "Alpha (no id)": 1}),
+        (
+            "funder",
+            {"Science Fund": 2, "Tides Programme": 1, "Beta (no id)": 2, "Alpha (no id)": 1},
+        ),
         (
             "institution",
             {"Northern University (York, GB)": 2, "Northern University (Shenyang, CN)": 1},

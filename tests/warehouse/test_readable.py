@@ -26,6 +26,7 @@ def db():
             funder=[
                 {"name": "SF", "DOI": "10.13039/100000001", "award": ["1", "2"]},
                 {"name": "Al"},
+                {"name": "Tides Programme", "DOI": "10.13039/100000999"},
             ],
         ),
         work("10.5555/bare", published=on(2203), is_referenced_by_count=805_910_320),
@@ -33,7 +34,7 @@ def db():
             organization(1, "Alpha Institute", ("NO", None)),
             organization(2, "Zeta University"),
             organization(3, "Editors' College"),
-            organization(4, "Science Fund", funder_ids=["100000001"]),
+            organization(4, "Science Fund", funder_ids=["100000001", "100000999"]),
         ],
     )
 
@@ -44,7 +45,7 @@ def test_a_publication_has_names_in_order_and_null_for_the_unknown(db):
         "Tides",
         "Émile O'Neill; The Tide Group; Okafor",
         *(2020, "Seas", "journal-article", 7, "cc-by", True, "retracted"),
-        "Al; Science Fund",
+        "Al; Science Fund; Tides Programme",
         "Alpha Institute; Zeta University",
         "https://doi.org/10.5555/a%3C1%3E%23(b)",
     )

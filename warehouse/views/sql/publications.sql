@@ -27,7 +27,9 @@ funded AS (
         SELECT DISTINCT f.doi, coalesce(r.name, o.name, f.funder_name, f.funder_doi, f.ror_id) AS name
         FROM funding AS f
         LEFT JOIN funders AS r ON r.funder_doi = f.funder_doi
-        LEFT JOIN organizations AS o ON o.ror_id = f.ror_id
+        -- ROR lists programmes and regional funds under one body; its name is only the first one's.
+        LEFT JOIN organizations AS o
+            ON o.ror_id = f.ror_id AND o.funder_dois[1] IS NOT DISTINCT FROM coalesce(f.funder_doi, o.funder_dois[1])
         WHERE NOT f.has_conflict
     )
     WHERE name IS NOT NULL
