@@ -13,7 +13,8 @@ from crossduck.core.home import Home
 from crossduck.core.messages import log
 from crossduck.core.results import FeedResult
 from crossduck.core.settings import read_settings
-from crossduck.outputs.notify.sending import Message, deliver
+from crossduck.outputs.notify.message import Message
+from crossduck.outputs.notify.sending import deliver
 from crossduck.outputs.notify.wording import failure_message, recovery_message
 
 

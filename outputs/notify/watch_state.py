@@ -8,7 +8,7 @@ import msgspec
 from crossduck.core.durable import write_atomically
 from crossduck.core.home import Home
 from crossduck.core.settings_file import path_for_name
-from crossduck.outputs.notify.sending import Message
+from crossduck.outputs.notify.message import Message
 
 
 class WatchState(msgspec.Struct, omit_defaults=True):

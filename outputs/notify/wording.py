@@ -1,4 +1,4 @@
-"""The text of messages. It is plain: Apprise escapes it for services that take markup."""
+"""The text of messages. It is plain, and gets a service's markup when it is sent."""
 
 import re
 import shlex
@@ -7,13 +7,11 @@ from urllib.parse import quote
 
 from crossduck.core.home import Home
 from crossduck.core.messages import printable
-from crossduck.outputs.notify.sending import Message
+from crossduck.outputs.notify.message import Message
 
 Cell = str | list[str | None] | None
 
 MOST_ROWS = 20
-# Discord refuses more than 2,000, title included.
-_MOST_CHARACTERS = 1800
 _ROW_CHARACTERS, _CELL_CHARACTERS = 900, 200
 _DOI = re.compile(r"10\.\d{4,9}(\.\d+)*/\S+")
 
@@ -28,19 +26,10 @@ def news_message(
 ) -> Message:
     """`rows` are the first of `total` new ones."""
     title = f"crossduck watch {_text(watch)}: {total:,} new row{'' if total == 1 else 's'}"
-    rest = _command(home, "watch", "show", watch, "--message", str(number), "--format", "csv")
-    shown: list[str] = []
-    room = _MOST_CHARACTERS - 2 * len(title) - len(rest)
-    for row in rows:
-        text = _row(names, row)
-        room -= len(text) + 2
-        if room < 0 and shown:
-            break
-        shown.append(text)
-    if total > len(shown):
-        shown.append(f"And {total - len(shown):,} more. For all {total:,}, run:\n{rest}")
+    command = _command(home, "watch", "show", watch, "--message", str(number), "--format", "csv")
+    shown = [_row(names, row) for row in rows]
     # Some services drop the title.
-    return Message(title, "\n\n".join([f"{title}.", *shown]))
+    return Message(title, f"{title}.", rows=shown, total=total, command=command)
 
 
 def failure_message(home: Home, feed: str, reason: str, *, is_blocked: bool) -> Message:
@@ -50,13 +39,13 @@ def failure_message(home: Home, feed: str, reason: str, *, is_blocked: bool) -> 
         f"Once that is mended, wait for the next sync or run:\n{_command(home, 'sync', feed)}"
     )
     body = f"{title}.\n\n{cause}\n\n{next_step}\n\nThe next message comes when it works again."
-    return Message(title, body, "failure")
+    return Message(title, body, "failure", command=_command(home, "status"), feed=feed)
 
 
 def recovery_message(feed: str, gaps: Sequence[str]) -> Message:
     title = f"crossduck feed {_text(feed)}: the sync has recovered"
     outcome = _cut(printable("\n".join(gaps)), 1200) or "The feed is up to date."
-    return Message(title, f"{title}.\n\n{outcome}", "warning" if gaps else "success")
+    return Message(title, f"{title}.\n\n{outcome}", "warning" if gaps else "success", feed=feed)
 
 
 def _row(names: Sequence[str], row: Sequence[Cell]) -> str:

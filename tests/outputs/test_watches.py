@@ -13,7 +13,8 @@ from crossduck.core.home import Home
 from crossduck.core.results import FeedResult
 from crossduck.core.settings import Watch, read_settings
 from crossduck.outputs.notify.feed_alerts import alert_problem, report_outcomes
-from crossduck.outputs.notify.sending import Message, deliver, masked
+from crossduck.outputs.notify.message import Message
+from crossduck.outputs.notify.sending import deliver, masked
 from crossduck.outputs.notify.watch_state import read_state
 from crossduck.outputs.notify.watches import add_watch, remove_watch, run_watch, take_baselines
 from crossduck.warehouse.storage.writing import create_database

@@ -18,6 +18,7 @@ class Webhook(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Posted)
         self.status, self.posts = 200, []
         self.before_answer = lambda: None
+        self.status_for = lambda post: self.status
         self.url = f"json://127.0.0.1:{self.server_port}/{SECRET}"
 
     def taken(self):
@@ -30,9 +31,9 @@ class _Posted(BaseHTTPRequestHandler):
     def do_POST(self):
         post = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.before_answer()
-        if self.server.status == 200:
+        if (status := self.server.status_for(post)) == 200:
             self.server.posts.append(post)
-        self.send_response(self.server.status)
+        self.send_response(status)
         self.send_header("Content-Length", "2")
         self.end_headers()
         self.wfile.write(b"ok")
