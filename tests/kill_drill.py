@@ -170,16 +170,16 @@ def drill(folder, data, works, kills, seed):
     corpus = Corpus(data, folder / "corpus")
     first, update = corpus.shards(works, 4), corpus.changed(works * 2, works)
     base, dice, tally = Home(folder / "base"), random.Random(seed), Counter()
-    with StandIn() as api, home_server(Home(folder / "server")) as url:
+    with StandIn() as api, home_server(Home(folder / "server")) as server:
         api.add(*real_records(update.parent, [update.name]))
         os.environ |= {
             "CROSSDUCK_API_URL": api.url,
             "CROSSDUCK_LOAD_SHARD_MEGABYTES": str(works * 0.004),
             "DO_NOT_TRACK": "1",
-            "PREFECT_API_URL": url,
+            **server.client_variables,
             "PREFECT_HOME": str(folder / "server" / "prefect"),
         }
-        httpx.get(f"{url}/health", timeout=None, trust_env=False).raise_for_status()
+        httpx.get(f"{server.api_url}/health", timeout=None, trust_env=False).raise_for_status()
         Run(base, "cold load", ["load", first]).finish()
         Run(Home(folder / "small"), "load", ["load", EXAMPLES]).finish()
         base.settings_file.write_text('[feeds.all]\nsince = "2000-01-01"\n')

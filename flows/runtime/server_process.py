@@ -15,6 +15,7 @@ from pathlib import Path
 import uvicorn
 
 from crossduck.flows.runtime.child import end_with_parent
+from crossduck.flows.runtime.doors import guarded
 
 _DATABASE = Path("prefect.db")
 # Checking a longer history on every start would cost more than the rest of the start.
@@ -28,7 +29,7 @@ class _Server(uvicorn.Server):
 
 async def main(listener: int, with_ui: bool) -> None:
     def app() -> object:
-        made = create_app(ephemeral=not with_ui)
+        made = guarded(create_app(ephemeral=not with_ui))
         gc.freeze()
         gc.enable()
         return made

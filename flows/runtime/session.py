@@ -12,13 +12,14 @@ import httpx
 
 from crossduck.core.errors import CrossduckError, UsageError, explain_storage_failure, is_full_disk
 from crossduck.core.home import Home
+from crossduck.flows.runtime.locks import open_lock_file
 from crossduck.flows.runtime.quiet import (
     client_environment,
     import_prefect,
     inside_run,
     logs_routed,
 )
-from crossduck.flows.runtime.server import home_server, open_lock_file
+from crossduck.flows.runtime.server import Server, home_server
 
 # The environment, the loggers and Prefect's sender of events belong to the whole process.
 _turn = threading.Lock()
@@ -32,11 +33,11 @@ def prefect_runtime(
     *,
     with_ui: bool = False,
     port: int | None = None,
-) -> Iterator[str | None]:
+) -> Iterator[Server | None]:
     """Run flows inside this block. Enter it before taking the home's lock, never after.
 
-    `warm_up` is called while the server starts: the place for slow imports. Yields the address
-    of the home's own server, or None when the user has named one or a flow is running already.
+    `warm_up` is called while the server starts: the place for slow imports. Yields the home's
+    own server, or None when the user has named one or a flow is running already.
     """
     open_lock_file(home, "server.lock").close()  # An unwritable home fails before any wait.
     with ExitStack() as stack:
@@ -44,22 +45,22 @@ def prefect_runtime(
             import_prefect()
             from prefect.settings import get_current_settings
 
-            own_url, is_outermost = None, not (_entered.get() or inside_run())
+            own, is_outermost = None, not (_entered.get() or inside_run())
             if is_outermost:
                 stack.enter_context(_turn)
                 stack.callback(_entered.reset, _entered.set(True))
                 stack.enter_context(client_environment())
                 if not get_current_settings().api.url:
-                    own_url = stack.enter_context(home_server(home, with_ui=with_ui, port=port))
+                    own = stack.enter_context(home_server(home, with_ui=with_ui, port=port))
                 stack.enter_context(logs_routed())
-                stack.enter_context(_client_settings(home, own_url))
+                stack.enter_context(_client_settings(home, own))
             warm_up()
         if is_outermost:
             # Importing polars makes system calls restart after Ctrl-C, so that no wait would end.
             signal.siginterrupt(signal.SIGINT, True)
-            require_server(home, is_own=bool(own_url))
+            require_server(home, is_own=bool(own))
             stack.enter_context(_lost_server_explained(get_current_settings().api.url or ""))
-        yield own_url
+        yield own
 
 
 def require_server(home: Home, *, is_own: bool) -> None:
@@ -110,7 +111,7 @@ def _collector_paused() -> Iterator[None]:
 
 
 @contextmanager
-def _client_settings(home: Home, own_url: str | None) -> Iterator[None]:
+def _client_settings(home: Home, own: Server | None) -> Iterator[None]:
     from prefect import settings
 
     wanted: dict[str, object] = {
@@ -120,17 +121,14 @@ def _client_settings(home: Home, own_url: str | None) -> Iterator[None]:
         "PREFECT_RESULTS_PERSIST_BY_DEFAULT": False,
         "PREFECT_LOCAL_STORAGE_PATH": home.prefect / "storage",
     }
-    if own_url:
+    if own:
         wanted |= {
             "PREFECT_HOME": home.prefect,
-            "PREFECT_API_URL": own_url,
+            **own.client_variables,
             "PREFECT_API_KEY": None,
-            "PREFECT_API_AUTH_STRING": None,
             "PREFECT_CLIENT_CSRF_SUPPORT_ENABLED": False,
         }
-    # An older Prefect lacks some of them, and what they switch off.
-    known = {getattr(settings, name): wanted[name] for name in wanted if hasattr(settings, name)}
-    with settings.temporary_settings(known):
+    with settings.temporary_settings({getattr(settings, name): wanted[name] for name in wanted}):
         drain_senders()  # The sender of events stays tied to the server that it first spoke to.
         try:
             yield

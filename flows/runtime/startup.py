@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from crossduck.core.home import Home
 from crossduck.core.memory import require_memory_to_load
 from crossduck.core.settings import read_settings
+from crossduck.core.settings_file import keep_secrets_private
 from crossduck.flows.runtime.session import prefect_runtime
 
 
@@ -17,6 +18,7 @@ def ready_to_load(home: Home, *, rebuilding: bool = False) -> Iterator[None]:
 
     require_memory_to_load()
     read_settings(home)
+    keep_secrets_private(home)
     require_usable_home(home, rebuilding=rebuilding)
     with prefect_runtime(home, _warm_up):
         yield

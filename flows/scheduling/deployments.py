@@ -14,7 +14,7 @@ from prefect.client.schemas.objects import State
 from prefect.client.schemas.responses import DeploymentResponse, FlowRunResponse
 from prefect.client.schemas.schedules import CronSchedule
 from prefect.exceptions import InvalidNameError, ObjectNotFound
-from prefect.states import Cancelled, Crashed
+from prefect.states import Cancelled
 
 from crossduck.core.durable import write_atomically
 from crossduck.core.errors import UsageError
@@ -39,10 +39,7 @@ def register(
     client: SyncPrefectClient, home: Home, feeds: dict[str, Feed], tag: str
 ) -> dict[UUID, str]:
     """Make the deployments match the feeds. Returns each deployment's feed."""
-    tagged = filters.DeploymentFilter(tags=filters.DeploymentFilterTags(all_=[tag]))
-    stored: list[DeploymentResponse] = []
-    while page := client.read_deployments(deployment_filter=tagged, offset=len(stored)):
-        stored += page
+    stored = _stored(client, tag)
     owned = {next(iter(each.parameters.get("feeds") or []), None): each for each in stored}
     registered = {}
     for name, feed in feeds.items():
@@ -56,6 +53,20 @@ def register(
     if not feeds:
         log.info("There are no feeds yet. One added with `crossduck feed add` is taken up at once.")
     return registered
+
+
+def gone(client: SyncPrefectClient, registered: dict[UUID, str], tag: str) -> list[str]:
+    """The feeds whose deployment was deleted."""
+    stored = {deployment.id for deployment in _stored(client, tag)}
+    return [feed for deployment_id, feed in registered.items() if deployment_id not in stored]
+
+
+def _stored(client: SyncPrefectClient, tag: str) -> list[DeploymentResponse]:
+    tagged = filters.DeploymentFilter(tags=filters.DeploymentFilterTags(all_=[tag]))
+    stored: list[DeploymentResponse] = []
+    while page := client.read_deployments(deployment_filter=tagged, offset=len(stored)):
+        stored += page
+    return stored
 
 
 def _cron(name: str, feed: Feed) -> str | None:
@@ -83,7 +94,7 @@ def _deploy(
 ) -> UUID:
     revision = hashlib.sha256(repr((version("crossduck"), home, cron)).encode()).hexdigest()[:12]
     # Left alone, a deployment keeps its missed run.
-    if found and found.version == revision:
+    if found and found.version == revision and (found.schedules or not cron):
         return found.id
     name = feed
     with suppress(ObjectNotFound):  # The feed's own name must not overwrite another's deployment.
@@ -116,13 +127,3 @@ def next_run(client: SyncPrefectClient, deployment_ids: list[UUID]) -> FlowRunRe
             skipped: State[None] = Cancelled(name="Skipped", message="A later run covers it.")
             client.set_flow_run_state(run.id, skipped, force=True)
     return None
-
-
-def close_abandoned_runs(client: SyncPrefectClient, **which: object) -> None:
-    """Runs of a killed process would look busy for ever."""
-    under_way = {"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}}
-    wanted = filters.FlowRunFilter.model_validate({"state": under_way, **which})
-    while runs := client.read_flow_runs(flow_run_filter=wanted):
-        for run in runs:
-            crashed: State[None] = Crashed(message="Its process ended before the run did.")
-            client.set_flow_run_state(run.id, crashed, force=True)

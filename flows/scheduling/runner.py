@@ -24,13 +24,16 @@ from crossduck.core.messages import log
 from crossduck.core.settings import read_settings
 from crossduck.flows.runtime.child import child
 from crossduck.flows.runtime.session import require_server
+from crossduck.flows.scheduling import abandoned
 from crossduck.flows.scheduling.deployments import (
-    close_abandoned_runs,
+    gone,
     next_run,
     owner_tag,
     register,
 )
 from crossduck.outputs.notify.feed_alerts import report_failure
+
+_POLLS_BETWEEN_REPAIRS = 4
 
 
 def run_schedules(home: Home, own_since: datetime | None, on_ready: Callable[[], None]) -> NoReturn:
@@ -40,14 +43,19 @@ def run_schedules(home: Home, own_since: datetime | None, on_ready: Callable[[],
         feeds, trouble = read_settings(home).feeds, None
         registered = register(client, home, feeds, tag)
         if own_since:
-            close_abandoned_runs(client, expected_start_time={"before_": own_since})
+            abandoned.close_flow_runs(client, expected_start_time={"before_": own_since})
         on_ready()
+        poll = 0
         while True:
             try:
                 if (current := read_settings(home).feeds) != feeds:
                     registered, feeds = register(client, home, current, tag), current
-                if registered:
-                    close_abandoned_runs(client, deployment_id={"any_": list(registered)})
+                abandoned.close_runs_of_killed_commands(client, home)
+                if poll % _POLLS_BETWEEN_REPAIRS == 0:
+                    if lost := gone(client, registered, tag):
+                        log.warning("Restoring the deleted deployment of %s.", ", ".join(lost))
+                        registered = register(client, home, feeds, tag)
+                    _close_abandoned(client, list(registered), is_own_server=bool(own_since))
                 if (run := next_run(client, list(registered))) and run.deployment_id:
                     with suppress(ObjectNotFound):  # Deleted in the UI meanwhile.
                         _run(client, home, registered[run.deployment_id], run.id, pause)
@@ -60,6 +68,20 @@ def run_schedules(home: Home, own_since: datetime | None, on_ready: Callable[[],
                     log.warning("Syncs wait until this is mended. %s%s", source, error)
                 trouble = repr(error)
             time.sleep(pause)
+            poll += 1
+
+
+def _close_abandoned(
+    client: SyncPrefectClient, deployments: list[UUID], *, is_own_server: bool
+) -> None:
+    """Between syncs, no run of these deployments is under way."""
+    ours = {"deployment_id": {"any_": deployments}}
+    if deployments:
+        abandoned.close_flow_runs(client, **ours)
+    if is_own_server:
+        abandoned.close_task_runs(client)
+    elif deployments:
+        abandoned.close_task_runs(client, **ours)
 
 
 def _run(client: SyncPrefectClient, home: Home, feed: str, run_id: UUID, pause: float) -> None:
@@ -71,6 +93,8 @@ def _run(client: SyncPrefectClient, home: Home, feed: str, run_id: UUID, pause: 
     try:
         with child(f"{__package__}.scheduled_run", home.root, feed, run_id) as process:
             while process.poll() is None and not _is_cancelled(client, run_id):
+                with suppress(httpx.HTTPError):
+                    abandoned.close_runs_of_killed_commands(client, home)
                 time.sleep(pause)
             if process.returncode is not None:
                 outcome = Crashed(message=f"Its process ended with code {process.returncode}.")

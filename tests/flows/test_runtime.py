@@ -1,10 +1,13 @@
 """These start real servers, in processes of their own that have never imported Prefect."""
 
+import base64
+import shutil
 import socket
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import httpx
 import psutil
@@ -12,7 +15,9 @@ import pytest
 
 from crossduck.core.errors import CrossduckError, UsageError
 from crossduck.core.home import Home
-from crossduck.flows.runtime.server import home_server, open_lock_file, try_lock
+from crossduck.flows.runtime.doors import SIGN_IN_PAGE
+from crossduck.flows.runtime.locks import open_lock_file, try_lock
+from crossduck.flows.runtime.server import home_server
 from crossduck.flows.runtime.session import prefect_runtime
 from tests.support.prefect_fixture import assert_all_end, bare_environment, seed_history
 
@@ -132,16 +137,67 @@ def test_a_second_command_waits_and_a_killed_one_leaves_no_server(tmp_path):
     assert_all_end([server])
 
 
-def test_a_damaged_database_counts_as_new(tmp_path, prefect_server):
+def test_a_temporary_server_is_locked_and_a_damaged_database_counts_as_new(
+    tmp_path, prefect_server
+):
     path = seed_history(Home(tmp_path))
     history(tmp_path, "CREATE TABLE earlier (x)")
     with path.open("r+b") as file:
         file.seek(8192)
         file.write(b"\xff" * 65536)
-    with home_server(Home(tmp_path)) as url, httpx.Client(trust_env=False, timeout=None) as api:
-        assert api.post(f"{url}/flow_runs/count").json() == 0
+    with home_server(Home(tmp_path)) as server, httpx.Client(trust_env=False, timeout=None) as api:
+        count, owner = f"{server.api_url}/flow_runs/count", tuple(server.secret.split(":"))
+        assert api.post(count, auth=owner).json() == 0
+        assert api.post(count).status_code == 401
+        assert api.post(count, auth=("crossduck", "guess")).status_code == 401
+        for host, status in (
+            ("example.org", 400),
+            ("localhost.example.org", 400),
+            ("localhost:8", 200),
+        ):
+            assert api.post(count, auth=owner, headers={"Host": host}).status_code == status
     assert history(tmp_path, "PRAGMA quick_check") == [("ok",)]
     assert history(tmp_path, "SELECT 1 FROM sqlite_master WHERE name = 'earlier'") == []
+
+
+def test_who_cannot_read_the_secret_of_serve_gets_a_server_of_their_own(home):
+    with open_lock_file(home, "server.lock") as lock, socket.create_server(("127.0.0.1", 0)) as up:
+        assert try_lock(lock)
+        theirs = f"http://127.0.0.1:{up.getsockname()[1]}/api"
+        (home.prefect / "api-url").write_text(theirs)
+        (home.prefect / "secret").write_text("crossduck:word")
+        with home_server(home) as server:
+            assert server == (theirs, "crossduck:word")
+        (home.prefect / "secret").unlink()
+        with home_server(home) as server:
+            assert server.api_url != theirs
+
+
+@pytest.mark.browser
+def test_the_sign_in_page_leaves_the_secret_where_the_ui_looks(tmp_path, prefect_server):
+    import prefect
+    from playwright.sync_api import sync_playwright
+
+    (tmp_path / "page.html").write_text(SIGN_IN_PAGE)
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.goto(f"{(tmp_path / 'page.html').as_uri()}#crossduck:abc", wait_until="commit")
+        page.wait_for_url("file:///")
+        ((key, value),) = page.evaluate("Object.entries(localStorage)")
+    assert base64.b64decode(value) == b"crossduck:abc"
+    scripts = Path(prefect.__ui_v2_static_path__).glob("assets/index-*.js")
+    assert any(key in script.read_text() for script in scripts)
+
+
+def test_more_names_than_the_server_would_record(prefect_server):
+    from crossduck.flows.runtime.command_flow import command_flow
+
+    @command_flow("many-names")
+    def lengths(paths: list[str], where: str):
+        return len(paths), len(where)
+
+    names = [f"public-data/{number}.jsonl.gz" for number in range(35_908)]
+    assert lengths(names, "x" * 600_000) == (35_908, 600_000)
 
 
 def test_a_configured_server_that_is_down_gets_one_line(tmp_path, closed_port, prefect_server):

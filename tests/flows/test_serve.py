@@ -1,5 +1,6 @@
 import logging
 import signal
+import stat
 import subprocess
 import sys
 import time
@@ -25,6 +26,15 @@ from tests.support.standin_index import stamp
 FEED = '[feeds.often]\nfilter = "type:journal-article"\ncron = "*/3 * * * * *"\n'
 BAD_FEED = '[feeds.bad]\nfilter = "member:1"\ncron = "0 0 LW * *"\n'
 BAD_FEED += '[feeds.misspelt]\nfiltre = "member:1"\nsince = 2026\n'
+STUCK = """
+import sys, time
+from crossduck.core.home import Home
+from crossduck.flows.runtime.session import prefect_runtime
+with prefect_runtime(Home.locate(sys.argv[1])):
+    from prefect import flow, task
+    wait = task(lambda: time.sleep(600), task_run_name="stuck")
+    flow(lambda: wait(), flow_run_name="stuck")()
+"""
 
 
 @contextmanager
@@ -43,15 +53,18 @@ def serving(home, folder):
         try:
             line = process.stdout.readline()
             assert line.startswith("Prefect UI: http://127.0.0.1:"), line
-            with httpx.Client(base_url=line.split()[-1], trust_env=False, timeout=60) as ui:
+            link = httpx.URL(line.split()[-1])
+            origin, owner = link.join("/"), tuple(link.fragment.split(":"))
+            with httpx.Client(base_url=origin, auth=owner, trust_env=False, timeout=60) as ui:
+                assert "localStorage" in ui.get(link, auth=None).text
                 yield process, ui
         finally:
             process.kill()
 
 
-def runs(ui, state):
-    wanted = {"flow_runs": {"state": {"type": {"any_": [state]}}}}
-    return ui.post("/api/flow_runs/filter", json=wanted).json()
+def runs(ui, state, kind="flow_runs", **which):
+    wanted = {kind: {"state": {"type": {"any_": [state]}}, **which}}
+    return ui.post(f"/api/{kind}/filter", json=wanted).json()
 
 
 def eventually(look, seconds=180):
@@ -64,6 +77,20 @@ def eventually(look, seconds=180):
     pytest.fail(f"Not seen in {seconds} seconds")
 
 
+def a_killed_command_is_not_left_running(home, ui, folder):
+    def in_state(state):
+        named = {"name": {"any_": ["stuck"]}}
+        return all(runs(ui, state, kind, **named) for kind in ("flow_runs", "task_runs"))
+
+    command = [sys.executable, "-c", STUCK, home.root]
+    with subprocess.Popen(command, env=bare_environment(folder)) as process:
+        try:
+            eventually(lambda: in_state("RUNNING"))
+        finally:
+            process.kill()
+    eventually(lambda: in_state("CRASHED"))
+
+
 def test_schedules_fire_survive_a_kill_and_stop_cleanly(home, standin, prefect_server, tmp_path):
     seed_history(home)
     home.settings_file.write_text(BAD_FEED + FEED)
@@ -73,7 +100,20 @@ def test_schedules_fire_survive_a_kill_and_stop_cleanly(home, standin, prefect_s
     with serving(home, tmp_path) as (process, ui):
         assert "<title>Prefect" in ui.get("/", follow_redirects=True).text
         with home_server(home) as found:
-            assert found == str(ui.base_url.join("/api"))
+            assert found.api_url == str(ui.base_url.join("/api"))
+        holders = [
+            path
+            for path in home.prefect.glob("*")
+            if path.is_file() and found.secret.encode() in path.read_bytes()
+        ]
+        assert {stat.S_IMODE(path.stat().st_mode) for path in holders} == {0o600}
+        foreign = {"Origin": "https://example.org"}
+        assert (
+            ui.post(
+                "/api/deployments/bulk_delete", content="{}", headers=foreign, auth=None
+            ).status_code
+            == 401
+        )
         assert "already running" in run_cli(home, "serve").stderr
         eventually(lambda: standin.requests)
         assert len(runs(ui, "RUNNING") + runs(ui, "PENDING")) == 1
@@ -87,12 +127,17 @@ def test_schedules_fire_survive_a_kill_and_stop_cleanly(home, standin, prefect_s
         assert query(home, "SELECT doi, feed FROM feed_works") == [("10.5555/new", "often")]
         assert len(runs(ui, "CRASHED")) == 1
         assert {run["state_name"] for run in runs(ui, "CANCELLED")} == {"Skipped"}
+        home.settings_file.write_text(BAD_FEED + FEED.partition("cron")[0])
+        a_killed_command_is_not_left_running(home, ui, tmp_path)
+        assert ui.post("/api/deployments/bulk_delete", json={"limit": 9}).json()["deleted"]
+        eventually(lambda: ui.post("/api/deployments/count").json() == 3)
         family = psutil.Process(process.pid).children(recursive=True)
         process.send_signal(signal.SIGTERM)
         assert process.wait(60) == 0
     assert_all_end(family, seconds=0)
     said = (tmp_path / "serve.log").read_text()
     assert "Traceback" not in said
+    assert "Restoring the deleted deployment of bad, misspelt, often." in said
     assert "Feed bad will not run" in said
     assert "Every sync of feed misspelt will fail" in said
     assert not (home.prefect / "api-url").exists()

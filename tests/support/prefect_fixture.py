@@ -18,18 +18,18 @@ from crossduck.flows.runtime.session import drain_senders, require_server
 
 @pytest.fixture(scope="session")
 def prefect_server(tmp_path_factory):
-    """Yields the server's API URL. CROSSDUCK_TEST_SERVED_HOME names a home whose server is up."""
+    """The API's URL with its secret. CROSSDUCK_TEST_SERVED_HOME names a home whose server is up."""
     served = os.environ.get("CROSSDUCK_TEST_SERVED_HOME")
     home = Home(Path(served) if served else tmp_path_factory.mktemp("prefect-server"))
-    with home_server(home) as url:
-        variables = {"PREFECT_API_URL": url, "PREFECT_HOME": str(home.prefect)}
+    with home_server(home) as server:
+        variables = server.client_variables | {"PREFECT_HOME": str(home.prefect)}
         with patch.dict(os.environ, variables), client_environment():
             import_prefect()
             from prefect.context import refresh_global_settings_context
 
             refresh_global_settings_context()
             require_server(home, is_own=True)
-            yield url
+            yield server.api_url.replace("://", f"://{server.secret}@")
             drain_senders()
 
 
