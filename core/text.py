@@ -3,6 +3,7 @@
 import codecs
 import re
 from functools import cache
+from urllib.parse import quote
 
 from crossduck.core.errors import UsageError
 from crossduck.core.messages import log
@@ -87,6 +88,10 @@ def _warn_once(message: str) -> None:
 
 def _title(encoding: str) -> str:
     return re.sub("^CP(?=125)", "Windows-", encoding.upper()).removesuffix("-SIG")
+
+
+def doi_link(doi: str) -> str:
+    return f"https://doi.org/{quote(doi)}"
 
 
 def for_spreadsheet(cell: str) -> str:

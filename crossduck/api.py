@@ -93,27 +93,27 @@ def export(
     folder: PathLike,
     *,
     home: PathLike | None = None,
-    where: str | None = None,
     tables: str | Sequence[str] | None = None,
     query: str | None = None,
     since_load: int | None = None,
     partition_by: str | None = None,
     format: str | None = None,
     exact: bool = False,
+    **selection: Unpack[SelectionOptions],
 ) -> ExportResult:
-    """Write files and a manifest to an empty folder or S3 prefix, or over an earlier export."""
+    """Write a folder of files with a manifest, or the one file that a known suffix names."""
     from crossduck.outputs.export.exporting import export_warehouse
 
     return export_warehouse(
         Home.locate(home),
         folder,
-        where=where,
         tables=tables,
         query=query,
         since_load=since_load,
         partition_by=partition_by,
         format=format,
         exact=exact,
+        **selection,
     )
 
 

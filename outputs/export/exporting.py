@@ -15,7 +15,6 @@ from crossduck.core.home import Home
 from crossduck.core.messages import log
 from crossduck.core.results import ExportResult
 from crossduck.outputs.export.catalog import DECLARED
-from crossduck.outputs.export.csv_files import write_csv
 from crossduck.outputs.export.destination import Bucket, drafting, file_suffix, locate
 from crossduck.outputs.export.increment import increment
 from crossduck.outputs.export.job import ExportedFile, Job
@@ -30,8 +29,10 @@ from crossduck.outputs.export.plan import (
     full_plan,
     partitioned,
 )
-from crossduck.outputs.export.raw_records import write_records
+from crossduck.outputs.export.records import write_records
 from crossduck.outputs.export.request import Request
+from crossduck.outputs.export.sheets import as_sheets
+from crossduck.outputs.export.text_files import write_csv, write_json_lines
 from crossduck.outputs.export.workbook import write_workbook
 from crossduck.outputs.selection.request import Selection, SelectionOptions
 from crossduck.warehouse.storage.snapshot import snapshot
@@ -43,7 +44,7 @@ _WRITERS: dict[str, Callable[[Job], list[list[ExportedFile]]]] = {
     "parquet": write_parquet,
     "csv": write_csv,
     "xlsx": write_workbook,
-    "jsonl": write_records,
+    "jsonl": write_json_lines,
 }
 
 
@@ -114,6 +115,8 @@ def _plan(db: duckdb.DuckDBPyConnection, request: Request, chosen: Slice, ledger
     plan = full_plan(db, request, chosen)
     if request.since_load is not None:
         plan = increment(db, plan, chosen, ledger, request.since_load)
+    if request.format == "xlsx":
+        return as_sheets(db, plan, request)
     return partitioned(plan, request) if request.partition_by else plan
 
 
@@ -133,7 +136,7 @@ def _write(home: Home, request: Request, draft: Path, place: Path | Bucket) -> E
         chosen = choose_works(db, request)
         ledger = Ledger(db, home, chosen)
         job = Job(home, db, request, _plan(db, request, chosen, ledger), draft)
-        files = _WRITERS[request.format](job)
+        files = (write_records if request.writes_records else _WRITERS[request.format])(job)
         manifest = build_manifest(job, files)
         # Before the export is published, so that no copy can hold what the ledger does not know.
         if request.can_start_a_copy:
@@ -141,6 +144,6 @@ def _write(home: Home, request: Request, draft: Path, place: Path | Bucket) -> E
     if not request.is_one_file:
         (draft / MANIFEST).write_bytes(manifest_bytes(manifest))
     if omitted := job.plan.omitted:
-        log.info("Left out, as they sum up the whole warehouse: %s.", ", ".join(omitted))
+        log.info("Left out, as they are about the whole warehouse: %s.", ", ".join(omitted))
     rows = {resource["name"]: resource["rows"] for resource in manifest["resources"]}
     return ExportResult(place if isinstance(place, Path) else str(place), manifest["load_id"], rows)

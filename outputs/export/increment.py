@@ -9,7 +9,13 @@ from dataclasses import replace
 import duckdb
 
 from crossduck.core.errors import UsageError
-from crossduck.outputs.export.ledger import Ledger, entry_of, is_noted, is_replaced_by_key
+from crossduck.outputs.export.ledger import (
+    Ledger,
+    entry_of,
+    is_noted,
+    is_replaced_by_key,
+    work_of_entry,
+)
 from crossduck.outputs.export.plan import Plan, Resource, Slice, resource_of
 from crossduck.warehouse.condition import judges_each_work_alone
 from crossduck.warehouse.queries import count
@@ -108,7 +114,7 @@ def _find_sent(
 ) -> None:
     reasons = [f"load_id > {since_load:d}", f"doi IN ({_reversed('restored', since_load)})"]
     reasons += [
-        f"{entry_of(table, 'doi')} IN (SELECT entry FROM {found})"
+        f"hash(doi) IN (SELECT {work_of_entry(table)} FROM {found})"
         for table, found in differences.items()
         if not is_replaced_by_key(table)
     ]
@@ -133,14 +139,17 @@ def _changes(
         if table.name in REGISTRY_TABLES and not may_have_lost:
             return f"load_id > {since_load:d} OR {dropped}"
         return None
+    differs = f"{entry_of(table)} IN (SELECT entry FROM {differences})"
     if is_replaced_by_key(table):
         # A row can be replaced, but not taken back. Those about a dropped DOI go along, in case
         # the copy has dropped them too.
         beyond_reach = "is_gone"
-        changes = f"{entry_of(table)} IN (SELECT entry FROM {differences}) OR {dropped}"
     else:
-        # Rows about a DOI that is no work here, such as the retraction of one that is not loaded.
-        beyond_reach = f"entry NOT IN (SELECT {entry_of(table, 'doi')} FROM {_DROPPED})"
-        changes = dropped
+        # A row about a DOI that is no work here, such as the retraction of one that is not
+        # loaded, can only be added.
+        is_kept = f"{work_of_entry(table)} NOT IN (SELECT hash(doi) FROM {_DROPPED})"
+        beyond_reach = f"{is_kept} AND NOT is_new"
     is_beyond_reach = count(db, f"SELECT count(*) FROM {differences} WHERE {beyond_reach}") > 0
-    return None if is_beyond_reach else changes
+    if is_beyond_reach:
+        return None
+    return dropped if table.parent else f"{differs} OR {dropped}"

@@ -38,6 +38,7 @@ class _Header(msgspec.Struct):
     columns_since: int = 1
     # The first export at each load. None where a copy may stem from one that was not noted.
     first_exports: dict[int, int | None] = {}
+    last_exports: dict[int, int] = {}
 
 
 def is_noted(table: Table) -> bool:
@@ -50,12 +51,20 @@ def is_replaced_by_key(table: Table) -> bool:
     return table.doi_column is None or table.name in REGISTRY_TABLES
 
 
-def entry_of(table: Table, doi: str | None = None) -> str:
+def entry_of(table: Table) -> str:
     """SQL for the entry that a row counts towards. Only those of works can be read back."""
     if table is WORKS:
         return "doi"
-    columns = table.key if is_replaced_by_key(table) else [str(doi or table.doi_column)]
-    return f"hash({', '.join(map(identifier, columns))})"
+    work, key = f"hash({table.doi_column})", f"hash({', '.join(map(identifier, table.key))})"
+    if is_replaced_by_key(table):
+        return key
+    # A copy cannot drop the rows about a DOI that is no work, so each of those is told apart.
+    return work if table.parent else f"{{work: {work}, key: {key}}}"
+
+
+def work_of_entry(table: Table) -> str:
+    """SQL for the hash of its DOI, in a table whose rows are replaced DOI by DOI."""
+    return "hash(entry)" if table is WORKS else "entry" if table.parent else "entry.work"
 
 
 class Ledger:
@@ -79,14 +88,19 @@ class Ledger:
         )
 
     def differences(self, table: Table, load_id: int) -> str:
-        """Names a table of the entries that have changed since a load that the ledger knows."""
+        """Names a table of the entries that have changed since a load that the ledger knows.
+
+        An entry is_new when no export at that load or before it held the entry.
+        """
+        files = self._files_at(table, load_id)
         found = " UNION ".join(
-            f"""SELECT entry, today.digest IS NULL AS is_gone
+            f"""SELECT entry, today.digest IS NULL AS is_gone, {len(files)} = 1
+                    AND coalesce(noted.added > {header.last_exports[load_id]}, true) AS is_new
                 FROM {self._digests(table)} today FULL JOIN {_read(file)} noted
                 USING (entry)
                 WHERE today.digest IS DISTINCT FROM noted.digest
                     OR noted.changed > {header.first_exports[load_id]}"""
-            for file, header in self._files_at(table, load_id)
+            for file, header in files
         )
         name = f"export_differences_{table.name}"
         self._db.execute(f"CREATE TEMP TABLE {name} AS {found}")
@@ -106,6 +120,7 @@ class Ledger:
                 if header.columns != _columns(table):
                     header.columns, header.columns_since = _columns(table), header.exports
                 header.first_exports.setdefault(load_id, None if is_in_doubt else header.exports)
+                header.last_exports[load_id] = header.exports
                 self._write(file, header, self._digests(table, written))
             flush_to_disk(folder)
             for file in folder.glob("*.parquet"):
@@ -113,13 +128,15 @@ class Ledger:
                     file.unlink()
 
     def _write(self, file: Path, header: _Header, digests: str) -> None:
-        entries = f"SELECT entry, digest, {header.exports} AS changed FROM {digests}"
+        entries = (
+            f"SELECT entry, digest, {header.exports} AS changed, changed AS added FROM {digests}"
+        )
         if file.exists():
             # An entry that has gone stays, without a digest.
             entries = f"""
                 SELECT entry, today.digest, if(
                     today.digest IS DISTINCT FROM noted.digest, {header.exports}, noted.changed
-                ) AS changed
+                ) AS changed, coalesce(noted.added, {header.exports}) AS added
                 FROM {digests} today FULL JOIN {_read(file)} noted USING (entry)"""
         draft = file.with_name("draft")
         text = literal(msgspec.json.encode(header).decode())

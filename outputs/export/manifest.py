@@ -10,8 +10,9 @@ from typing import Any
 
 from crossduck.core.text import for_spreadsheet
 from crossduck.outputs.export.job import ExportedFile, Job
-from crossduck.outputs.export.plan import Plan, Resource
+from crossduck.outputs.export.plan import Resource
 from crossduck.outputs.export.request import PARTITION_KEY, Request
+from crossduck.outputs.export.sheets import sheet_names
 from crossduck.warehouse.storage.snapshot import latest_load_id
 from crossduck.warehouse.tables import Column, Table
 
@@ -35,10 +36,10 @@ _MEDIA_TYPES = {
     "csv": "text/csv",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     "jsonl": "application/jsonl",
+    "ris": "application/x-research-info-systems",
+    "bib": "application/x-bibtex",
+    "txt": "text/plain",
 }
-# Excel keeps the first for itself, and the workbook uses the others.
-_RESERVED_SHEETS = ("history", "columns", "long_texts")
-_LONGEST_SHEET_NAME = 31
 
 
 def build_manifest(job: Job, files: Sequence[Sequence[ExportedFile]]) -> dict[str, Any]:
@@ -91,20 +92,6 @@ def heading(column: Column, request: Request) -> str:
     return for_spreadsheet(column.name) if is_guarded else column.name
 
 
-def sheet_names(plan: Plan) -> dict[str, str]:
-    """For each table, the nearest name that Excel allows."""
-    taken, names = set(_RESERVED_SHEETS), {}
-    for table in (resource.table for resource in plan.resources):
-        name = stem = re.sub(r"[][:*?/\\'\x00-\x1f]", "_", table.name)[:_LONGEST_SHEET_NAME]
-        number = 1
-        while name.lower() in taken:
-            number += 1
-            name = f"{stem[: _LONGEST_SHEET_NAME - 4]}_{number}"
-        taken.add(name.lower())
-        names[table.name] = name
-    return names
-
-
 def _resource(
     job: Job, resource: Resource, files: Sequence[ExportedFile], exported: Mapping[str, Resource]
 ) -> dict[str, Any]:
@@ -117,7 +104,7 @@ def _resource(
         else {"path": str(first), "hash": f"sha256:{files[0].sha256}"}
     )
     content: dict[str, Any] = {"type": "table", "schema": _schema(job, resource, exported)}
-    if kind == "jsonl":
+    if kind not in ("parquet", "csv", "xlsx"):
         content = {"encoding": "utf-8"}
     elif kind == "csv":
         content |= {"encoding": "utf-8", "dialect": {"csv": {"delimiter": ","}}}

@@ -7,7 +7,7 @@ import duckdb
 
 from crossduck.core.errors import UsageError
 from crossduck.outputs.export import catalog
-from crossduck.outputs.export.request import PARTITION_KEY, WHOLE_WORKS, Request
+from crossduck.outputs.export.request import PARTITION_KEY, Request
 from crossduck.outputs.selection.choosing import select_works
 from crossduck.outputs.selection.request import Selection
 from crossduck.warehouse.queries import count
@@ -16,6 +16,7 @@ from crossduck.warehouse.tables import Column, Table
 from crossduck.warehouse.tables.declaration import INTEGER
 from crossduck.warehouse.tables.works import WORKS
 from crossduck.warehouse.views import VIEWS
+from crossduck.warehouse.views.readable import PUBLICATIONS
 
 _YEAR = Column(PARTITION_KEY, INTEGER, "The published_year of the work that the row belongs to.")
 _QUERY = "The result of a query."
@@ -94,17 +95,31 @@ def can_be_cut(table: Table) -> bool:
 def full_plan(db: duckdb.DuckDBPyConnection, request: Request, chosen: Slice) -> Plan:
     if request.query is not None:
         return Plan([Resource(*catalog.described(db, "query", _QUERY, request.query, {}))])
-    names = [WORKS.name] if request.format in WHOLE_WORKS else request.tables
-    tables = catalog.FOR_ANALYSTS if names is None else catalog.named_tables(db, names)
+    tables = _tables(db, request)
     is_whole = not chosen.selection and request.since_load is None
     omitted = [table.name for table in tables if not is_whole and not can_be_cut(table)]
-    if omitted and names is not None:
+    if omitted and request.tables is not None:
         raise UsageError(
             f"The rows of {omitted[0]} do not belong to single works, so a selection and "
             "--since-load cannot cut it. Export it on its own, or use --query."
         )
     resources = [resource_of(db, table, chosen) for table in tables if table.name not in omitted]
     return Plan(resources, omitted)
+
+
+def _tables(db: duckdb.DuckDBPyConnection, request: Request) -> list[Table]:
+    if request.writes_records:
+        return [WORKS]
+    holds_one = request.is_one_file and request.format != "xlsx"
+    if request.tables is None:
+        return [PUBLICATIONS] if holds_one else catalog.FOR_ANALYSTS
+    tables = catalog.named_tables(db, request.tables)
+    if holds_one and len(tables) > 1:
+        raise UsageError(
+            f"One {request.format} file holds one table, and --tables names {len(tables)}. "
+            "Name a folder or an .xlsx file for them all."
+        )
+    return tables
 
 
 def resource_of(

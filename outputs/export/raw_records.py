@@ -1,11 +1,11 @@
-"""An export as JSON lines: the current record of each work, as Crossref sent it."""
+"""The current record of each work, as Crossref sent it."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from crossduck.core.errors import CrossduckError
 from crossduck.core.messages import log, report_progress
-from crossduck.outputs.export.csv_files import write_csv_file
-from crossduck.outputs.export.job import ExportedFile, Job
+from crossduck.outputs.export.job import Job
 from crossduck.outputs.export.plan import Resource
 from crossduck.staging.raw_store import require_intact
 from crossduck.warehouse.history import journal, record_lists
@@ -13,11 +13,8 @@ from crossduck.warehouse.queries import count
 from crossduck.warehouse.tables import REGISTRY_TABLES
 
 
-def write_records(job: Job) -> list[list[ExportedFile]]:
-    """The plan's first resource is the works. After --since-load, the removed DOIs follow."""
-    works, *others = job.plan.resources
+def write_raw_records(job: Job, works: Resource, path: Path) -> int:
     expected = count(job.db, f"SELECT count(*) FROM ({works.query})")
-    path = job.path_for(works, ".jsonl")
     written = 0
     with path.open("wb") as out:
         for text in _texts(job, works):
@@ -31,7 +28,7 @@ def write_records(job: Job) -> list[list[ExportedFile]]:
     names = [table.name for table in REGISTRY_TABLES.values()]
     if filled := [name for name in names if count(job.db, f"SELECT count(*) FROM {name}")]:
         log.info("JSON lines hold works only. These are not in them: %s.", ", ".join(filled))
-    return [[job.describe(path, written)], *([write_csv_file(job, each)] for each in others)]
+    return written
 
 
 def _texts(job: Job, works: Resource) -> Iterator[bytes]:

@@ -13,9 +13,11 @@ SUFFIXES = {
     "csv": (".csv",),
     "xlsx": (".xlsx",),
     "jsonl": (".jsonl", ".ndjson"),
+    "ris": (".ris",),
+    "bibtex": (".bib", ".bibtex"),
+    "wos": (".txt", ".wos"),
 }
-# The formats that write works, and not tables.
-WHOLE_WORKS = ("jsonl",)
+_OF_TABLES = ("parquet", "csv", "xlsx")
 # Whoever names such a file would not expect a folder of Parquet.
 _UNWRITTEN = (".json", ".tsv", ".xls", ".ods", ".xml", ".gz", ".zip", ".duckdb", ".sqlite", ".db")
 
@@ -30,6 +32,17 @@ class Request:
     format: str
     exact: bool
     is_one_file: bool = False
+
+    @property
+    def writes_records(self) -> bool:
+        """Whole works, where the other requests write the rows of tables."""
+        if self.format == "jsonl" and self.is_one_file:
+            return not self._names_rows
+        return self.format not in _OF_TABLES
+
+    @property
+    def _names_rows(self) -> bool:
+        return self.query is not None or self.tables not in (None, ["works"])
 
     @property
     def can_start_a_copy(self) -> bool:
@@ -51,6 +64,10 @@ class Request:
         needs_folder = self.partition_by or (self.since_load is not None and named != "xlsx")
         if needs_folder or not (named or suffix in _UNWRITTEN):
             return replace(self, format=self.format or "parquet")
+        if suffix == ".txt" and self.format not in ("parquet", "xlsx"):
+            if not self.format:
+                raise UsageError("Say what the .txt file should hold, such as --format wos.")
+            named = self.format
         if named is None:
             known = ", ".join(first for first, *_ in SUFFIXES.values())
             raise UsageError(f"No {suffix} file is written. Name a folder, or end in {known}.")
@@ -76,9 +93,7 @@ class Request:
             raise UsageError("Only Parquet is partitioned. Drop --partition-by or --format.")
         if self.exact and self.format != "csv":
             raise UsageError("--exact applies only to CSV. Add --format csv, or leave it out.")
-        if self.format in WHOLE_WORKS and (
-            self.query is not None or self.tables not in (None, ["works"])
-        ):
+        if self.writes_records and self._names_rows:
             raise UsageError(
                 f"{self.format} holds whole records, not tables. Choose them with flags such as "
                 "--where, and drop --tables and --query."

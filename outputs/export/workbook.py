@@ -6,20 +6,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date, datetime
 from decimal import Decimal
+from itertools import chain, islice
 from typing import Any
 
-from crossduck.core.errors import CrossduckError
 from crossduck.core.messages import log
+from crossduck.core.text import doi_link
 from crossduck.outputs.export.job import ExportedFile, Job
-from crossduck.outputs.export.manifest import field_type, sheet_names
+from crossduck.outputs.export.manifest import field_type
 from crossduck.outputs.export.plan import Resource
-from crossduck.warehouse.queries import count
+from crossduck.outputs.export.sheets import SHEET_ROWS, sheet_names, too_large
 from crossduck.warehouse.sqltext import identifier
-from crossduck.warehouse.tables import Column
+from crossduck.warehouse.tables import Column, Table
 
 _WORKBOOK = "crossref.xlsx"
-SHEET_ROWS = 1_048_576
-SHEET_COLUMNS = 16_384
 
 # A cell holds 32,767 UTF-16 units, and one character can take two.
 _CELL_UNITS = 32_767
@@ -29,42 +28,38 @@ _CONTINUED = " [continued in the sheet long_texts]"
 _DIGITS = 15
 _FIRST_DAY = date(1900, 3, 1)
 _BATCH_ROWS = 2000
+# Excel's limits for the links of a sheet.
+_MOST_LINKS = 65_530
+_LONGEST_LINK = 2079
+# In characters. A column is as wide as most of its first cells.
+_WIDEST = 60
+_MEASURED_ROWS = 500
 
 
 def write_workbook(job: Job) -> list[list[ExportedFile]]:
     import xlsxwriter
 
-    for resource in job.resources():
-        _require_fit(job, resource)
     path = job.folder / _WORKBOOK
     # Rows go to temporary files as they come.
     options = {"constant_memory": True, "tmpdir": job.folder.parent, "use_zip64": True}
     book = _Book(xlsxwriter.Workbook(path, options), job.loaded_at() or datetime(2000, 1, 1))
     names = sheet_names(job.plan)
     counts = [
-        book.add(names[each.table.name], each.table.column_names, _rows(job, each))
+        book.add(
+            names[each.table.name], each.table.column_names, _rows(job, each), _linked(each.table)
+        )
         for each in job.resources()
     ]
     headings = ("table", "column", "type", "description")
-    book.add("columns", headings, _descriptions(job.plan.resources, names), (28, 28, 14, 110))
+    book.add("columns", headings, _descriptions(job.plan.resources, names))
     book.close()
     whole = job.describe(path, 0)
     return [[replace(whole, rows=rows)] for rows in counts]
 
 
-def _require_fit(job: Job, resource: Resource) -> None:
-    """Before the first sheet, since writing one takes far longer than counting it."""
-    rows = count(job.db, f"SELECT count(*) FROM ({resource.query})")
-    if rows >= SHEET_ROWS or len(resource.table.columns) > SHEET_COLUMNS:
-        raise _too_large(resource.table.name, f"{rows:,} rows of {len(resource.table.columns):,}")
-
-
-def _too_large(name: str, size: str) -> CrossduckError:
-    return CrossduckError(
-        f"{name} has {size} columns, and a sheet holds {SHEET_ROWS - 1:,} rows of "
-        f"{SHEET_COLUMNS:,}. Nothing was written. Narrow it with --where or --tables, or use "
-        "--format csv."
-    )
+def _linked(table: Table) -> str | None:
+    """The column of DOIs that are links, in a table with one row for each work."""
+    return table.doi_column if table.key == (table.doi_column,) else None
 
 
 def _rows(job: Job, resource: Resource) -> Iterator[Sequence[object]]:
@@ -108,23 +103,26 @@ class _Book:
         self,
         name: str,
         headings: Sequence[str],
-        rows: Iterable[Sequence[object]],
-        widths: Sequence[int] = (),
+        rows: Iterator[Sequence[object]],
+        linked: str | None = None,
     ) -> int:
         sheet = self._book.add_worksheet(name)
         sheet.freeze_panes(1, 0)
+        first = list(islice(rows, _MEASURED_ROWS))
         for column, heading in enumerate(headings):
-            width = widths[column] if widths else _width(heading)
-            sheet.set_column(column, column, width)
+            sheet.set_column(column, column, _width(heading, [row[column] for row in first]))
             sheet.write_string(0, column, heading, self._bold)
         number = 0
-        for number, values in enumerate(rows, 1):
+        for number, values in enumerate(chain(first, rows), 1):
             if number >= SHEET_ROWS:
-                raise _too_large(name, f"more than {number - 1:,} rows of {len(headings):,}")
+                raise too_large(name, f"more than {number - 1:,} rows of {len(headings):,}")
             for column, value in enumerate(values):
                 if isinstance(value, str) and _is_too_long(value):
                     value = self._continued(value, [name, number + 1, headings[column]])
-                if value is not None:
+                link = headings[column] == linked and number <= _MOST_LINKS and doi_link(str(value))
+                if link and len(link) <= _LONGEST_LINK:
+                    sheet.write_url(number, column, link, string=value)
+                elif value is not None:
                     self._write(sheet, number, column, value)
         sheet.autofilter(0, 0, number, len(headings) - 1)
         return number
@@ -133,7 +131,7 @@ class _Book:
         from xlsxwriter.exceptions import FileCreateError
 
         if self._long_texts:
-            self.add("long_texts", ("sheet", "row", "column", "rest"), self._long_texts)
+            self.add("long_texts", ("sheet", "row", "column", "rest"), iter(self._long_texts))
             log.warning("Texts that are too long for a cell go on in the sheet long_texts.")
         try:
             self._book.close()
@@ -171,7 +169,10 @@ def _is_exact_in_excel(number: int | float | Decimal) -> bool:
     return len(re.sub(r"E.*|\D", "", str(number)).strip("0")) <= _DIGITS
 
 
-def _width(heading: str) -> int:
-    """A date or a time that does not fit shows as ####."""
-    is_prose = re.search("doi|title|name|abstract", heading)
-    return max(len(heading) + 4, 36 if is_prose else 19)
+def _width(heading: str, values: list[object]) -> int:
+    # A text is cut off at the edge, but a number or a date that does not fit shows as ####.
+    texts = sorted(len(value) for value in values if isinstance(value, str))
+    others = [len(str(each)[:19]) for each in values if not isinstance(each, str | None)]
+    usual = texts[len(texts) * 9 // 10] if texts else 0
+    # The filter's button covers the end of the heading.
+    return min(max(len(heading) + 2, usual, *others) + 3, _WIDEST)

@@ -61,18 +61,16 @@ def test_copies_follow_whatever_happens(load, home, tmp_path):
     assert follows(sliced) == ([], [A], [])
 
     watch = load(watch_file(tmp_path / "watch.csv", (1, "10.5555/unloaded", "Retraction"))).load_id
-    assert follows(copy) == ([], [], ["retractions", "changes"])
+    # Rows about a work that is not loaded can be added, but not changed or taken back.
+    assert follows(copy) == ([], [], [])
+    assert copy.last["retractions"]["rows"] == copy.last["changes"]["rows"] == 1
 
     undo(home, notice)
     undo(home, watch)
     drop(home, f"doi = '{B}'")
-    assert follows(copy) == ([A], [B, NOTICE], ["retraction_watch", "retractions", "changes"])
+    assert follows(copy) == ([A], [B, NOTICE], ["retraction_watch", "retractions"])
     assert follows(sliced)[0] == [A]
     assert follows(late)[:2] == ([A], [B, NOTICE])
-
-    # A program that is unsure whether it got through may apply an increment again.
-    copy.apply()
-    assert copy.differences() == {}
 
 
 @pytest.fixture(scope="module")

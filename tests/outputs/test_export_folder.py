@@ -86,6 +86,7 @@ def test_other_folders_and_files_are_refused(examples_home, tmp_path, monkeypatc
     package = tmp_path / "package"
     package.mkdir()
     (package / "works.parquet").write_text("mine")
+    (package / "notes").write_text("mine")
     (package / "datapackage.json").write_text(
         json.dumps({"resources": [{"path": "works.parquet"}]})
     )
@@ -94,7 +95,8 @@ def test_other_folders_and_files_are_refused(examples_home, tmp_path, monkeypatc
     before = contents(tmp_path)
     for target, expected in [
         (package, "not part of an earlier export"),
-        (package / "works.parquet", "is a file"),
+        (package / "works.parquet", "was not written from this home"),
+        (package / "notes", "is a file"),
         (package / "works.parquet" / "below", "Cannot export"),
         (tmp_path / "here", "current folder"),
     ]:

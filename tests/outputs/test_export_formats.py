@@ -9,7 +9,7 @@ import pytest
 import crossduck
 from crossduck.core.errors import CrossduckError, UsageError
 from crossduck.core.home import Home
-from crossduck.outputs.export import plan, workbook
+from crossduck.outputs.export import plan, sheets
 from crossduck.outputs.export.exporting import export_warehouse
 from tests.support.common import EXAMPLES, data_tables, indexed_on, query, work
 from tests.support.exports import contents, data_errors, manifest, manifest_errors, resources
@@ -132,7 +132,7 @@ def test_more_rows_than_a_sheet_holds_are_refused(examples_home, tmp_path, monke
     with pytest.raises(CrossduckError, match=r"query has 1,048,576 rows .* holds 1,048,575"):
         cells(examples_home, tmp_path, "FROM range(1048576)")
     assert list(tmp_path.iterdir()) == []
-    monkeypatch.setattr(workbook, "SHEET_ROWS", 4)
+    monkeypatch.setattr(sheets, "SHEET_ROWS", 4)
     assert cells(examples_home, tmp_path, "FROM range(3)")["query"].max_row == 4
 
 
@@ -154,6 +154,16 @@ def test_csv_guards_text_and_nothing_else(examples_home, tmp_path, exact, guard)
         header, row = csv.reader(file)
     assert header == [f"{guard}@a", *"bcdefg"]
     assert row == [f"{guard}=1", f"{guard}＝2", "-3", 'x,"y"\n', '["é"]', "", "2020-01-02T03:04:05"]
+    assert data_errors(tmp_path) == []
+
+
+def test_csv_is_valid_whatever_the_types_of_a_query(examples_home, tmp_path):
+    text = """SELECT INTERVAL 3 DAY, -INTERVAL '1 month 2 hours', [INTERVAL 1 DAY],
+        age(DATE '2020-01-01', DATE '2018-03-04'), TIME '01:02:03.5', TIMETZ '01:02:03+01',
+        TIMESTAMPTZ '2020-01-02 03:04:05+01', TIMESTAMP_NS '2020-01-02 03:04:05.123456789',
+        'nan'::DOUBLE, '-inf'::FLOAT, 1.50, 'a'::BLOB, '01'::BIT, uuid(), MAP {1: 2}, (1, 2)"""
+    export_warehouse(examples_home, tmp_path, query=text, format="csv")
+    assert "\n3 days," in (tmp_path / "query.csv").read_text()
     assert data_errors(tmp_path) == []
 
 
@@ -194,6 +204,8 @@ def test_json_lines_are_the_current_records_and_load_to_the_same_rows(load, home
         ("out", {"format": "jsonl", "query": "FROM works"}, "whole records"),
         ("out", {"format": "csv", "partition_by": "published_year"}, "Only Parquet"),
         ("out", {"exact": True}, "only to CSV"),
+        ("out.bib", {"tables": "funding"}, "whole records"),
+        ("out.txt", {}, "--format wos"),
         ("out.json", {}, "No .json file"),
         ("out.xlsx", {"format": "csv"}, "cannot hold csv"),
     ],

@@ -2,7 +2,9 @@ import hashlib
 import io
 import json
 import logging
+import shutil
 import socket
+from contextlib import nullcontext
 from pathlib import Path
 
 import openpyxl
@@ -10,10 +12,11 @@ import pytest
 
 import crossduck
 from crossduck.core.errors import CrossduckError, UsageError
+from crossduck.core.home import Home
 from crossduck.outputs.export import bucket
 from crossduck.outputs.export.exporting import export_warehouse
 from tests.support.common import run_cli, work
-from tests.support.exports import KEYS, body, keys, manifest_errors
+from tests.support.exports import KEYS, body, keys, manifest_errors, particular_store
 
 PLACE = "s3://lake/crossref"
 
@@ -58,6 +61,71 @@ def test_a_reader_of_the_last_manifest_finishes_and_older_files_go(examples_home
         seen.append(published(s3))
     assert whole(s3, seen[-1]) == whole(s3, seen[-2]) == ["query"]
     assert len(keys(s3)) == 3
+
+
+def test_an_unchanged_export_deletes_nothing(examples_home, s3):
+    for number in (1, 2):
+        export_warehouse(examples_home, PLACE, query=f"SELECT {number}")
+    before = everything(s3)
+    export_warehouse(examples_home, PLACE, query="SELECT 2")
+    assert everything(s3) == before
+    assert len(before) == 3
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "stands"), [([1], 2), ([3], 3), ([3, 1], 1), ([2, 3, 4], 4), ([2], 2)]
+)
+def test_files_sent_before_their_manifest_survive_another_home(
+    examples_home, s3, tmp_path, monkeypatch, meanwhile, stands
+):
+    def export(home, number):
+        export_warehouse(home, PLACE, query=f"SELECT {number} AS n", format="csv")
+
+    def overtaken(*args):
+        monkeypatch.setattr(bucket, "_switch", switch)
+        for number in meanwhile:
+            export(other, number)
+        switch(*args)
+
+    other, switch = Home(tmp_path), bucket._switch
+    shutil.copy(examples_home.database, other.database)
+    export(examples_home, 1)
+    monkeypatch.setattr(bucket, "_switch", overtaken)
+    with nullcontext() if stands == 2 else pytest.raises(CrossduckError, match="Another export"):
+        export(examples_home, 2)
+    [resource] = published(s3)["resources"]
+    assert body(s3, f"crossref/{resource['path']}") == f"n\n{stands}\n".encode()
+
+
+@pytest.mark.parametrize(
+    ("refuses", "status", "code"),
+    [
+        (lambda headers: '"' in headers.get("If-Match", ""), 412, "PreconditionFailed"),
+        (lambda headers: headers["If-Match"] or headers["If-None-Match"], 501, "NotImplemented"),
+    ],
+)
+def test_a_store_that_is_particular_about_conditions(examples_home, s3, refuses, status, code):
+    with particular_store(refuses, status, code) as refused:
+        for number in range(3):
+            export_warehouse(examples_home, PLACE, query=f"SELECT {number}")
+    assert refused
+    assert published(s3)["crossduck"]["query"] == "SELECT 2"
+    assert whole(s3, published(s3)) == ["query"]
+
+
+@pytest.mark.parametrize(
+    ("setting", "checksum"), [(None, "content-md5"), ("when_supported", "x-amz-checksum-crc32")]
+)
+def test_a_bucket_with_object_lock_gets_a_checksum_and_the_users_choice_of_it(
+    examples_home, s3, monkeypatch, setting, checksum
+):
+    if setting:
+        monkeypatch.setenv("AWS_REQUEST_CHECKSUM_CALCULATION", setting)
+    in_parts = "SELECT repeat(md5(range::TEXT), 300) FROM range(1000)"
+    with particular_store(lambda headers: checksum not in headers, 400, "InvalidRequest"):
+        for text in ("SELECT 1", in_parts):
+            export_warehouse(examples_home, PLACE, query=text, format="csv")
+    assert whole(s3, published(s3)) == ["query"]
 
 
 def test_unchanged_tables_are_not_sent_again(examples_home, s3, monkeypatch):

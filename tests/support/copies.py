@@ -24,11 +24,11 @@ class Copy:
     def catch_up(self):
         """Apply the next increment, and give its resources by name."""
         self.last = self._export("increment", since_load=self.load_id)
-        self.apply()
+        self._apply()
         self.load_id = manifest(self.folder / "increment")["load_id"]
         return self.last
 
-    def apply(self):
+    def _apply(self):
         works, removed = (self._rows("increment", name) for name in ("works", "removed_dois"))
         dropped = f"SELECT doi FROM ({works}) UNION SELECT doi FROM ({removed})"
         for name, resource in self.last.items():

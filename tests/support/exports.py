@@ -2,6 +2,10 @@
 
 import json
 import os
+import threading
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -70,6 +74,43 @@ def s3(s3_server, monkeypatch, tmp_path):
     yield client
     for key in keys(client):
         client.delete_object(Bucket="lake", Key=key)
+
+
+@contextmanager
+def particular_store(refuses, status, code):
+    """A proxy before the `s3` fixture's server that refuses some PUTs, by their headers."""
+    behind, refused = os.environ["AWS_ENDPOINT_URL"].removeprefix("http://"), []
+
+    class Proxy(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+
+        def pass_on(self):
+            sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            if self.command == "PUT" and refuses(self.headers):
+                refused.append(self.path)
+                text = f"<Error><Code>{code}</Code></Error>".encode()
+                return self.answer(status, [("Content-Length", len(text))], text)
+            with closing(HTTPConnection(behind)) as server:
+                server.request(self.command, self.path, sent, dict(self.headers))
+                found = server.getresponse()
+                return self.answer(found.status, found.getheaders(), found.read())
+
+        def answer(self, status, headers, content):
+            self.send_response_only(status)
+            for name, value in headers:
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(content)
+
+        do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = pass_on
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Proxy) as proxy, pytest.MonkeyPatch.context() as env:
+        threading.Thread(target=proxy.serve_forever, args=(0.02,)).start()
+        env.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{proxy.server_port}")
+        try:
+            yield refused
+        finally:
+            proxy.shutdown()
 
 
 def keys(client):

@@ -7,22 +7,27 @@ import typer
 from crossduck import api
 from crossduck.cli import terminal
 from crossduck.cli.commands.options import HomeOption
+from crossduck.cli.commands.selection import with_selection
+from crossduck.outputs.selection.request import SelectionOptions
 
 
+@with_selection
 def export(
     folder: Annotated[
         str,
         typer.Argument(
             metavar="DEST",
-            help="A new or empty folder or s3://bucket/prefix, an earlier export, or FILE.xlsx.",
+            help="A folder, or one file that ends in .csv, .xlsx, .parquet, .jsonl, .ris or .bib. "
+            "Either may be at s3://bucket/.",
         ),
     ],
-    where: Annotated[
-        str | None,
-        typer.Option(metavar="SQL", help="Only the works that match, with all their child rows."),
-    ] = None,
+    *,
+    selection: SelectionOptions,
     tables: Annotated[
-        list[str] | None, typer.Option(metavar="A,B", help="Only these tables and views.")
+        list[str] | None,
+        typer.Option(
+            metavar="A,B", help="Only these tables and views. For one file: publications."
+        ),
     ] = None,
     query: Annotated[
         str | None, typer.Option(metavar="SQL", help="Write this query's result instead.")
@@ -39,8 +44,9 @@ def export(
         str | None,
         typer.Option(
             "--format",
-            metavar="parquet|csv|xlsx|jsonl",
-            help="jsonl writes Crossref's own records. Default: parquet.",
+            metavar="FORMAT",
+            help="parquet, csv or xlsx for tables; jsonl (Crossref's records), ris, bibtex or wos "
+            "for works. Default: the suffix, else parquet.",
         ),
     ] = None,
     exact: Annotated[
@@ -49,18 +55,18 @@ def export(
     ] = False,
     home: HomeOption = None,
 ) -> None:
-    """Write tables and views as files, with a manifest."""
+    """Write tables and views as files, or the works as a bibliography."""
     with terminal.progress_bars():
         result = api.export(
             folder,
             home=home,
-            where=where,
             tables=",".join(tables) if tables else None,
             query=query,
             since_load=since_load,
             partition_by=partition_by,
             format=output,
             exact=exact,
+            **selection,
         )
     terminal.result(f"Exported to {result.folder}, as of load {result.load_id}:")
     width = max(map(len, result.rows))

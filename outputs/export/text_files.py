@@ -1,4 +1,4 @@
-"""An export as CSV: UTF-8, one file for each table, lists and structures as JSON."""
+"""Tables as CSV or JSON lines, in UTF-8. In CSV, lists and structures are JSON."""
 
 import codecs
 import shutil
@@ -31,6 +31,15 @@ def write_csv_file(job: Job, resource: Resource) -> ExportedFile:
     if job.request.is_one_file and not exact:
         _mark_as_utf8(path)
     return job.describe(path, rows)
+
+
+def write_json_lines(job: Job) -> list[list[ExportedFile]]:
+    files = []
+    for resource in job.resources():
+        path = job.path_for(resource, ".jsonl")
+        rows = count(job.db, f"COPY ({resource.sorted_query}) TO {literal(path)} (FORMAT json)")
+        files.append([job.describe(path, rows)])
+    return files
 
 
 def _mark_as_utf8(path: Path) -> None:
