@@ -9,7 +9,13 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks import latency_scenarios, load_scenarios, matching_scenarios, search_scenario
+from benchmarks import (
+    export_scenario,
+    latency_scenarios,
+    load_scenarios,
+    matching_scenarios,
+    search_scenario,
+)
 from benchmarks.bench import Bench, note
 from benchmarks.corpus import Corpus
 from crossduck.core.errors import CrossduckError
@@ -29,6 +35,7 @@ SCENARIOS = {
         latency_scenarios.startup,
         latency_scenarios.commands,
         latency_scenarios.cookbook,
+        export_scenario.export,
         search_scenario.search,
         matching_scenarios.links,
         matching_scenarios.matching,
