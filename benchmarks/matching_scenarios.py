@@ -21,10 +21,10 @@ from benchmarks.bench import Bench, megabytes, note, print_table
 from benchmarks.measure import Measurement, measure
 from benchmarks.tools import CROSSDUCK, Load
 from crossduck.core.errors import CrossduckError
+from crossduck.derived.making import derive_in_place
 from crossduck.transforms.matching.matcher import Matcher
 from crossduck.transforms.registries.ror import flatten_ror
-from crossduck.warehouse.derived import organizations
-from crossduck.warehouse.storage.schema import create_tables
+from crossduck.warehouse.schema.creation import create_tables
 
 DUMP = "ror-v2.json.gz"
 
@@ -115,5 +115,5 @@ def _registry(folder: Path) -> pl.DataFrame:
         create_tables(db)
         db.register("dump", flatten_ror(records, [DUMP] * len(records)).to_arrow())
         db.execute("INSERT INTO ror_records BY NAME FROM dump")
-        organizations.DERIVED.refresh(db, "works")
+        derive_in_place(db)
         return pl.DataFrame(db.sql("FROM organizations").pl())

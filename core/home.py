@@ -63,6 +63,20 @@ class Home:
         return self.root / "work" / "shards"
 
     @property
+    def lock_file(self) -> Path:
+        return self.root / "work" / "lock"
+
+    @property
+    def derived_batches(self) -> Path:
+        """Finished batches of the derived rows of a write that has not merged yet."""
+        return self.root / "work" / "derived"
+
+    @property
+    def replay(self) -> Path:
+        """The second home of an unfinished rebuild, upgrade or undo."""
+        return self.root / "work" / "replay"
+
+    @property
     def scratch(self) -> Path:
         """Temporary files. Emptied whenever a command takes or releases the home's lock."""
         return self.root / "work" / "scratch"

@@ -21,7 +21,7 @@ def unwritable(home: Home, error: OSError) -> CrossduckError:
 @contextmanager
 def home_lock(home: Home) -> Iterator[None]:
     """Wait for our turn. A thread that already has it may enter again."""
-    lock = FileLock(home.root / "work" / "lock", is_singleton=True)
+    lock = FileLock(home.lock_file, is_singleton=True)
     if lock.is_locked:
         yield
         return

@@ -53,6 +53,10 @@ class GateSettings(Section, frozen=True):
     years_ahead: Annotated[int, Meta(ge=0, le=9999)] = 2
 
 
+class DeriveSettings(Section, frozen=True):
+    match_references: bool = True
+
+
 class Limits(Section, frozen=True):
     record_megabytes: Amount = 32
     nesting: Positive = 64
@@ -102,6 +106,7 @@ class Settings(Section, frozen=True):
     notify: Addresses = None
     load: LoadSettings = LoadSettings()
     gate: GateSettings = GateSettings()
+    derive: DeriveSettings = DeriveSettings()
     limits: Limits = Limits()
     api: ApiSettings = ApiSettings()
     sync: SyncSettings = SyncSettings()

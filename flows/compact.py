@@ -7,43 +7,43 @@ that.
 
 import shutil
 from collections.abc import Sequence
-from pathlib import Path
 
 import duckdb
 
 from crossduck.core.errors import CrossduckError
 from crossduck.core.home import Home
 from crossduck.core.home_lock import home_lock
-from crossduck.core.messages import log, report_progress
+from crossduck.core.messages import report_progress
 from crossduck.core.settings import read_settings
+from crossduck.flows.upgrading import upgrade_before_writing
+from crossduck.flows.writing import attach
 from crossduck.staging.files import packing
-from crossduck.staging.raw_store import require_intact, store_attachment, stored_path, stored_paths
-from crossduck.warehouse.history import journal, record_lists
+from crossduck.staging.raw_store import require_intact, stored_path, stored_paths
+from crossduck.warehouse.history import journal
 from crossduck.warehouse.history.journal_entry import RECORD_LIST, LoadRequest, RawFile
 from crossduck.warehouse.history.recording import (
-    catch_up,
     insert_rows,
+    missed_entries,
+    next_entry,
     recording,
     require_usable_home,
 )
 from crossduck.warehouse.merge.draft import discard_draft
-from crossduck.warehouse.queries import count, write_parquet
-from crossduck.warehouse.sqltext import identifier
+from crossduck.warehouse.merge.merging import copy_warehouse
+from crossduck.warehouse.merge.overwriting import HARVEST_TABLES
+from crossduck.warehouse.merge.set_aside import HELD_WORKS
+from crossduck.warehouse.merge.write import Write
+from crossduck.warehouse.queries import count
+from crossduck.warehouse.replays import record_lists
+from crossduck.warehouse.replays.past import JOURNALLED
+from crossduck.warehouse.replays.second_home import discard_second_home
 from crossduck.warehouse.storage.access import require_warehouse
-from crossduck.warehouse.storage.vacuum import wasted_share
-from crossduck.warehouse.storage.writing import passing_file, workspace, writing
-from crossduck.warehouse.tables import (
-    FEED_WORKS,
-    HARVEST_OPS_TABLES,
-    REGISTRY_TABLES,
-    TABLES,
-    Table,
-    history,
-    ops,
-)
+from crossduck.warehouse.storage.file_swap import scratch_file
+from crossduck.warehouse.storage.vacuum import is_worth_rewriting
+from crossduck.warehouse.storage.workspace import beside_warehouse, workspace
+from crossduck.warehouse.tables import REGISTRY_TABLES, TABLES, ops
 
-_SNAPSHOTS = (FEED_WORKS, *HARVEST_OPS_TABLES, ops.REVERSALS, history.CHANGES)
-_WORTH_REWRITING = 0.1
+_SNAPSHOTS = (*HARVEST_TABLES, ops.REMOVALS, *JOURNALLED)
 
 
 def compact(home: Home) -> tuple[int, int]:
@@ -51,29 +51,31 @@ def compact(home: Home) -> tuple[int, int]:
     require_warehouse(home)
     require_usable_home(home)
     settings = read_settings(home)
+    upgrade_before_writing(home)
     with home_lock(home), workspace(home, settings) as db:
-        before = home.raw_size()
-        with writing(db, home, settings):
-            catch_up(db, home)
+        before, entry = home.raw_size(), next_entry(home, LoadRequest("compact"))
+        with beside_warehouse(db, home):
+            missed_entries(db, home)
             _require_sources(db)
-            successor = _fresh_file(db, home)
+            successor = scratch_file(home) if is_worth_rewriting(db, home) else None
             record_lists.open_record_list(db, record_lists.in_use())
         known = journal.files_of(journal.standing_entries(journal.read_entries(home)))
-        files = record_lists.listed_files(db, known)
+        files = record_lists.listed_files(db, "record_list", known)
         require_intact(home, files, "Nothing was deleted. Put the files back, and run again.")
-        request = LoadRequest("compact", _repack(db, home, files))
-        with recording(db, home, settings, request, successor=successor) as entry:
+        request = entry.request = LoadRequest("compact", _repack(db, home, files))
+        with recording(db, home, settings, entry, successor):
+            if successor:
+                copy_warehouse(db)
             db.execute(_POINT_TO_PACKS)
-            entry.attachments = {
-                RECORD_LIST: _snapshot(db, home, RECORD_LIST, record_lists.in_use())
-            } | {
-                table.name: _snapshot(db, home, table.name, _declared(table))
-                for table in _SNAPSHOTS
-            }
+            write = Write(db, home, settings, entry, "compaction")
+            attach(write, RECORD_LIST, record_lists.in_use())
+            for table in _SNAPSHOTS:
+                attach(write, table.name, f"SELECT {table.column_list} FROM {table.name}")
         in_use = {stored_path(home, file) for file in (*request.files, *entry.attachments.values())}
         for path in set(stored_paths(home)) - in_use:
             path.unlink()
         discard_draft(home)
+        discard_second_home(home)
         for folder in home.shards.iterdir():
             shutil.rmtree(folder)
         return before, home.raw_size()
@@ -90,17 +92,6 @@ _POINT_TO_PACKS = """
 """
 
 
-def _fresh_file(db: duckdb.DuckDBPyConnection, home: Home) -> Path | None:
-    """DuckDB reuses the room of replaced rows, but only a new file gives it back."""
-    if (wasted := wasted_share(db)) < _WORTH_REWRITING:
-        return None
-    needed = home.database.stat().st_size * (1 - wasted)
-    if shutil.disk_usage(home.database.parent).free < needed * 1.2:
-        log.info("The disk has no room to write %s anew, so it keeps its size.", home.database)
-        return None
-    return passing_file(home)
-
-
 def _require_sources(db: duckdb.DuckDBPyConnection) -> None:
     """After an edit by hand, the raw record of a missing row may be its only copy."""
     sources = {"works": "SELECT doi FROM ops.work_sources"} | {
@@ -108,7 +99,9 @@ def _require_sources(db: duckdb.DuckDBPyConnection) -> None:
         for name in REGISTRY_TABLES
     }
     for name, keys in sources.items():
-        rows = f"SELECT {TABLES[name].key[0]}::VARCHAR FROM {name}"
+        rows = (
+            f"SELECT {TABLES[name].key[0]}::VARCHAR FROM {HELD_WORKS if name == 'works' else name}"
+        )
         query = f"FROM ({rows}) r(a) FULL JOIN ({keys}) s(b) ON a = b WHERE a IS NULL OR b IS NULL"
         if edited := count(db, f"SELECT count(*) {query}"):
             what = name if name == "works" else f"rows of {name}"
@@ -146,14 +139,3 @@ def _repack(db: duckdb.DuckDBPyConnection, home: Home, files: Sequence[RawFile])
             "Run `crossduck rebuild` first."
         )
     return list({file.sha256: file for file in staying}.values())
-
-
-def _declared(table: Table) -> str:
-    """A column that a user has added would have no place in a rebuild."""
-    return f"SELECT {', '.join(map(identifier, table.column_names))} FROM {table.name}"
-
-
-def _snapshot(db: duckdb.DuckDBPyConnection, home: Home, name: str, query: str) -> RawFile:
-    path = home.scratch / f"{name}.parquet"
-    write_parquet(db, query, path)
-    return store_attachment(home, path)

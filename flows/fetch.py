@@ -20,12 +20,14 @@ from crossduck.flows.runtime.command_flow import command_flow
 from crossduck.flows.tasks.gate import checked_suites
 from crossduck.flows.tasks.handover import Load, Runs
 from crossduck.flows.tasks.step import log_counts, step
+from crossduck.flows.upgrading import upgrade_before_writing
 from crossduck.staging.api.client import CrossrefClient, UnavailableError
 from crossduck.staging.api.lookup import Findings, Lookup
 from crossduck.staging.lists.bibliographies import wanted_from_file
 from crossduck.staging.lists.doi_lists import Wanted, wanted_from_arguments
 from crossduck.staging.lists.doi_queue import queued
 from crossduck.staging.lists.fetch_outcomes import FetchResult, account_for
+from crossduck.transforms.works.versions import hasher_version
 from crossduck.warehouse.history.journal_entry import LoadRequest
 from crossduck.warehouse.history.recording import require_usable_home
 from crossduck.warehouse.merge import lookups
@@ -59,6 +61,7 @@ def fetch_flow(
     require_usable_home(place)
     checked_suites(place, settings, accept or [])
     listed = wanted_from_file(Path(from_file), columns or (), encoding) if from_file else ()
+    upgrade_before_writing(place, hasher_version())
     with home_lock(place), CrossrefClient(settings) as client:
         job = _Job(place, settings, Lookup(place, settings, client), accept or [], FetchResult())
         if dois or from_file:

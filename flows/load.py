@@ -15,10 +15,12 @@ from crossduck.flows.tasks.gate import checked_suites
 from crossduck.flows.tasks.handover import Load
 from crossduck.flows.tasks.step import log_counts, step
 from crossduck.flows.tasks.timing import timed, write_timings
+from crossduck.flows.upgrading import upgrade_before_writing
 from crossduck.staging.files.damage import report_strays
 from crossduck.staging.files.inputs import find_inputs
 from crossduck.staging.raw_store import store_files, store_stream
 from crossduck.staging.room import require_room
+from crossduck.transforms.works.versions import hasher_version
 from crossduck.warehouse.history.journal_entry import LoadRequest, RawFile
 from crossduck.warehouse.history.recording import now, require_usable_home
 from crossduck.warehouse.merge.frame_filter import check_where
@@ -39,6 +41,7 @@ def load_flow(
     settings, encoding = read_settings(located), known_encoding(encoding)
     require_usable_home(located)
     checked_suites(located, settings, accept or [])
+    upgrade_before_writing(located, hasher_version())
     if where is not None:
         check_where(located, where)
     label = _label(paths)

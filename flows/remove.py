@@ -6,18 +6,17 @@ from crossduck.core.home import Home
 from crossduck.core.home_lock import home_lock
 from crossduck.core.results import LoadResult
 from crossduck.core.settings import read_settings
-from crossduck.flows.changes import recording_changes
-from crossduck.flows.derived import bring_up_to_date
+from crossduck.flows.upgrading import upgrade_before_writing
 from crossduck.flows.watching import notify_without_flow
+from crossduck.flows.writing import attach, commit, complete, planning
 from crossduck.outputs.notify.watches import take_baselines
-from crossduck.staging.raw_store import store_attachment, stored_path
-from crossduck.warehouse.changes.noting import compare_versions
-from crossduck.warehouse.history.journal_entry import LoadRequest
-from crossduck.warehouse.history.recording import recording, require_usable_home
-from crossduck.warehouse.merge.removal import preview_matches, remove_works, write_matches
+from crossduck.warehouse.history.journal_entry import SELECTION, LoadRequest
+from crossduck.warehouse.history.recording import next_entry, require_usable_home
+from crossduck.warehouse.merge.removal import plan_removal, preview_matches, write_matches
 from crossduck.warehouse.merge.shard_files import read_parquet
+from crossduck.warehouse.merge.write import Write
 from crossduck.warehouse.storage.access import reading, require_warehouse
-from crossduck.warehouse.storage.writing import workspace
+from crossduck.warehouse.storage.workspace import workspace
 
 
 def remove(home: Home, where: str, confirm: Callable[[int, list[str]], None]) -> LoadResult | None:
@@ -25,6 +24,7 @@ def remove(home: Home, where: str, confirm: Callable[[int, list[str]], None]) ->
     require_warehouse(home)
     require_usable_home(home)
     settings = read_settings(home)
+    upgrade_before_writing(home)
     # Asked without the lock, so that an open question holds up no nightly sync.
     with reading(home) as reader:
         shown, examples = preview_matches(reader, where)
@@ -32,19 +32,19 @@ def remove(home: Home, where: str, confirm: Callable[[int, list[str]], None]) ->
         return None
     confirm(shown, examples)
     with home_lock(home):
-        matches = home.scratch / "selection.parquet"
+        matches = home.scratch / "matches.parquet"
         with reading(home) as reader:
             matching = write_matches(reader, where, matches)
         if matching != shown:
             confirm(matching, examples)
         take_baselines(home, settings)
-        selection = store_attachment(home, matches)
-        request = LoadRequest("remove", where=where)
-        with workspace(home, settings) as db, recording(db, home, settings, request) as entry:
-            listed = read_parquet([stored_path(home, selection)])
-            entry.attachments = {"selection": selection}
-            with recording_changes(db, home, entry, compare_versions(db, listed, None)):
-                entry.counts = {"works_removed": remove_works(db, listed, entry.load_id)}
-        bring_up_to_date(home)
+        entry = next_entry(home, LoadRequest("remove", where=where))
+        with workspace(home, settings) as db:
+            write = Write(db, home, settings, entry, "removal")
+            listed = attach(write, SELECTION, f"FROM {read_parquet([matches])} ORDER BY doi")
+            with planning(write):
+                entry.counts = {"works_removed": plan_removal(write, listed)}
+            complete(write)
+            removed = commit(write)
         notify_without_flow(home)
-    return LoadResult(entry.load_id, entry.counts)
+    return removed

@@ -1,186 +1,194 @@
-"""Making tables again from journal entries, in a database of their own."""
+"""Sending journal entries down the path of a load again, into a second home."""
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from copy import copy
 
 import duckdb
 import msgspec
+from msgspec.structs import replace
 
-from crossduck.core.errors import CrossduckError, GateBlockedError
+from crossduck.core.errors import CrossduckError
 from crossduck.core.home import Home
-from crossduck.core.messages import report_progress
+from crossduck.core.messages import log, report_progress
 from crossduck.core.settings import Settings
 from crossduck.expectations import gate
 from crossduck.expectations.results import is_acceptable
-from crossduck.flows.changes import noting_changes
+from crossduck.flows.tasks.draft import Drafting
 from crossduck.flows.tasks.handover import Load, Runs, Sharded
+from crossduck.flows.tasks.planning import plan_load
 from crossduck.flows.tasks.sharding import make_shards
 from crossduck.flows.tasks.step import log_counts, step
+from crossduck.flows.writing import attachment_rows, clear_up, planning
 from crossduck.staging.files.byte_streams import NO_LIMITS
 from crossduck.staging.files.damage import explain_damage
-from crossduck.staging.raw_store import stored_path
+from crossduck.staging.raw_store import require_intact
 from crossduck.staging.shards.plan import reading_for
-from crossduck.warehouse.changes import journalled
-from crossduck.warehouse.changes.noting import compare_versions
-from crossduck.warehouse.history import record_lists
-from crossduck.warehouse.history.check_result import LoadFacts
-from crossduck.warehouse.history.journal_entry import RECORD_LIST, Entry, LoadRequest, RawFile
-from crossduck.warehouse.history.undoable import Reach
-from crossduck.warehouse.merge import incoming, load_findings, merging
-from crossduck.warehouse.merge.removal import remove_works
-from crossduck.warehouse.merge.shard_files import Shard, read_parquet
-from crossduck.warehouse.queries import count
-
-# Temporary tables of an undo: the works it may change, and those that each later harvest brought.
-AFFECTED = "temp.affected"
-HARVESTED = "temp.harvested"
+from crossduck.warehouse.history.journal_entry import (
+    CORRECTED,
+    RECORD_LIST,
+    SELECTION,
+    Entry,
+    LoadRequest,
+    RawFile,
+)
+from crossduck.warehouse.history.recording import insert_entries
+from crossduck.warehouse.merge import draft
+from crossduck.warehouse.merge.frame_filter import is_shard_condition
+from crossduck.warehouse.merge.merging import carry_out, successor_of
+from crossduck.warehouse.merge.patch import Patch
+from crossduck.warehouse.merge.removal import plan_removal
+from crossduck.warehouse.merge.write import Write
+from crossduck.warehouse.replays import record_lists
+from crossduck.warehouse.replays.comparing import mark_corrected
+from crossduck.warehouse.replays.past import JOURNALLED
+from crossduck.warehouse.storage.access import peek_last_load
+from crossduck.warehouse.storage.publishing import filled_up_to, finish_succession, publishing
+from crossduck.warehouse.storage.workspace import workspace
+from crossduck.warehouse.tables import TABLES
 
 
 class Replay(msgspec.Struct):
-    """Works on the database that is in use on `db`."""
+    """It sets no work aside and derives nothing. Both follow from the tables, and come last."""
 
-    db: duckdb.DuckDBPyConnection
     home: Home
     settings: Settings
     # The loads whose input had been loaded before.
     repeated: set[int]
     # The task run that the next step follows.
-    last: Runs
-    # For an undo: nothing is made but its registries, and the works in AFFECTED.
-    reach: Reach | None = None
-    # Kept until the end, so that an interrupted replay can reuse them.
-    shards: list[Shard] = []
+    last: Runs = []
 
-    def run(self, entries: Sequence[Entry]) -> None:
-        for done, entry in enumerate(entries):
-            report_progress("Replaying the journal", done, len(entries))
-            label = f"{entry.request.command} {entry.load_id}"
-            if entry.request.command == "compact":
-                listed = self._attachment(entry, RECORD_LIST)
-                record_lists.open_record_list(self.db, f"FROM {listed}")
-                self.restore_listed_records(label, entry.request.files)
-                self._merge(label, partial(self._restore_snapshots, entry))
-            elif entry.request.command == "remove":
-                self._merge(label, partial(self._remove, entry))
-            elif entry.request.command == "undo":
-                listed = self._attachment(entry, "reversals")
-                insert = (
-                    f"INSERT INTO ops.reversals SELECT {entry.load_id}, doi, event FROM {listed}"
-                )
-                self._merge(label, partial(self.db.execute, insert))
-            else:
-                where = None if "selection" in entry.attachments else entry.request.where
-                shards = self._judged_shards(label, entry.request.files, where, entry.format)
-                self._merge(label, partial(self._load, entry, shards))
+    def stage(self, files: list[RawFile]) -> None:
+        self.last = [_stage(self.home, files, return_state=True)]
+        self.last[0].result()
 
-    def restore_listed_records(self, label: str, files: Sequence[RawFile]) -> None:
-        """Merge just the records of the open record list, into an empty warehouse."""
+    def run(self, entries: Sequence[Entry], among: str | None = None) -> None:
+        """Goes on after the last that the second home has. `among` has the only works to merge."""
+        done = self._last_merged()
+        if skipped := sum(entry.load_id <= done for entry in entries):
+            log.info("Reused %d of %d loads from an earlier run.", skipped, len(entries))
+        for place, entry in enumerate(entries[skipped:], skipped):
+            report_progress("Replaying the journal", place, len(entries))
+            self._replay(entry, among)
+
+    def restore(self, entry: Entry, listed: str, files: list[RawFile], *more: Patch) -> None:
+        """Load just the records of a record list, into a warehouse that has none."""
         picks = self.home.scratch / "picks.parquet"
-        record_lists.write_places(self.db, picks)
-        shards = self._judged_shards(label, files, picks=str(picks))
+        with duckdb.connect() as db:
+            record_lists.write_places(db, listed, picks)
+        with self._loading(entry, LoadRequest("replay", files), str(picks)) as write:
+            write.patches += [*record_lists.listed_load_ids(write.db, listed), *more]
+            write.finally_do = []
 
-        def restore() -> None:
-            merging.plan_merge(self.db, repeats=False)
-            merging.merge_works(self.db, shards, 0)
-            merging.merge_registries(self.db, 0, repeats=False)
-            record_lists.restore_load_ids(self.db)
-
-        self._merge(label, restore)
-
-    def _merge(self, label: str, change: Callable[[], object]) -> None:
-        self.last = [_merge(self, label, change, wait_for=self.last, return_state=True)]
-        self.last[0].result()
-
-    def _restore_snapshots(self, entry: Entry) -> None:
-        for table in entry.attachments.keys() - {RECORD_LIST, journalled.WHOLE}:
-            self.db.execute(f"INSERT INTO {table} BY NAME FROM {self._attachment(entry, table)}")
-
-    def _remove(self, entry: Entry) -> None:
-        listed = self._attachment(entry, "selection")
-        with self._noting_if_unjournalled(entry, compare_versions(self.db, listed, None)):
-            remove_works(self.db, listed, entry.load_id)
-
-    def _noting_if_unjournalled(
-        self, entry: Entry, versions: str | None = None
-    ) -> AbstractContextManager[None]:
-        is_due = journalled.predates_changes(entry) and not self.reach
-        return noting_changes(self.db, entry.load_id, versions) if is_due else nullcontext()
-
-    def _load(self, entry: Entry, shards: list[Shard]) -> None:
-        read, expected = sum(s.records_read for s in shards), entry.counts["records_read"]
-        if read < expected:
-            raise CrossduckError(
-                f"Load {entry.load_id} read {expected:,} records, and its files now give "
-                f"{read:,}. No table changed."
+    def _replay(self, entry: Entry, among: str | None) -> None:
+        command, attached = entry.request.command, entry.attachments
+        rows = {role: attachment_rows(self.home, file) for role, file in attached.items()}
+        if command == "compact":
+            kept = [TABLES[name] for name in rows.keys() & TABLES.keys()]
+            snapshots = (Patch(t, added=rows[t.name]) for t in kept if t not in JOURNALLED)
+            self.restore(entry, rows[RECORD_LIST], entry.request.files, *snapshots)
+        elif command == "remove":
+            self._change(entry, lambda write: plan_removal(write, rows[SELECTION]))
+        elif CORRECTED in rows:
+            self._change(
+                entry,
+                lambda write: write.patches.extend(
+                    mark_corrected(write.db, rows[CORRECTED], entry.load_id)
+                ),
             )
-        if "selection" in entry.attachments:
-            incoming.narrow(self.db, self._attachment(entry, "selection"))
-        repeats = entry.load_id in self.repeated
-        if self.reach:
-            self._load_within(self.reach, entry, shards, repeats)
-            return
-        merging.plan_merge(self.db, repeats=repeats)
-        load_findings.record_findings(self.db, shards, entry.load_id)
-        with self._noting_if_unjournalled(entry):
-            merging.merge_load(self.db, shards, entry, repeats=repeats)
+        elif command not in ("undo", "upgrade"):
+            where = None if SELECTION in rows else entry.request.where
+            with self._loading(entry, replace(entry.request, where=where), among=among):
+                pass
 
-    def _load_within(self, reach: Reach, entry: Entry, shards: list[Shard], repeats: bool) -> None:
-        if reach.registries:
-            merging.merge_registries(self.db, entry.load_id, repeats=repeats)
-        if entry.load_id < reach.load_id:
-            return
-        if reach.has_harvest and entry.request.harvest is not None:
-            self.db.execute(f"INSERT INTO {HARVESTED} SELECT {entry.load_id}, doi FROM kept")
-        incoming.narrow(self.db, AFFECTED)
-        merging.plan_merge(self.db, repeats=repeats)
-        merging.merge_works(self.db, shards, entry.load_id)
+    @contextmanager
+    def _loading(
+        self, entry: Entry, request: LoadRequest, picks: str | None = None, among: str | None = None
+    ) -> Iterator[Write]:
+        load = Load(self.home, self.settings, request, _label(entry))
+        sharded = _shard_again(load, picks, self.last)
+        with workspace(self.home, self.settings) as db:
+            # The plan fills in a copy, so that ops.loads tells what happened in its day.
+            write = Write(db, self.home, self.settings, copy(entry), load.label, sharded.shards)
+            if picks:
+                write.entry.request, write.entry.attachments = request, {}
+            repeats = picks is None and entry.load_id in self.repeated
+            judged = _gate(write, sharded, repeats, among, wait_for=sharded.runs, return_state=True)
+            judged.result()
+            self.last = [judged]
+            yield write
+            self._merge(write, entry)
 
-    def _judged_shards(
-        self,
-        label: str,
-        files: Sequence[RawFile],
-        where: str | None = None,
-        home_format: int = 1,
-        picks: str | None = None,
-    ) -> list[Shard]:
-        load = Load(self.home, self.settings, LoadRequest("replay", list(files)), label)
-        reading = msgspec.structs.replace(
-            reading_for(self.settings, where),
-            limits=NO_LIMITS,
-            picks=picks,
-            # Format 1 loaded them, and what was loaded can be made again.
-            refuses_saved_layouts=home_format > 1,
-        )
-        shards, unread, runs = make_shards(load, reading, self.last)
-        if unread.damaged:
-            raise CrossduckError(explain_damage(files, unread, "No table changed."))
-        self.shards += shards
-        sharded = Sharded(load, shards, None, runs)
-        self.last = [_gate(self, sharded, wait_for=runs, return_state=True)]
+    def _change(self, entry: Entry, plan: Callable[[Write], object]) -> None:
+        with workspace(self.home, self.settings) as db:
+            write = Write(db, self.home, self.settings, copy(entry), _label(entry))
+            with planning(write):
+                plan(write)
+            self._merge(write, entry)
+
+    def _merge(self, write: Write, entry: Entry) -> None:
+        self.last = [_merge(write, entry, wait_for=self.last, return_state=True)]
         self.last[0].result()
-        return shards
 
-    def _attachment(self, entry: Entry, role: str) -> str:
-        return read_parquet([stored_path(self.home, entry.attachments[role])])
+    def _last_merged(self) -> int:
+        with workspace(self.home, self.settings) as db:
+            if filled_up_to(db, self.home, draft.draft_path(self.home)):
+                finish_succession(db, self.home, draft.draft_path(self.home))
+        return peek_last_load(self.home)
 
 
-@step("gate {sharded.load.label}")
-def _gate(replay: Replay, sharded: Sharded) -> None:
+def _shard_again(load: Load, picks: str | None, after: Runs) -> Sharded:
+    """No limit and no refusal applies to what has been loaded before."""
+    request, drafting = load.request, Drafting(load)
+    is_pushed = request.where and not request.harvest and is_shard_condition(request.where)
+    reading = replace(
+        reading_for(load.settings, request.where if is_pushed else None),
+        limits=NO_LIMITS,
+        picks=picks,
+        refuses_saved_layouts=False,
+    )
+    shards, unread, runs = make_shards(load, reading, after, drafting)
+    if unread.damaged:
+        raise CrossduckError(explain_damage(request.files, unread, "No table changed."))
+    shards, runs = drafting.finish(shards, runs)
+    return Sharded(load, shards, None if is_pushed else request.where, runs)
+
+
+@step("stage raw files", repeatable=True)
+def _stage(home: Home, files: list[RawFile]) -> None:
+    """They are in raw/ already, or where --no-copy left them."""
+    next_step = "No table changed. Put the files back as they were, and run again."
+    require_intact(home, files, next_step)
+    log_counts({"files": len(files), "bytes": sum(file.size for file in files)})
+
+
+@step("gate {write.label}")
+def _gate(write: Write, sharded: Sharded, repeats: bool, among: str | None) -> None:
     """The load passed its thresholds and the user's suites in its day. Integrity is for ever."""
-    counts = incoming.gather(replay.db, sharded.load.request.files, sharded.shards)
-    counts["records_kept"], repeated = load_findings.count_kept(replay.db, sharded.shards)
-    facts = LoadFacts(**counts, repeated_dois=repeated)  # type: ignore[arg-type]
+    entry, expected = write.entry, write.entry.counts.get("records_read", 0)
+    with planning(write):
+        replaceable = entry.replaced_registries
+        facts = plan_load(write, sharded, repeats=repeats, replaceable=replaceable, among=among)
+    log_counts(entry.counts)
+    if facts.records_read < expected:
+        raise CrossduckError(
+            f"Load {entry.load_id} read {expected:,} records, and its files now give "
+            f"{facts.records_read:,}. No table changed."
+        )
     checks = gate.combine(check for shard in sharded.shards for check in shard.checks)
-    checks += gate.check_load(facts, replay.settings.gate)
-    log_counts(counts)
+    checks += gate.check_load(facts, write.settings.gate)
     if broken := [check for check in gate.blocking(checks) if not is_acceptable(check.check_name)]:
-        raise GateBlockedError(gate.explain_block(broken, None))
+        raise CrossduckError(gate.explain_block(broken, None))
 
 
-@step("merge {label}")
-def _merge(replay: Replay, label: str, change: Callable[[], object]) -> None:
-    replay.db.begin()
-    change()
-    replay.db.commit()
-    log_counts({"works so far": count(replay.db, "SELECT count(*) FROM works")})
+@step("merge {write.label}")
+def _merge(write: Write, entry: Entry) -> None:
+    with publishing(write.db, write.home, write.settings, successor_of(write)):
+        carry_out(write)
+        insert_entries(write.db, [entry])
+    clear_up(write)
+    log_counts({"load": entry.load_id})
+
+
+def _label(entry: Entry) -> str:
+    return f"{entry.request.command} {entry.load_id}"

@@ -21,6 +21,7 @@ from crossduck.flows.tasks.handover import Load
 from crossduck.flows.tasks.notify import notify_of_feed
 from crossduck.flows.tasks.step import log_counts, step
 from crossduck.flows.tasks.sync_summary import announce_changes
+from crossduck.flows.upgrading import upgrade_before_writing
 from crossduck.flows.watching import for_each_watch
 from crossduck.outputs.export.destination import locate
 from crossduck.outputs.export.exporting import export_warehouse
@@ -31,6 +32,7 @@ from crossduck.staging.feeds.definition import api_time, chosen_feeds
 from crossduck.staging.feeds.feed_runs import KILLED, FeedRun, last_run, recorded_run
 from crossduck.staging.feeds.feed_sync import FeedSync
 from crossduck.staging.feeds.windows import Download
+from crossduck.transforms.works.versions import hasher_version
 from crossduck.warehouse.history.recording import require_usable_home
 from crossduck.warehouse.merge.feed_progress import BEGINNING, Span
 from crossduck.warehouse.merge.frame_filter import check_where
@@ -45,6 +47,7 @@ def sync_flow(
     require_usable_home(place)
     if accept:
         checked_suites(place, read_settings(place), accept)
+    upgrade_before_writing(place, hasher_version())
     with home_lock(place), ExitStack() as stack:
         settings = read_settings(place)
         # One client paces all feeds. It opens late, so that a bad token is each feed's failure.

@@ -3,8 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 
-from crossduck.warehouse.derived import DERIVED_TABLES
-from crossduck.warehouse.tables import DATA_TABLES, OPS_TABLES, Column, Table
+from crossduck.warehouse.tables import DATA_TABLES, DERIVED_TABLES, OPS_TABLES, Column, Table
 from crossduck.warehouse.tables.works import REDUNDANT_PATHS
 from crossduck.warehouse.views import MACROS, VIEWS, Macro
 

@@ -1,16 +1,18 @@
-"""How much disk a long load of files will need, said before any of it is used."""
+"""How much disk and time a long load or a replay will need, said before any of it is used."""
 
 import shutil
 import tarfile
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import timedelta
 from itertools import islice
 from pathlib import Path
 
 from crossduck.core.errors import CrossduckError
 from crossduck.core.home import Home
 from crossduck.core.messages import log
+from crossduck.warehouse.history.journal_entry import Entry
 
 # Crossref's JSON is about this many times the size of the same gzipped, and of its tables.
 _TEXT_PER_PACKED_BYTE = 6
@@ -22,6 +24,8 @@ _PEAK = 1.3
 _LEAST_SHARE = 0.4
 # About a minute's work.
 LONG_LOAD_TEXT_BYTES = 3_000_000_000
+_TEXT_BYTES_A_SECOND = LONG_LOAD_TEXT_BYTES / 60
+_START_UP = timedelta(seconds=10)
 
 
 def require_room(home: Home, files: Sequence[Path], *, copy: bool, is_slice: bool) -> None:
@@ -50,6 +54,39 @@ def require_room(home: Home, files: Sequence[Path], *, copy: bool, is_slice: boo
                 "space, choose another --home, or load less with --no-copy or --where."
             )
     log.info("%s; %s is free.", needs, _gigabytes(shutil.disk_usage(home.root).free))
+
+
+def lack_of_room_to_replay(home: Home, entries: Sequence[Entry]) -> str | None:
+    """Beside the warehouse, which tells the size best. Without one, the entries' files tell it."""
+    if home.database.exists():
+        tables, least_share = float(_size(home.database)), 1 / _PEAK
+    else:
+        whole = (entry for entry in entries if not entry.request.where)
+        tables, least_share = sum(map(_text_size, whole)) / _TEXT_PER_STORED_BYTE, _LEAST_SHARE
+    free = shutil.disk_usage(home.database.parent).free
+    if free + _size(home.replay) >= tables * _PEAK * least_share:
+        return None
+    return (
+        f"making the tables again needs about {_gigabytes(tables * _PEAK)} of disk, and "
+        f"{home.database.parent} has {_gigabytes(free)} free"
+    )
+
+
+def time_to_replay(entries: Sequence[Entry]) -> timedelta:
+    """A load of files tells how long it took here. A sync's time was mostly the download's."""
+    total = _START_UP
+    for entry in entries:
+        took = (entry.finished_at or entry.started_at) - entry.started_at
+        by_size = timedelta(seconds=1 + _text_size(entry) / _TEXT_BYTES_A_SECOND)
+        total += max(took, by_size) if entry.request.command == "load" else by_size
+    return total
+
+
+def _text_size(entry: Entry) -> int:
+    return sum(
+        file.size * (_TEXT_PER_PACKED_BYTE if file.name.endswith((*_PACKED_ENDINGS, ".tar")) else 1)
+        for file in entry.request.files
+    )
 
 
 def _is_packed(file: Path) -> bool:

@@ -17,14 +17,13 @@ from crossduck.core.settings import Watch
 from crossduck.flows.compact import compact
 from crossduck.flows.remove import remove
 from crossduck.outputs.notify.watches import add_watch
+from crossduck.warehouse.schema.stamp import FORMAT_VERSION
 from crossduck.warehouse.storage.access import reading
-from crossduck.warehouse.storage.migrations import FORMAT_VERSION
 from crossduck.warehouse.tables import DATA_TABLES
 from tests.support.common import EXAMPLES, indexed_on, work, write_lines
-from tests.support.history import WATCH_HEADER
+from tests.support.history import HOMES, WATCH_HEADER
 from tests.support.ror import author, organization, ror
 
-HOMES = Path(__file__).with_name("homes")
 PARTS = ("crossref.duckdb", "raw", "crossduck.toml", "feeds", "notify", "expected.json")
 # The variable that holds the watch's address. It is not set while the home is made.
 ADDRESS = "KEPT_HOME_NOTIFY"

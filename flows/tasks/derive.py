@@ -1,17 +1,17 @@
-"""The task that follows every change of the tables."""
+"""The task that works out a write's derived rows, while the warehouse is only read."""
 
 from copy import copy
 
-from crossduck.core.home import Home
-from crossduck.core.results import LoadResult
-from crossduck.flows.derived import bring_up_to_date
 from crossduck.flows.tasks.step import log_counts, step
 from crossduck.flows.tasks.timing import timed
+from crossduck.flows.writing import complete
+from crossduck.warehouse.merge.write import Write
 
 
-@step("derive {label}", repeatable=True)
+@step("derive {write.label}", repeatable=True)
 @timed("derive")
-def derive(home: Home, label: str, merged: LoadResult) -> LoadResult:
-    """Hands the merge's result on as its own, so that what takes it depends on this task."""
-    log_counts(bring_up_to_date(home))
-    return copy(merged)
+def derive(write: Write, earlier_statuses: str | None = None) -> Write:
+    """Gives a write of its own, so that what takes it depends on this task."""
+    completed = copy(write)
+    log_counts({"derived tables": len(complete(completed, earlier_statuses))})
+    return completed

@@ -12,7 +12,7 @@ from crossduck.flows.tasks.step import log_counts, step
 from crossduck.flows.tasks.timing import timed
 from crossduck.warehouse.merge import draft
 from crossduck.warehouse.merge.shard_files import Shard, finished_shard
-from crossduck.warehouse.storage.writing import workspace
+from crossduck.warehouse.storage.workspace import workspace
 from crossduck.warehouse.tables import WORK_TABLES
 
 # Four of DuckDB's row groups. It writes less than one through its log, and then again.

@@ -1,4 +1,4 @@
-"""The gate's task: judge a whole load, beside the warehouse as it stands."""
+"""The gate's task: plan a whole load and judge it, beside the warehouse as it stands."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -12,44 +12,53 @@ from crossduck.core.home import Home
 from crossduck.core.messages import log
 from crossduck.core.settings import Settings
 from crossduck.expectations import gate as checking
-from crossduck.flows.derived import TRANSFORMS
-from crossduck.flows.tasks.handover import Sharded, Verdict
+from crossduck.flows.tasks.handover import Sharded
+from crossduck.flows.tasks.planning import plan_load
 from crossduck.flows.tasks.step import log_counts, step
 from crossduck.flows.tasks.timing import timed
-from crossduck.staging.raw_store import require_unchanged, store_attachment, stored_path
-from crossduck.warehouse.history.check_result import CheckResult
-from crossduck.warehouse.history.journal_entry import RawFile
-from crossduck.warehouse.history.recording import recording, was_loaded_before
-from crossduck.warehouse.merge import draft, incoming, load_findings, merging
-from crossduck.warehouse.merge.selection import beside_warehouse, select_works
-from crossduck.warehouse.merge.shard_files import discard_shards, read_parquet
-from crossduck.warehouse.storage.writing import workspace
+from crossduck.flows.writing import planning
+from crossduck.staging.raw_store import require_unchanged
+from crossduck.warehouse.history.check_result import CheckResult, LoadFacts
+from crossduck.warehouse.history.recording import (
+    missed_entries,
+    next_entry,
+    recording,
+    was_loaded_before,
+)
+from crossduck.warehouse.merge import incoming, load_findings
+from crossduck.warehouse.merge.shard_files import discard_shards
+from crossduck.warehouse.merge.write import Write
+from crossduck.warehouse.tables import REGISTRY_TABLES
 
 
 @step("gate {sharded.load.label}")
-def gate(sharded: Sharded) -> Verdict:
+def gate(db: duckdb.DuckDBPyConnection, sharded: Sharded) -> Write:
     """A blocked load is journalled with its findings, and keeps its shards for --accept."""
-    load = sharded.load
+    load, shards = sharded.load, sharded.shards
     try:
         require_unchanged(load.home, load.request.files, since=load.started_at)
     except CrossduckError:
-        discard_shards(load.home, sharded.shards)
+        discard_shards(load.home, shards)
         raise
-    with workspace(load.home, load.settings) as db:
-        if draft.is_drafted(sharded.shards):
-            draft.attach_draft(db, load.home)
-        verdict = _judge(db, sharded)
-        failed = checking.blocking(verdict.checks)
-        log_counts(verdict.counts | {"checks": len(verdict.checks), "blocking": len(failed)})
-        if not failed:
-            return verdict
-        with recording(db, load.home, load.settings, load.request, load.started_at) as entry:
-            entry.status, entry.counts, entry.checks = "blocked", verdict.counts, verdict.checks
-            entry.attachments = verdict.attachments
-            entry.message = "Failed: " + ", ".join(check.check_name for check in failed)
-            load_findings.record_findings(db, sharded.shards, entry.load_id)
-    report = _publish(load.home, entry.load_id, verdict.checks)
-    raise GateBlockedError(checking.explain_block(verdict.checks, report))
+    entry = next_entry(load.home, load.request, load.started_at)
+    write = Write(db, load.home, load.settings, entry, load.label, shards)
+    with planning(write):
+        missed_entries(db, load.home)
+        with timed("plan"):
+            repeats = was_loaded_before(db, load.request)
+            facts = plan_load(write, sharded, repeats=repeats, replaceable=REGISTRY_TABLES)
+        entry.checks = _judge(write, facts)
+    failed = checking.blocking(entry.checks)
+    log_counts(entry.counts | {"checks": len(entry.checks), "blocking": len(failed)})
+    if not failed:
+        return write
+    entry.status, entry.registries, entry.replaced_registries = "blocked", [], []
+    entry.counts = {name: n for name, n in entry.counts.items() if name.startswith("records_")}
+    entry.message = "Failed: " + ", ".join(check.check_name for check in failed)
+    with recording(db, load.home, load.settings, entry):
+        load_findings.record_findings(db, shards, entry.load_id)
+    report = _publish(load.home, entry.load_id, entry.checks)
+    raise GateBlockedError(checking.explain_block(entry.checks, report))
 
 
 def checked_suites(
@@ -65,34 +74,14 @@ def announce(home: Home, load_id: int, checks: list[CheckResult]) -> None:
         log.warning("%s\nDetails: %s", checking.explain_warnings(checks), report)
 
 
-def _judge(db: duckdb.DuckDBPyConnection, sharded: Sharded) -> Verdict:
-    load, shards = sharded.load, sharded.shards
-    with timed("plan"):
-        counts = incoming.gather(db, load.request.files, shards)
-        if selection := _select(db, sharded):
-            chosen = read_parquet([stored_path(load.home, selection)])
-            counts["records_filtered"] += incoming.narrow(db, chosen)
-        counts["records_kept"], repeated = load_findings.count_kept(db, shards)
-        with beside_warehouse(db, load.home):
-            merging.plan_merge(db, repeats=was_loaded_before(db, load.request))
-            facts = load_findings.load_facts(db, shards, counts, repeated)
-    with timed("gate"):
-        suites = checked_suites(load.home, load.settings, load.request.accept)
-        checks = checking.kept_checks(db, shards)
-        checks += checking.check_user_suites(suites, partial(incoming.read_kept, db, shards))
-        checks += checking.check_load(facts, load.settings.gate)
-    checks = checking.apply_accept(checks, load.request.accept)
-    return Verdict(counts, checks, {"selection": selection} if selection else {})
-
-
-def _select(db: duckdb.DuckDBPyConnection, sharded: Sharded) -> RawFile | None:
-    """Apply a condition that might not give the same answer twice, and keep the answer."""
-    if sharded.condition_left is None:
-        return None
-    home = sharded.load.home
-    answer = home.scratch / "selection.parquet"
-    select_works(db, sharded.shards, sharded.condition_left, home, answer, TRANSFORMS)
-    return store_attachment(home, answer)
+@timed("gate")
+def _judge(write: Write, facts: LoadFacts) -> list[CheckResult]:
+    db, accept = write.db, write.entry.request.accept
+    suites = checked_suites(write.home, write.settings, accept)
+    checks = checking.kept_checks(db, write.shards)
+    checks += checking.check_user_suites(suites, partial(incoming.read_kept, db, write.shards))
+    checks += checking.check_load(facts, write.settings.gate)
+    return checking.apply_accept(checks, accept)
 
 
 def _publish(home: Home, load_id: int, checks: list[CheckResult]) -> Path | None:

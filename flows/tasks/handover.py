@@ -8,8 +8,7 @@ from prefect.client.schemas.objects import State
 
 from crossduck.core.home import Home
 from crossduck.core.settings import Settings
-from crossduck.warehouse.history.check_result import CheckResult
-from crossduck.warehouse.history.journal_entry import LoadRequest, RawFile
+from crossduck.warehouse.history.journal_entry import LoadRequest
 from crossduck.warehouse.history.recording import now
 from crossduck.warehouse.merge.shard_files import Shard
 
@@ -34,10 +33,3 @@ class Sharded(msgspec.Struct, frozen=True):
     # A --where that the shards could not apply by themselves.
     condition_left: str | None
     runs: Runs
-
-
-class Verdict(msgspec.Struct, frozen=True):
-    counts: dict[str, int]
-    checks: list[CheckResult]
-    # For the journal: the "selection" of works that condition_left chose.
-    attachments: dict[str, RawFile]

@@ -12,10 +12,10 @@ from crossduck.outputs.notify.feed_alerts import report_outcomes
 from crossduck.outputs.notify.watches import run_watch
 
 
-def notify(home: Home, derived: LoadResult) -> LoadResult:
-    """Run each watch, in a task of its own, and hand `derived` on."""
-    for_each_watch(home, partial(_watch, wait_for=[derived]))
-    return derived
+def notify(home: Home, merged: LoadResult) -> LoadResult:
+    """Run each watch, in a task of its own, and hand `merged` on."""
+    for_each_watch(home, partial(_watch, wait_for=[merged]))
+    return merged
 
 
 def notify_of_feed(home: Home, result: FeedResult, after: Sequence[object]) -> None:

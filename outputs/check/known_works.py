@@ -21,8 +21,8 @@ from crossduck.warehouse.bibliographic import described_works
 from crossduck.warehouse.history.journal import require_database
 from crossduck.warehouse.merge.version_rule import STANDING, rank
 from crossduck.warehouse.queries import records, single_value
+from crossduck.warehouse.schema.creation import create_tables, create_views
 from crossduck.warehouse.sqltext import identifier, literal
-from crossduck.warehouse.storage.schema import create_tables, create_views
 from crossduck.warehouse.storage.snapshot import snapshot
 from crossduck.warehouse.tables import WORK_TABLES
 from crossduck.warehouse.views import VIEWS, view_query

@@ -6,10 +6,9 @@ from difflib import get_close_matches
 import duckdb
 
 from crossduck.core.errors import UsageError
-from crossduck.warehouse.derived import DERIVED_TABLES
 from crossduck.warehouse.queries import single_value
 from crossduck.warehouse.sqltext import identifier
-from crossduck.warehouse.tables import TABLES, Column, Table
+from crossduck.warehouse.tables import DERIVED_TABLES, TABLES, Column, Table
 from crossduck.warehouse.user_query import checked_query, distinct_names
 from crossduck.warehouse.views import VIEWS
 

@@ -8,8 +8,9 @@ from crossduck.core.messages import log, report_progress
 from crossduck.outputs.export.job import Job
 from crossduck.outputs.export.plan import Resource
 from crossduck.staging.raw_store import require_intact
-from crossduck.warehouse.history import journal, record_lists
+from crossduck.warehouse.history import journal
 from crossduck.warehouse.queries import count
+from crossduck.warehouse.replays import record_lists
 from crossduck.warehouse.tables import REGISTRY_TABLES
 
 
@@ -41,7 +42,9 @@ def _texts(job: Job, works: Resource) -> Iterator[bytes]:
         f"FROM ({record_lists.in_use()}) WHERE table_name = 'works' "
         f"AND record_key IN (SELECT doi FROM ({works.query}))",
     )
-    files = record_lists.listed_files(db, journal.files_of(journal.read_entries(home)))
+    files = record_lists.listed_files(
+        db, "record_list", journal.files_of(journal.read_entries(home))
+    )
     require_intact(home, files, "Nothing was exported. Put the files back, and run again.")
     for done, file in enumerate(files):
         report_progress("Exporting", done, len(files))

@@ -25,7 +25,7 @@ from crossduck.warehouse.merge.shard_files import read_parquet
 from crossduck.warehouse.queries import write_parquet
 from crossduck.warehouse.sqltext import identifier
 from crossduck.warehouse.storage.snapshot import snapshot
-from crossduck.warehouse.storage.writing import create_database, isolated_database
+from crossduck.warehouse.storage.workspace import create_database, isolated_database
 from crossduck.warehouse.user_query import checked_query, distinct_names
 
 

@@ -255,4 +255,5 @@ class FeedSync:
 
     def _step(self) -> FeedStep:
         wanted = self._wanted
-        return FeedStep(self._name, wanted.definition, wanted.span.start, self._started_at)
+        start, is_plain = wanted.span.start, not self._is_full
+        return FeedStep(self._name, wanted.definition, start, self._started_at, is_plain=is_plain)

@@ -1,13 +1,11 @@
 """The view `changes`, through loads, removals, undos, rebuilds and an upgrade."""
 
-import duckdb
 import pytest
 
 from crossduck.flows.compact import compact
 from tests.support.analytics import cites, update
 from tests.support.common import indexed_on, query, work
-from tests.support.history import assert_rebuild_agrees, drop, rebuild, undo, watch_file
-from tests.warehouse.test_formats import unpack
+from tests.support.history import assert_rebuild_agrees, drop, rebuild, undo, unpack, watch_file
 
 A, B, C, D, NOTICE = (f"10.5555/{name}" for name in ("a", "b", "c", "d", "notice"))
 
@@ -104,36 +102,7 @@ def test_a_home_of_format_1_has_what_its_journal_allows(home):
         *((8, "10.5555/synced", "new"), (9, "10.5555/fetched", "new")),
     ]
     assert len(changes(home, 1)) == 7
-    # Its sync kept nothing to roll back with.
     undo(home, 8)
-    assert history(home) == [*inferred, (10, "10.5555/synced", "removed")]
+    upgrade = [row for row in history(home) if row[0] == 10]
+    assert history(home) == [*inferred, *upgrade, (11, "10.5555/synced", "removed")]
     assert_rebuild_agrees(home)
-
-
-def test_cleaning_the_rows_of_format_1_is_no_edit(load, home):
-    def version(doi, day, name="A &amp; <i>B</i>", **fields):
-        return work(
-            doi,
-            indexed=indexed_on(day),
-            is_referenced_by_count=day,
-            author=[{"family": "BÃ©jÃ\xa0", "affiliation": [{"name": name}]}],
-            reference=[{"key": "r", "unstructured": "Cats &amp; dogs "}],
-            **fields,
-        )
-
-    load(*(version(doi, 0) for doi in (A, B, C)))
-    with duckdb.connect(home.database) as db:
-        db.execute(
-            """
-            UPDATE work_contributors SET family = 'BÃ©jÃ';
-            UPDATE work_affiliations SET name = 'A &amp; <i>B</i>';
-            UPDATE work_references SET unstructured = 'Cats &amp; dogs', unstructured_raw = NULL;
-            UPDATE ops.work_sources SET table_hashes = NULL, content_hash = 0
-            """
-        )
-    load(version(A, 1), version(B, 1, "A &amp; C"), version(C, 1, subject=["New"], title=["C"]))
-    assert changes(home, 2, "doi, change, tables") == [
-        (A, "citation_count", ["works"]),
-        (B, "metadata", ["work_affiliations"]),
-        (C, "metadata", ["work_subjects", "works"]),
-    ]

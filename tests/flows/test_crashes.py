@@ -52,7 +52,7 @@ def run_killed(home, place, *args):
     ("place", "is_committed"),
     [
         ("crossduck.warehouse.history.journal.write_pending", False),
-        ("crossduck.warehouse.storage.writing.swap_in", True),
+        ("crossduck.warehouse.storage.publishing.swap_in", True),
     ],
 )
 def test_a_killed_load_is_all_or_nothing_and_a_rerun_finishes(
@@ -99,7 +99,7 @@ def test_the_shards_of_a_sync_killed_after_its_commit_go_with_the_next(
 def test_a_killed_rebuild_changes_nothing(load, home):
     load(*FIRST)
     before = data_tables(home)
-    run_killed(home, "crossduck.warehouse.history.adoption.adopt_all", "rebuild")
+    run_killed(home, "crossduck.warehouse.replays.past.restore_past", "rebuild")
     assert data_tables(home) == before
 
 

@@ -9,13 +9,12 @@ from crossduck import GateBlockedError
 from tests.support.common import indexed_on, query, run_cli, work, write_lines
 
 
-def graph(state, last="derive"):
+def graph(state, last="merge"):
     """{task run's name: (its state's name, the names of those it depends on)}, and the logs."""
     from prefect.client.orchestration import get_client
     from prefect.client.schemas.filters import FlowRunFilter, LogFilter
 
     ids = {"any_": [state.state_details.flow_run_id]}
-    assert state.is_completed() == (last in ("derive", "export")), state.message
     with get_client(sync_client=True) as client:
         # The server writes task runs and logs down a moment after they happen.
         for _ in range(300):
@@ -55,7 +54,7 @@ def test_a_load_fans_out_into_shards_and_in_again(run_load, monkeypatch):
     tasks, logs = graph(run_load(*(work(f"10.5555/{n}", abstract=n * 300_000) for n in "ab")))
     shards = {name for name in tasks if name.startswith("shard w.jsonl")}
     assert len(shards) > 1
-    assert tasks == chain("stage w.jsonl", "gate w.jsonl", "merge w.jsonl", "derive w.jsonl") | {
+    assert tasks == chain("stage w.jsonl", "gate w.jsonl", "derive w.jsonl", "merge w.jsonl") | {
         "gate w.jsonl": ("Completed", shards),
         **{name: ("Completed", {"stage w.jsonl"}) for name in shards},
     }
@@ -76,8 +75,9 @@ def test_a_merge_that_cannot_commit_is_not_green(run_load, home, monkeypatch):
 
     monkeypatch.setattr("crossduck.warehouse.history.journal.write_pending", fail)
     state = run_load(work("10.5555/a"))
-    tasks, _ = graph(state, "merge")
-    assert tasks["merge w.jsonl"] == ("Failed", {"gate w.jsonl"})
+    tasks, _ = graph(state)
+    assert state.is_failed()
+    assert tasks["merge w.jsonl"] == ("Failed", {"derive w.jsonl"})
     assert query(home, "SELECT count(*) FROM works") == [(0,)]
 
 
@@ -107,7 +107,7 @@ def test_a_sync_stages_each_window_and_exports_last(prefect_server, standin, hom
     tasks, _ = graph(state, "export")
     windows = {name for name in tasks if name.startswith("stage")}
     assert min(windows).startswith("stage tcs 2020-01-01..")
-    assert tasks == chain("shard tcs #1", "gate tcs", "merge tcs", "derive tcs", "export tcs") | {
+    assert tasks == chain("shard tcs #1", "gate tcs", "derive tcs", "merge tcs", "export tcs") | {
         "shard tcs #1": ("Completed", windows),
         **{name: ("Completed", set()) for name in windows},
     }
@@ -118,7 +118,7 @@ def test_a_fetch_takes_the_same_path(prefect_server, standin, home):
 
     standin.add(work("10.5555/a"))
     state = fetch_flow(str(home.root), ["10.5555/a"], return_state=True)
-    steps = ("stage {}", "shard {} #1", "gate {}", "merge {}", "derive {}")
+    steps = ("stage {}", "shard {} #1", "gate {}", "derive {}", "merge {}")
     assert graph(state)[0] == chain(*(step.format("works 1..1") for step in steps))
 
 
@@ -133,5 +133,5 @@ def test_a_rebuild_replays_each_load_after_the_one_before(load, home):
         for step in ("shard load {} #1", "gate load {}", "merge load {}")
     ]
     assert graph(rebuild_flow(str(home.root), return_state=True))[0] == chain(
-        "stage raw files", *replays, "merge rebuilt tables", "derive rebuild"
+        "stage raw files", *replays, "derive rebuilt tables", "merge rebuilt tables"
     )

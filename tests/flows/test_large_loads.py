@@ -96,15 +96,16 @@ def test_the_gate_judges_the_draft_and_accept_goes_on_with_it(load, home, files,
 
 
 @pytest.mark.parametrize(
-    ("place", "is_resumed"),
+    ("place", "is_published"),
     [
-        ("crossduck.warehouse.merge.draft.save_result", True),
-        ("crossduck.warehouse.history.journal.write_pending", True),
-        ("crossduck.warehouse.storage.succession.swap_in", False),
+        ("crossduck.warehouse.merge.draft.save_result", False),
+        ("crossduck.warehouse.history.journal.write_pending", False),
+        ("crossduck.warehouse.storage.publishing._add_constraints", False),
+        ("crossduck.warehouse.storage.publishing.swap_in", True),
     ],
 )
 def test_a_killed_large_load_is_all_or_nothing_and_resumes(
-    load, home, tmp_path, files, drafting, caplog, place, is_resumed
+    load, home, tmp_path, files, drafting, caplog, place, is_published
 ):
     caplog.set_level("INFO", "crossduck")
     plain = Home(tmp_path / "plain")
@@ -112,9 +113,9 @@ def test_a_killed_large_load_is_all_or_nothing_and_resumes(
     drafting()
     run_killed(home, place, "load", *files)
     if home.database.exists():
-        assert query(home, "SELECT count(*) FROM works") == [(0 if is_resumed else 10,)]
+        assert query(home, "SELECT count(*) FROM works") == [(10 if is_published else 0,)]
     load(*files)
-    assert ("Reused" in caplog.text) == is_resumed
+    assert "Reused" in caplog.text
     assert data_tables(home) == data_tables(plain) and leftovers(home) == ["lock"]
 
 

@@ -18,7 +18,7 @@ from crossduck import CrossduckError
 from crossduck.core.home import Home
 from crossduck.staging.raw_store import stored_paths
 from crossduck.warehouse.merge.frame_filter import is_shard_condition
-from crossduck.warehouse.storage.schema import STORED_TABLES
+from crossduck.warehouse.tables import STORED_TABLES
 from tests.support.common import (
     EXAMPLES,
     data_tables,

@@ -11,6 +11,8 @@ from tests.support.ror import author, in_schema_1, organization, ror
 UNIVERSITY = organization(1, "University of Tidemouth", funder_ids=["501"])
 HOSPITAL = organization(2, "Saltmarsh Hospital", types=["healthcare"], parents=[1])
 GONE = organization(3, "Marlow Observatory")
+# So that an edition without one record still holds 99 in 100.
+OTHERS = [organization(n, f"Bureau {n}") for n in range(100, 198)]
 COMPARED = (
     *("organizations", "affiliations", "funder_matches"),
     *("ops.name_matches", "ops.corrected_names"),
@@ -36,8 +38,8 @@ def state(home):
 
 
 def test_any_order_of_loading_undoing_compacting_and_rebuilding_agrees(load, home, tmp_path):
-    old = published(tmp_path, "v1.9-2022-09-01", [UNIVERSITY, GONE])
-    new = published(tmp_path, "v1.45-2024-04-11", [UNIVERSITY, HOSPITAL])
+    old = published(tmp_path, "v1.9-2022-09-01", [UNIVERSITY, GONE, *OTHERS])
+    new = published(tmp_path, "v1.45-2024-04-11", [UNIVERSITY, HOSPITAL, *OTHERS])
     corrections = write_lines(tmp_path / "mine.csv", ["text,ror_id", f"The Shed,{ror(1)}", "Old,"])
     first = work("10.5555/a", author=author("Old", "Tidemouth Univ."), funder=[{"name": "Old"}])
     second = work(

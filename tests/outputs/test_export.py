@@ -15,9 +15,8 @@ import crossduck
 from crossduck.core.errors import CrossduckError, UsageError
 from crossduck.core.home import Home
 from crossduck.outputs.export.exporting import export_warehouse
-from crossduck.warehouse.derived import DERIVED_TABLES
-from crossduck.warehouse.storage.migrations import create_warehouse
-from crossduck.warehouse.tables import DATA_TABLES
+from crossduck.warehouse.schema.creation import create_warehouse
+from crossduck.warehouse.tables import DATA_TABLES, DERIVED_TABLES
 from crossduck.warehouse.views import VIEWS
 from tests.support.common import query
 from tests.support.exports import manifest, manifest_errors, resources

@@ -17,7 +17,7 @@ from crossduck.outputs.notify.message import Message
 from crossduck.outputs.notify.sending import deliver, masked
 from crossduck.outputs.notify.watch_state import read_state
 from crossduck.outputs.notify.watches import add_watch, remove_watch, run_watch, take_baselines
-from crossduck.warehouse.storage.writing import create_database
+from crossduck.warehouse.storage.workspace import create_database
 from tests.support.common import run_cli
 from tests.support.receivers import SECRET
 

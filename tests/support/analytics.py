@@ -5,15 +5,14 @@ import json
 import duckdb
 import polars as pl
 
+from crossduck.derived.making import derive_in_place
 from crossduck.staging.decoding.decode import decode_works
-from crossduck.transforms.matching.matcher import Matcher
 from crossduck.transforms.registries.corrections import flatten_corrections
 from crossduck.transforms.registries.funder_registry import flatten_funders
 from crossduck.transforms.registries.retraction_watch import flatten_retractions
 from crossduck.transforms.registries.ror import flatten_ror
 from crossduck.transforms.works.flatten import flatten
-from crossduck.warehouse.derived.refreshing import refresh_derived
-from crossduck.warehouse.storage.schema import create_tables, create_views
+from crossduck.warehouse.schema.creation import create_tables, create_views
 
 
 def warehouse_of(*works, retraction_rows=(), funders=(), ror=(), corrections=None, db=None):
@@ -34,7 +33,7 @@ def warehouse_of(*works, retraction_rows=(), funders=(), ror=(), corrections=Non
             db.register("frame", frame.to_arrow())
             db.execute(f"INSERT INTO {name} BY NAME FROM frame")
             db.unregister("frame")
-    refresh_derived(db, {"ops.name_matches": Matcher})
+    derive_in_place(db)
     return db
 
 

@@ -78,7 +78,8 @@ def data_tables(home, *, load_ids=True):
         return {
             table.name: db.execute(
                 f"SELECT COLUMNS(lambda c: {load_ids} OR c NOT LIKE '%load_id') "
-                f"FROM {table.name} ORDER BY {', '.join(table.key)}"
+                f"FROM (SELECT {table.column_list} FROM {table.name}) "
+                f"ORDER BY {', '.join(table.key)}"
             ).fetchall()
             for table in DATA_TABLES
         }

@@ -1,7 +1,5 @@
 import pytest
 
-from crossduck.transforms.matching.matcher import Matcher
-from crossduck.warehouse.derived.refreshing import refresh_derived
 from tests.support.analytics import rows, warehouse_of
 from tests.support.common import work
 from tests.support.ror import author, organization, ror
@@ -131,25 +129,3 @@ def test_a_funder_name_has_at_most_one_row():
         ("Tidemouth University", None, "corrected"),
         ("Univ. of Tidemouth", ror(1), "matched"),
     ]
-
-
-@pytest.mark.slow
-def test_only_new_strings_are_matched_and_none_builds_no_matcher():
-    db = warehouse_of(work("10.1000/a", author=author("Saltmarsh Hospital")), ror=REGISTRY)
-    asked = []
-
-    class Watched(Matcher):
-        def __init__(self, organizations):
-            super().__init__(organizations)
-            asked.append([])
-
-        def match(self, names):
-            asked[-1] += names["text"].to_list()
-            return super().match(names)
-
-    for load_id, name in enumerate(["Saltmarsh Hospital", "The Shed"], 1):
-        db.execute("INSERT INTO ops.loads (load_id) VALUES (?)", [load_id])
-        db.execute("INSERT INTO works (doi, load_id) VALUES (?, ?)", [name, load_id])
-        db.execute("INSERT INTO work_affiliations (doi, name) VALUES (?, ?)", [name, name])
-        assert "ops.name_matches" in refresh_derived(db, {"ops.name_matches": Watched})
-    assert asked == [["The Shed"]]

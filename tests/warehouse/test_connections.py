@@ -106,12 +106,13 @@ def test_a_writer_is_named_waited_for_and_loses_nothing(load, home, tmp_path, mo
 def test_a_query_waits_for_a_merge_past_any_time_out(load, home, monkeypatch):
     from crossduck.core.home_lock import home_lock
     from crossduck.core.settings import Settings
-    from crossduck.warehouse.storage.writing import workspace, writing
+    from crossduck.warehouse.storage.publishing import publishing
+    from crossduck.warehouse.storage.workspace import workspace
 
     load(work(A))
     monkeypatch.setenv("CROSSDUCK_LOAD_LOCK_TIMEOUT_SECONDS", "0")
     command = cli_command(home, "sql", "SELECT count(*) AS n FROM works", "--format", "csv")
-    with home_lock(home), workspace(home, Settings()) as db, writing(db, home, Settings()):
+    with home_lock(home), workspace(home, Settings()) as db, publishing(db, home, Settings()):
         reader = subprocess.Popen(command, stdout=-1, stderr=-1, text=True)
         assert "Waiting for a merge" in reader.stderr.readline()
         time.sleep(0.6)

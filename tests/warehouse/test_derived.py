@@ -1,66 +1,87 @@
-"""Derived tables follow their sources, and pay only for what changed."""
+"""Derived tables follow their inputs, and pay only for what changed."""
 
-import duckdb
+import dataclasses
+
 import pytest
 
-from crossduck.warehouse import derived
-from crossduck.warehouse.derived.declaration import Derived
-from crossduck.warehouse.derived.refreshing import refresh_derived, stale_tables
-from crossduck.warehouse.storage.schema import create_tables
-from crossduck.warehouse.tables import TABLES, Table
-from crossduck.warehouse.tables.declaration import DOI
+from crossduck.core.settings import Settings
+from crossduck.derived import making, names
+from crossduck.derived.making import add_derived, derive_in_place
+from crossduck.transforms.matching.matcher import Matcher
+from crossduck.warehouse.merge.patch import Patch
+from crossduck.warehouse.merge.preview import previewing
+from crossduck.warehouse.tables import TABLES
+from crossduck.warehouse.tables.derived import DERIVED, NAME_MATCHES
+from tests.support.analytics import rows, warehouse_of
+from tests.support.common import work
+from tests.support.ror import author, organization, ror
+
+MATCHES = "SELECT text, ror_ids FROM ops.name_matches ORDER BY text"
 
 
 @pytest.fixture
-def toy(monkeypatch):
-    """A warehouse with two derived tables, and the DOIs that each was asked to refresh."""
-    asked = []
-
-    def declare(name, sources, source_name, **options):
-        def refresh(db, works, *transform):
-            asked.append((name, sorted(doi for (doi,) in db.sql(f"FROM {works}").fetchall())))
-            db.execute(f"DELETE FROM {name} WHERE doi IN {works}")
-            db.execute(f"INSERT INTO {name} SELECT doi FROM {source_name} WHERE doi IN {works}")
-
-        db.execute(f"CREATE TABLE {name} (doi VARCHAR)")
-        return Derived(Table(name, "A toy.", ("doi",), (DOI,)), sources, refresh, **options)
-
-    db = duckdb.connect()
-    create_tables(db)
-    first = declare("one", (TABLES["works"], TABLES["funders"]), "works", needs_transform=True)
-    monkeypatch.setattr(derived, "DERIVED", (first, declare("two", (first.table,), "one")))
-    add_load(db, 1, "a")
-    return db, asked
+def db():
+    registry = [organization(1, "Saltmarsh Hospital"), organization(2, "Marlow Observatory")]
+    return warehouse_of(work("10.5555/a", author=author("Saltmarsh Hospital")), ror=registry)
 
 
-def add_load(db, load_id, *dois):
-    db.execute("INSERT INTO ops.loads (load_id) VALUES (?)", [load_id])
-    db.execute("INSERT INTO works (doi, load_id) SELECT unnest(?::TEXT[]), ?", [dois, load_id])
+@pytest.fixture
+def asked(db, monkeypatch):
+    """The names that the matcher is given from now on."""
+    texts, match = [], Matcher.match
+
+    def watched(self, given):
+        texts.extend(given["text"])
+        return match(self, given)
+
+    monkeypatch.setattr(Matcher, "match", watched)
+    return texts
 
 
-def test_only_the_works_that_came_or_went_are_refreshed(toy):
-    db, asked = toy
-    assert refresh_derived(db, {"one": len}) == {"one": 1, "two": 1}
-    add_load(db, 2)
-    assert stale_tables(db) == []
-    add_load(db, 3, "b", "c")
-    refresh_derived(db, {"one": len})
-    add_load(db, 4)
-    db.execute("DELETE FROM works WHERE doi = 'b'; INSERT INTO ops.reversals VALUES (4, 'b', '')")
-    assert refresh_derived(db, {"one": len}) == {"one": 2, "two": 2}
-    assert [dois for name, dois in asked if name == "two"] == [["a"], ["b", "c"], ["b"]]
+def arrival(doi, *affiliations):
+    def whole(table, values):
+        return Patch(TABLES[table], added=f"(({TABLES[table].no_rows}) UNION ALL BY NAME {values})")
+
+    return [
+        whole("works", f"SELECT '{doi}' AS doi"),
+        whole("work_affiliations", f"SELECT '{doi}' AS doi, unnest({list(affiliations)}) AS name"),
+    ]
 
 
-def test_a_changed_registry_makes_a_table_and_those_made_from_it_again(toy):
-    db, asked = toy
-    refresh_derived(db, {"one": len})
-    db.execute("INSERT INTO funders (load_id) VALUES (2)")
-    assert stale_tables(db) == ["one", "two"]
-    refresh_derived(db, {"one": len})
-    assert asked[2:] == [("one", ["a"]), ("two", ["a"])]
+def departure(doi):
+    gone = f"(SELECT '{doi}' AS doi)"
+    return [Patch(TABLES[name], dropped=gone) for name in ("works", "work_affiliations")]
 
 
-def test_a_table_that_waited_for_its_transform_is_passed_on_later(toy):
-    db, _ = toy
-    assert refresh_derived(db, {}) == {"two": 0}
-    assert refresh_derived(db, {"one": len}) == {"one": 1, "two": 1}
+def test_only_new_names_are_matched_and_a_name_goes_with_its_last_work(db, asked):
+    derive_in_place(db, *arrival("10.5555/b", "Saltmarsh Hospital", "Marlow Observatory"))
+    assert asked == ["Marlow Observatory"]
+    derive_in_place(db, *departure("10.5555/b"))
+    assert rows(db, MATCHES) == [("Saltmarsh Hospital", [ror(1)])]
+    assert asked == ["Marlow Observatory"]
+
+
+def test_a_changed_registry_makes_the_table_again(db, asked):
+    records = TABLES["ror_records"]
+    derive_in_place(db, Patch(records, records.key, f"(SELECT '{ror(1)}' AS ror_id)"))
+    assert (asked, rows(db, MATCHES)) == (["Saltmarsh Hospital"], [("Saltmarsh Hospital", None)])
+
+
+def test_new_code_makes_the_table_again_and_writes_only_what_differs(
+    db, asked, monkeypatch, tmp_path
+):
+    later = [dataclasses.replace(d, code=d.code + (d.table is NAME_MATCHES)) for d in DERIVED]
+    monkeypatch.setattr(making, "DERIVED", later)
+    with previewing(db, []) as preview:
+        add_derived(preview, Settings(), tmp_path, "", later)
+    assert asked == ["Saltmarsh Hospital"]
+    assert [patch.table.name for patch in preview.patches] == ["ops.derived"]
+
+
+def test_a_rerun_of_the_same_write_reuses_its_batches(db, asked, monkeypatch, tmp_path):
+    monkeypatch.setattr(names, "_BATCH", 1)
+    for write, expected in ("one", 2), ("one", 2), ("another", 4):
+        with previewing(db, arrival("10.5555/b", "The Shed", "Marlow Observatory")) as preview:
+            add_derived(preview, Settings(), tmp_path, write)
+            assert len(rows(db, MATCHES)) == 3
+        assert len(asked) == expected

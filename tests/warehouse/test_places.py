@@ -15,7 +15,8 @@ from crossduck.core.home import Home
 from crossduck.core.home_lock import home_lock
 from crossduck.core.settings import Settings
 from crossduck.outputs.export import exporting
-from crossduck.warehouse.storage.writing import workspace, writing
+from crossduck.warehouse.storage.publishing import publishing
+from crossduck.warehouse.storage.workspace import workspace
 from tests.support.common import EXAMPLES, query, run_cli
 
 TO_NOWHERE = "COPY works TO '/dev/null/works.parquet'"
@@ -28,7 +29,7 @@ os.kill(os.getpid(), 9)
 
 
 def write(home, statement):
-    with home_lock(home), workspace(home, Settings()) as db, writing(db, home, Settings()):
+    with home_lock(home), workspace(home, Settings()) as db, publishing(db, home, Settings()):
         db.execute(statement)
 
 

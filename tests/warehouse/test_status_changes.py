@@ -6,7 +6,7 @@ import re
 import pytest
 
 from crossduck.warehouse.changes import statuses
-from crossduck.warehouse.changes.table_hashes import PLACES, TABLE_NAMES
+from crossduck.warehouse.merge.table_hashes import PLACES, TABLE_NAMES
 from crossduck.warehouse.tables import TABLES
 from crossduck.warehouse.views import view_query
 from tests.support.analytics import on, rows, update, warehouse_of, watch_row

@@ -10,7 +10,7 @@ from crossduck.warehouse.tables.ror import CORRECTIONS
 
 
 def text_key(text: str) -> str:
-    """What survives a spreadsheet. warehouse/derived/names.py does the same in SQL."""
+    """What survives a spreadsheet. derived/names.py does the same in SQL."""
     spaced = " ".join(unicodedata.normalize("NFC", text).split()).lstrip("' ")
     # Letter by letter, as DuckDB lowers: Python alone knows of the final sigma and the dot of İ.
     return "".join(letter.lower()[0] for letter in spaced)

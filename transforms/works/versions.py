@@ -6,7 +6,7 @@ from functools import cache
 import polars as pl
 
 from crossduck.transforms.cleaning import dates
-from crossduck.warehouse.changes.table_hashes import PLACES, TABLE_NAMES
+from crossduck.warehouse.merge.table_hashes import PLACES, TABLE_NAMES
 from crossduck.warehouse.merge.version_rule import INDEXING_COLUMNS, PRECEDENCE
 
 _KEYS_OF_A_FULL_RECORD = ("indexed", "deposited", "prefix", "source")

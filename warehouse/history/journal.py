@@ -1,4 +1,4 @@
-"""raw/journal/: one file for each load, removal, undo and compaction. None is ever rewritten."""
+"""raw/journal/: one file for each row of ops.loads. None is ever rewritten."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -9,11 +9,13 @@ from crossduck.core.durable import flush_to_disk, write_atomically
 from crossduck.core.errors import CrossduckError
 from crossduck.core.home import Home
 from crossduck.warehouse.history.journal_entry import Entry, RawFile
-from crossduck.warehouse.storage.migrations import refuse_newer
+from crossduck.warehouse.upgrades.older_entries import completed
+from crossduck.warehouse.upgrades.stamps import refuse_newer
 
 
 class _Versioned(msgspec.Struct):
     format: int
+    rules: int = 0
 
 
 def entry_ids(home: Home, suffix: str = ".json") -> list[int]:
@@ -29,8 +31,10 @@ def read_entry(home: Home, load_id: int) -> Entry:
     path = _path(home, load_id, ".json")
     try:
         data = (path if path.exists() else _path(home, load_id, ".pending")).read_bytes()
-        refuse_newer(msgspec.json.decode(data, type=_Versioned).format, home)
-        return msgspec.json.decode(data, type=Entry)
+        fields = msgspec.json.decode(data)
+        written = msgspec.convert(fields, _Versioned)
+        refuse_newer(home, written.format, written.rules)
+        return msgspec.convert(completed(fields), Entry)
     except FileNotFoundError:
         raise CrossduckError(f"{path} is missing. Restore it from a backup.") from None
     except msgspec.DecodeError as error:
@@ -75,7 +79,9 @@ def discard_pending(home: Home, load_id: int) -> None:
 
 def require_database(home: Home) -> None:
     """Starting an empty database beside a journal would hide everything loaded before."""
-    if not home.database.exists() and any(e.status == "loaded" for e in read_entries(home)):
+    if home.database.exists():
+        return
+    if any(read_entry(home, load_id).status == "loaded" for load_id in entry_ids(home)):
         raise CrossduckError(
             f"{home.database} is missing, but raw/ holds earlier loads. "
             "Run `crossduck rebuild` to make it again."

@@ -10,6 +10,9 @@ from crossduck.warehouse.history.check_result import CheckResult
 Status = Literal["loaded", "blocked", "failed"]
 # The role of a compaction's record list among its attachments.
 RECORD_LIST = "ledger"
+# The roles of lists of DOIs: those that a condition chose, that a plain sync left removed, and that
+# an upgrade corrected.
+SELECTION, STILL_REMOVED, CORRECTED = "selection", "still removed", "corrected"
 
 
 class RawFile(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -41,7 +44,7 @@ class LoadRequest(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Entry(msgspec.Struct, omit_defaults=True):
-    """One load, removal, undo or compaction."""
+    """One load, removal, undo, upgrade or compaction."""
 
     format: int
     load_id: int
@@ -59,3 +62,7 @@ class Entry(msgspec.Struct, omit_defaults=True):
     undoes: int | None = None
     # The registries of which the load held records.
     registries: list[str] = []
+    # Those of which it held a whole edition. A replay deletes rows of no other.
+    replaced_registries: list[str] = []
+    # The number of the rules that its rows were cleaned by.
+    rules: int = 0

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -16,11 +16,11 @@ from crossduck.core.home import Home
 from crossduck.core.settings import Settings
 from crossduck.warehouse.history import journal
 from crossduck.warehouse.history.journal_entry import Entry, LoadRequest
-from crossduck.warehouse.storage import migrations
-from crossduck.warehouse.storage.access import last_load_id, peek_last_load
-from crossduck.warehouse.storage.succession import succeeding
-from crossduck.warehouse.storage.vacuum import vacuum_only_if_due
-from crossduck.warehouse.storage.writing import writing
+from crossduck.warehouse.rules import RULES
+from crossduck.warehouse.schema.stamp import FORMAT_VERSION
+from crossduck.warehouse.storage.access import last_load_id, peek_last_load, reading
+from crossduck.warehouse.storage.file_swap import finish_swap
+from crossduck.warehouse.storage.publishing import publishing
 from crossduck.warehouse.tables.ops import COUNTS
 
 
@@ -43,51 +43,71 @@ def require_whole_journal(home: Home, last_load_id: int) -> None:
         )
 
 
+def settle(home: Home) -> None:
+    """Find out how a write ended that a crash cut short. Needs the home's lock."""
+    finish_swap(home)
+    known = 0
+    if home.database.exists():
+        with reading(home) as db:
+            known = last_load_id(db)
+    for load_id in journal.pending_ids(home):
+        (journal.confirm if load_id <= known else journal.discard_pending)(home, load_id)
+    require_whole_journal(home, known)
+
+
+def next_entry(home: Home, request: LoadRequest, started_at: datetime | None = None) -> Entry:
+    """For the caller to fill in. Its id holds for as long as the caller has the home's lock."""
+    journal.require_database(home)
+    settle(home)
+    return new_entry(home, request, started_at or now())
+
+
+def new_entry(home: Home, request: LoadRequest, started_at: datetime) -> Entry:
+    load_id = max([0, *journal.entry_ids(home)]) + 1
+    return Entry(FORMAT_VERSION, load_id, "loaded", started_at, request, rules=RULES)
+
+
 @contextmanager
 def recording(
     db: duckdb.DuckDBPyConnection,
     home: Home,
     settings: Settings,
-    request: LoadRequest,
-    started_at: datetime | None = None,
+    entry: Entry,
     successor: Path | None = None,
-) -> Iterator[Entry]:
-    """Open the warehouse in a transaction, and give the entry for the caller to fill in.
+) -> Iterator[None]:
+    """Publish what the block writes together with its entry.
 
     The entry is written as pending just before the commit and confirmed after it. If a crash
-    comes between, the next writer asks the database which it was. Given a `successor`, the
-    transaction is in that file, and counts once the file has the warehouse's name.
+    comes between, the next writer asks the database which it was.
     """
-    journal.require_database(home)
-    with ExitStack() as stack:
-        stack.enter_context(writing(db, home, settings))
-        load_id = catch_up(db, home) + 1
-        entry = Entry(migrations.FORMAT_VERSION, load_id, "loaded", started_at or now(), request)
-        vacuum_only_if_due(db, load_id)
-        if successor:
-            stack.close()
-            db.execute("SET max_vacuum_tasks = 0")
-            stack.enter_context(succeeding(db, home, successor))
-        else:
-            db.begin()
-        yield entry
+    with publishing(db, home, settings, successor):
+        yield
         entry.finished_at = now()
-        insert_entries(db, [entry])
+        insert_entries(db, [*missed_entries(db, home), entry])
         journal.write_pending(home, entry)
-        db.commit()
-    journal.confirm(home, load_id)
+    journal.confirm(home, entry.load_id)
+
+
+def missed_entries(db: duckdb.DuckDBPyConnection, home: Home) -> list[Entry]:
+    """Those of loads that failed before they reached the database."""
+    known = last_load_id(db)
+    missed = [journal.read_entry(home, i) for i in journal.entry_ids(home) if i > known]
+    if any(entry.status == "loaded" for entry in missed):
+        raise CrossduckError(
+            f"{home.database} lacks loads that raw/ holds; it may be an older backup. "
+            "Run `crossduck rebuild`."
+        )
+    return missed
 
 
 def record_failure(home: Home, request: LoadRequest, started_at: datetime, message: str) -> None:
     """Journal a load that never reached the database, which copies the entry at its next merge."""
     if journal.pending_ids(home):
         return
-    load_id = max([0, *journal.entry_ids(home)]) + 1
-    entry = Entry(
-        migrations.FORMAT_VERSION, load_id, "failed", started_at, request, now(), message=message
-    )
+    entry = new_entry(home, request, started_at)
+    entry.status, entry.finished_at, entry.message = "failed", now(), message
     journal.write_pending(home, entry)
-    journal.confirm(home, load_id)
+    journal.confirm(home, entry.load_id)
 
 
 def now() -> datetime:
@@ -112,14 +132,6 @@ def repeated_loads(entries: Sequence[Entry]) -> set[int]:
     loads = [e for e in entries if e.status == "loaded" and e.load_id not in undone]
     firsts = {fingerprint(entry.request): entry.load_id for entry in reversed(loads)}
     return {entry.load_id for entry in loads} - set(firsts.values())
-
-
-def settle_pending(db: duckdb.DuckDBPyConnection, home: Home) -> None:
-    for load_id in journal.pending_ids(home):
-        if db.execute("SELECT 1 FROM ops.loads WHERE load_id = ?", [load_id]).fetchall():
-            journal.confirm(home, load_id)
-        else:
-            journal.discard_pending(home, load_id)
 
 
 def insert_entries(db: duckdb.DuckDBPyConnection, entries: Sequence[Entry]) -> None:
@@ -153,24 +165,6 @@ def insert_rows(db: duckdb.DuckDBPyConnection, table: str, rows: list[dict[str, 
         db.register("given_rows", pa.Table.from_pylist(rows))
         db.execute(f"INSERT INTO {table} BY NAME FROM given_rows")
         db.unregister("given_rows")
-
-
-def catch_up(db: duckdb.DuckDBPyConnection, home: Home) -> int:
-    """Bring journal and database into agreement, and give the last load's id."""
-    settle_pending(db, home)
-    known = last_load_id(db)
-    require_whole_journal(home, known)
-    missed = [journal.read_entry(home, i) for i in journal.entry_ids(home) if i > known]
-    if any(entry.status == "loaded" for entry in missed):
-        raise CrossduckError(
-            f"{home.database} lacks loads that raw/ holds; it may be an older backup. "
-            "Run `crossduck rebuild`."
-        )
-    if missed:
-        db.begin()
-        insert_entries(db, missed)
-        db.commit()
-    return max([known, *(entry.load_id for entry in missed)])
 
 
 def _load_row(entry: Entry) -> dict[str, Any]:

@@ -1,12 +1,13 @@
 """A large load is built in a draft file, which takes the warehouse's name once the gate has passed.
 
-As shards finish, the rows of their work tables move into the draft's tables draft_<name>, a batch
-to a commit. Each row keeps its shard's number until the merge has settled which versions stay.
+As shards finish, the rows of their work tables move into the draft's, a batch to a commit.
+Each row keeps its shard's number until the merge has settled which versions stay.
 """
 
 import shutil
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -14,17 +15,13 @@ import duckdb
 from msgspec.structs import replace
 
 from crossduck.core.home import Home
-from crossduck.warehouse.merge.shard_files import (
-    DRAFT,
-    Shard,
-    finished_shard,
-    parquet_scan,
-    save_result,
-)
+from crossduck.warehouse.merge.plan import REWRITTEN, whole_shards
+from crossduck.warehouse.merge.shard_files import Shard, finished_shard, parquet_scan, save_result
 from crossduck.warehouse.queries import single_value
-from crossduck.warehouse.sqltext import identifier, literal
-from crossduck.warehouse.storage.schema import column_definitions, create_tables
-from crossduck.warehouse.storage.writing import attached, on_its_disk, remove_database
+from crossduck.warehouse.schema.creation import column_definitions, create_warehouse
+from crossduck.warehouse.storage.file_swap import on_its_disk, remove_database
+from crossduck.warehouse.storage.publishing import SUCCESSOR
+from crossduck.warehouse.storage.workspace import attached, readable
 from crossduck.warehouse.tables import TABLES, WORK_TABLES, Table
 
 
@@ -42,8 +39,9 @@ def move_to_draft(
     """Give the shards as they are afterwards. A kill may come at any point."""
     # Joining row groups would write them twice.
     db.execute("SET max_vacuum_tasks = 0")
-    with attached(db, draft_path(home), DRAFT):
-        db.execute("CREATE TABLE IF NOT EXISTS drafted (shard BIGINT, table_name VARCHAR)")
+    with attached(db, draft_path(home), SUCCESSOR):
+        db.execute("CREATE SCHEMA IF NOT EXISTS ops")
+        db.execute("CREATE TABLE IF NOT EXISTS ops.drafted (shard BIGINT, table_name VARCHAR)")
         for table in tables:
             _create_table(db, TABLES[table])
         # DuckDB gives a batch of less than a row group to one thread, so tables go side by side.
@@ -54,27 +52,30 @@ def move_to_draft(
 
 def _move_table(db: duckdb.DuckDBPyConnection, shards: Sequence[Shard], table: str) -> None:
     with db.cursor() as own:
-        own.execute(f"USE {DRAFT}; SET enable_progress_bar = false; BEGIN")
-        held = set(own.execute("FROM drafted WHERE table_name = ?", [table]).fetchall())
+        own.execute(f"USE {SUCCESSOR}; SET enable_progress_bar = false; BEGIN")
+        held = set(own.execute("FROM ops.drafted WHERE table_name = ?", [table]).fetchall())
         if due := [s for s in shards if table in s.file_sizes and (s.number, table) not in held]:
-            own.execute(f"INSERT INTO draft_{table} BY NAME FROM {parquet_scan(due, table)}")
+            own.execute(f"INSERT INTO {table} BY NAME FROM {parquet_scan(due, table)}")
             numbers = [shard.number for shard in due]
-            own.execute("INSERT INTO drafted SELECT unnest(?::BIGINT[]), ?", [numbers, table])
+            own.execute("INSERT INTO ops.drafted SELECT unnest(?::BIGINT[]), ?", [numbers, table])
         own.commit()
 
 
 def is_backed(db: duckdb.DuckDBPyConnection, home: Home, shards: Sequence[Shard]) -> bool:
     """Whether the draft holds all that these shards say has moved there."""
     try:
-        attach_draft(db, home)
-        held = set(db.execute(f"SELECT shard, table_name FROM {DRAFT}.drafted").fetchall())
+        with beside_draft(db, home, shards):
+            held = set(db.execute(f"FROM {SUCCESSOR}.ops.drafted").fetchall())
     except (duckdb.IOException, duckdb.CatalogException):
         return False
     return all((shard.number, table) in held for shard in shards for table in shard.drafted)
 
 
-def attach_draft(db: duckdb.DuckDBPyConnection, home: Home) -> None:
-    db.execute(f"ATTACH {literal(draft_path(home))} AS {DRAFT} (TYPE duckdb, READ_ONLY)")
+def beside_draft(
+    db: duckdb.DuckDBPyConnection, home: Home, shards: Sequence[Shard]
+) -> AbstractContextManager[None]:
+    """Lets table_scan read these shards' rows."""
+    return readable(db, draft_path(home), SUCCESSOR) if is_drafted(shards) else nullcontext()
 
 
 def drafted_shards(home: Home) -> list[Shard]:
@@ -89,52 +90,31 @@ def discard_draft(home: Home) -> None:
     remove_database(draft_path(home))
 
 
-def promote_tables(
-    db: duckdb.DuckDBPyConnection, wanted: str, whole: list[int], load_id: int
-) -> None:
-    """In the draft, beside a copy of the warehouse: each draft table takes its table's place.
-
-    `wanted` is a relation of the works to keep, and `whole` the shards of which it has every work.
-    """
+def promote_draft(db: duckdb.DuckDBPyConnection, shards: Sequence[Shard], load_id: int) -> None:
+    """In the draft: its tables lose the versions that lost, and become those of a warehouse."""
+    whole = [shard.number for shard in whole_shards(db, shards)]
     for table in WORK_TABLES:
-        name, draft = table.name, f"draft_{table.name}"
         _create_table(db, table)
         db.execute(
-            f"DELETE FROM {draft} AS d WHERE shard NOT IN (SELECT unnest(?::BIGINT[])) AND NOT "
-            f"EXISTS (FROM {wanted} AS w WHERE w.shard = d.shard AND w.doi = d.doi)",
+            f"DELETE FROM {table.name} AS d WHERE shard NOT IN (SELECT unnest(?::BIGINT[])) "
+            f"AND NOT EXISTS (FROM {REWRITTEN} AS w WHERE w.shard = d.shard AND w.doi = d.doi)",
             [whole],
         )
-        db.execute(f"ALTER TABLE {draft} DROP shard")
-        if table.parent is None:
-            # Unlike an update, this writes the column anew, in bounded memory.
-            for column in ("first_load_id", "load_id"):
-                db.execute(f"ALTER TABLE {draft} ALTER {column} TYPE INTEGER USING {load_id}")
-            db.execute(
-                f"UPDATE {draft} AS d SET first_load_id = w.first_load_id FROM {wanted} AS w "
-                "WHERE w.doi = d.doi AND w.first_load_id IS NOT NULL"
-            )
-        # What a user has added to the table stays.
-        for column, kind, *_ in db.execute(f"DESCRIBE {name}").fetchall():
-            if column not in table.column_names:
-                db.execute(f"ALTER TABLE {draft} ADD {identifier(column)} {kind}")
-        indexes = db.execute(_INDEXES, [name]).fetchall()
-        db.execute(f"INSERT INTO {draft} BY NAME FROM {name}; DROP TABLE {name}")
-        db.execute(f"ALTER TABLE {draft} RENAME TO {name}")
-        for (statement,) in indexes:
-            db.execute(statement)
-    db.execute("DROP TABLE drafted")
-    create_tables(db)
-
-
-_INDEXES = """
-    SELECT sql FROM duckdb_indexes()
-    WHERE database_name = current_database() AND schema_name = 'main' AND table_name = ?
-"""
+        db.execute(f"ALTER TABLE {table.name} DROP shard")
+    # Unlike an update, this writes the column anew, in bounded memory.
+    for column in ("first_load_id", "load_id"):
+        db.execute(f"ALTER TABLE works ALTER {column} TYPE INTEGER USING {load_id}")
+    db.execute("DROP TABLE ops.drafted")
+    create_warehouse(db)
+    db.execute(
+        f"UPDATE works AS d SET first_load_id = w.first_load_id FROM {REWRITTEN} AS w "
+        "WHERE w.doi = d.doi AND w.first_load_id IS NOT NULL"
+    )
 
 
 def _create_table(db: duckdb.DuckDBPyConnection, table: Table) -> None:
     columns = f"{column_definitions(table)}, shard BIGINT"
-    db.execute(f"CREATE TABLE IF NOT EXISTS draft_{table.name} ({columns})")
+    db.execute(f"CREATE TABLE IF NOT EXISTS {table.name} ({columns})")
 
 
 def _without(shard: Shard, tables: Sequence[str]) -> Shard:

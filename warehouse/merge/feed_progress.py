@@ -54,6 +54,8 @@ class FeedStep(msgspec.Struct, frozen=True, omit_defaults=True):
     # Set on the first and the last load of a --full.
     full: Literal["begins", "ends"] | None = None
     dropped_dois: list[str] = []
+    # Not part of a --full.
+    is_plain: bool = False
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import polars as pl
 from crossduck.core.home import Home
 from crossduck.warehouse.condition import bad_condition, checked_condition, judges_each_work_alone
 from crossduck.warehouse.merge.selection import incoming_schema
-from crossduck.warehouse.storage.writing import isolated_database
+from crossduck.warehouse.storage.workspace import beside_warehouse, isolated_database
 from crossduck.warehouse.tables import WORK_TABLES
 
 
@@ -17,7 +17,7 @@ def check_where(home: Home, where: str) -> None:
     """Fail before any work is done."""
     # A condition on a work's own rows has no use for the warehouse, nor need it wait for it.
     warehouse = None if is_shard_condition(where) else home
-    with isolated_database() as db, incoming_schema(db, [], warehouse):
+    with isolated_database() as db, beside_warehouse(db, warehouse), incoming_schema(db, []):
         checked_condition(db, where)
 
 

@@ -1,4 +1,4 @@
-"""What a sync or fetch records inside the merge's transaction.
+"""What a sync records inside the merge's transaction.
 
 A rebuild replays this from the journal, so it reads no clock and no settings.
 """
@@ -17,27 +17,32 @@ from crossduck.warehouse.merge.feed_progress import (
     gaps,
     read_progress,
 )
-from crossduck.warehouse.merge.lookups import Lookups, apply_lookups
 from crossduck.warehouse.merge.overwriting import overwrite
+from crossduck.warehouse.sqltext import literal
 from crossduck.warehouse.tables.harvest import FEED_CHECKPOINTS, FEED_WINDOWS, FEED_WORKS
 
 _MOMENT = "make_timestamp(?::BIGINT * 1000000)"
 
 
-def apply_harvest(db: duckdb.DuckDBPyConnection, load_id: int, harvest: dict[str, Any]) -> None:
-    """Runs after the works are merged; incoming_dois holds every DOI that the load kept."""
-    if "feed" in harvest:
-        _apply_feed_step(db, load_id, msgspec.convert(harvest, FeedStep))
-    if "lookups" in harvest:
-        apply_lookups(db, load_id, msgspec.convert(harvest["lookups"], Lookups))
+def feed_step_of(harvest: dict[str, Any] | None) -> FeedStep | None:
+    return msgspec.convert(harvest, FeedStep) if harvest and "feed" in harvest else None
 
 
-def _apply_feed_step(db: duckdb.DuckDBPyConnection, load_id: int, step: FeedStep) -> None:
+def brought_by(feed: str) -> str:
+    """A relation of the works that a feed holds or has held."""
+    return f"""(
+        SELECT doi FROM feed_works WHERE feed = {literal(feed)}
+        UNION ALL SELECT doi FROM ops.feed_departures WHERE feed = {literal(feed)}
+    )"""
+
+
+def apply_feed_step(db: duckdb.DuckDBPyConnection, load_id: int, step: FeedStep) -> None:
+    """The temporary table `harvested` holds the DOIs that the step listed, and the feed wants."""
     before = read_progress(db, step.feed)
     if step.restarts or (before and before.definition != step.definition):
         before = None
-        for table in (FEED_WORKS, FEED_WINDOWS):
-            overwrite(db, table, load_id, "feed = ?", step.feed)
+        _end_membership(db, load_id, "feed = ?", step.feed)
+        overwrite(db, FEED_WINDOWS, load_id, "feed = ?", step.feed)
     _record_members(db, load_id, step)
     _record_windows(db, load_id, step)
 
@@ -53,13 +58,23 @@ def _apply_feed_step(db: duckdb.DuckDBPyConnection, load_id: int, step: FeedStep
 
 
 def _record_members(db: duckdb.DuckDBPyConnection, load_id: int, step: FeedStep) -> None:
-    overwrite(db, FEED_WORKS, load_id, "feed = ? AND doi IN (FROM incoming_dois)", step.feed)
-    db.execute(
-        "INSERT INTO feed_works SELECT DISTINCT doi, ?, ? FROM incoming_dois", [step.feed, load_id]
-    )
+    overwrite(db, FEED_WORKS, load_id, "feed = ? AND doi IN (FROM harvested)", step.feed)
+    members = "SELECT doi, ? AS feed, ? AS last_seen_load_id FROM harvested"
+    db.execute(f"INSERT INTO feed_works BY NAME {members}", [step.feed, load_id])
     if step.dropped_dois:
         dropped = "feed = ? AND doi IN (SELECT unnest(?::VARCHAR[]))"
-        overwrite(db, FEED_WORKS, load_id, dropped, step.feed, step.dropped_dois)
+        _end_membership(db, load_id, dropped, step.feed, step.dropped_dois)
+
+
+def _end_membership(
+    db: duckdb.DuckDBPyConnection, load_id: int, where: str, *parameters: object
+) -> None:
+    db.execute(
+        f"INSERT INTO ops.feed_departures SELECT feed, doi, {load_id} "
+        f"FROM (FROM feed_works WHERE {where}) ANTI JOIN ops.feed_departures USING (feed, doi)",
+        parameters,
+    )
+    overwrite(db, FEED_WORKS, load_id, where, *parameters)
 
 
 def _record_windows(db: duckdb.DuckDBPyConnection, load_id: int, step: FeedStep) -> None:

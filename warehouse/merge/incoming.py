@@ -1,4 +1,4 @@
-"""A load as a whole, before it meets the warehouse: which of its records go on to the merge.
+"""A load as a whole: which of its records go on to the merge.
 
 The result is in temporary tables: `kept`, one row a work, and `kept_<name>` for each registry.
 """
@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from crossduck.warehouse.history.journal_entry import RawFile
 from crossduck.warehouse.history.recording import insert_rows
-from crossduck.warehouse.merge.editions import newest_edition
+from crossduck.warehouse.merge.editions import with_standing
 from crossduck.warehouse.merge.shard_files import (
     QUARANTINE,
     VERSIONS,
@@ -28,15 +28,18 @@ _VERSION_COLUMNS = """
     shard BIGINT, doi VARCHAR, is_partial BOOLEAN, indexed_at TIMESTAMP, indexed_version VARCHAR,
     cited_by_count INTEGER, content_hash BIGINT, reference_rows INTEGER, funder_rows INTEGER,
     is_wanted BOOLEAN, file_position INTEGER, member VARCHAR, record_number BIGINT,
-    table_hashes UINTEGER[]
+    table_hashes UINTEGER[], record_hash BLOB
 """
 _BATCH_ROWS = 250_000
 
 
 def gather(
-    db: duckdb.DuckDBPyConnection, files: Sequence[RawFile], shards: Sequence[Shard]
+    db: duckdb.DuckDBPyConnection, files: Sequence[RawFile], shards: Sequence[Shard], repeats: bool
 ) -> dict[str, int]:
-    """Settle the versions across shards, and count the records that do not go on."""
+    """Settle the versions across shards, and count the records that do not go on.
+
+    The warehouse is in use. A load that `repeats` an earlier one wins no tie.
+    """
     db.execute(
         "CREATE OR REPLACE TEMP TABLE load_files "
         "(source VARCHAR, raw_sha256 VARCHAR, file_position INTEGER, file VARCHAR)"
@@ -54,8 +57,8 @@ def gather(
         )
     superseded = sum(shard.records_superseded for shard in shards) + _drop_beaten(db)
     # After the versions are settled, so that an old one never stands in for a new that differs.
-    filtered = count(db, "DELETE FROM kept WHERE NOT is_wanted")
-    superseded += sum(_gather_registry(db, table, shards) for table in REGISTRY_TABLES.values())
+    filtered = leave_out(db, "NOT is_wanted")
+    superseded += sum(_gather_registry(db, t, shards, repeats) for t in REGISTRY_TABLES.values())
     quarantine = parquet_scan(shards, QUARANTINE)
     return {
         "records_read": sum(shard.records_read for shard in shards),
@@ -89,14 +92,8 @@ def read_kept(
     yield from db.sql(f"SELECT {listed} FROM ({rows})").to_arrow_reader(_BATCH_ROWS)
 
 
-def narrow(db: duckdb.DuckDBPyConnection, dois: str) -> int:
-    """Keep only the works in the relation `dois`, and say how many that left out."""
-    return count(db, f"DELETE FROM kept WHERE doi NOT IN (SELECT doi FROM {dois})")
-
-
-def no_rows(table: Table) -> str:
-    columns = ", ".join(f"NULL::{c.type} AS {identifier(c.name)}" for c in table.columns)
-    return f"SELECT {columns} LIMIT 0"
+def leave_out(db: duckdb.DuckDBPyConnection, condition: str) -> int:
+    return count(db, f"DELETE FROM kept WHERE {condition}")
 
 
 def _drop_beaten(db: duckdb.DuckDBPyConnection) -> int:
@@ -113,20 +110,24 @@ def _drop_beaten(db: duckdb.DuckDBPyConnection) -> int:
     )
 
 
-def _gather_registry(db: duckdb.DuckDBPyConnection, table: Table, shards: Sequence[Shard]) -> int:
-    """The later record wins. Give the number that lost."""
+def _gather_registry(
+    db: duckdb.DuckDBPyConnection, table: Table, shards: Sequence[Shard], repeats: bool
+) -> int:
+    """The newer record wins, and then the later one. Give the number that lost."""
     target = f"CREATE OR REPLACE TEMP TABLE kept_{table.name} AS"
     scan = parquet_scan(shards, table.name)
     if scan is None:
-        db.execute(f"{target} {no_rows(table)}")
+        db.execute(f"{target} {table.no_rows}")
         return 0
     rows = f"(FROM {scan} JOIN load_files USING (source))"
+    newer = f"{table.edition} DESC NULLS LAST," if table.edition else ""
     kept = count(
         db,
         f"""
-        {target} {newest_edition(table, rows) if table.edition else f"FROM {rows}"}
+        {target} {with_standing(db, table, rows, repeats=repeats)}
         QUALIFY row_number() OVER (
-            PARTITION BY {table.key[0]} ORDER BY file_position DESC, member DESC, record_number DESC
+            PARTITION BY {table.key[0]} ORDER BY standing = 'outdated', {newer}
+                file_position DESC, member DESC, record_number DESC
         ) = 1
         """,
     )

@@ -65,7 +65,7 @@ def load_facts(
         records_read=counts["records_read"],
         records_kept=counts["records_kept"],
         records_superseded=counts["records_superseded"],
-        records_filtered=counts["records_filtered"],
+        records_filtered=counts["records_filtered"] + counts.get("works_still_removed", 0),
         records_quarantined=counts["records_quarantined"],
         repeated_dois=repeated_dois,
         works_replaced=replaced,

@@ -7,8 +7,10 @@ from typing import Literal
 import duckdb
 import msgspec
 
-from crossduck.warehouse.merge.overwriting import overwrite
+from crossduck.warehouse.merge.overwriting import overwritten_rows
+from crossduck.warehouse.merge.patch import Patch, stored
 from crossduck.warehouse.tables.funder_registry import FUNDER_PREFIX
+from crossduck.warehouse.tables.history import OVERWRITTEN
 from crossduck.warehouse.tables.lookups import LOOKUPS
 
 LookupKind = Literal["work", "funder"]
@@ -56,22 +58,31 @@ class Lookups(msgspec.Struct, frozen=True):
     answers: dict[str, str | None]
 
 
-def apply_lookups(db: duckdb.DuckDBPyConnection, load_id: int, lookups: Lookups) -> None:
-    """Runs inside the merge's transaction, where incoming_dois holds the works that arrived."""
-    asked = list(lookups.answers)
-    answered = "kind = ? AND doi IN (SELECT unnest(?::VARCHAR[]) UNION ALL FROM incoming_dois)"
-    overwrite(db, LOOKUPS, load_id, answered, lookups.kind, asked)
+def lookup_patches(db: duckdb.DuckDBPyConnection, load_id: int, lookups: Lookups) -> list[Patch]:
+    """The temporary table `harvested` holds the works that arrived."""
     db.execute(
         """
-        INSERT INTO ops.lookups
-        SELECT ?, doi,
+        CREATE OR REPLACE TEMP TABLE answers AS
+        SELECT ? AS kind, doi,
             CASE WHEN found IS NULL THEN 'not_in_crossref'
-                 WHEN found = doi THEN 'loaded' ELSE 'alias' END,
-            found, make_timestamp(?::BIGINT * 1000000), ?
+                 WHEN found = doi THEN 'loaded' ELSE 'alias' END AS outcome,
+            found AS resolved_doi, make_timestamp(?::BIGINT * 1000000) AS checked_at, ? AS load_id
         FROM (SELECT unnest(?::VARCHAR[]) AS doi, unnest(?::VARCHAR[]) AS found)
         """,
-        [lookups.kind, lookups.checked_at, load_id, asked, list(lookups.answers.values())],
+        [
+            lookups.kind,
+            lookups.checked_at,
+            load_id,
+            [*lookups.answers],
+            [*lookups.answers.values()],
+        ],
     )
+    answered = f"kind = '{lookups.kind}' AND doi IN (SELECT doi FROM answers UNION FROM harvested)"
+    dropped = stored(db, f"SELECT kind, doi FROM ops.lookups WHERE {answered}")
+    return [
+        Patch(OVERWRITTEN, added=stored(db, overwritten_rows(LOOKUPS, load_id, answered))),
+        Patch(LOOKUPS, LOOKUPS.key, dropped, stored(db, "FROM answers")),
+    ]
 
 
 def cited_and_lacking(db: duckdb.DuckDBPyConnection) -> Iterator[str]:
@@ -88,7 +99,8 @@ def funders_to_ask_for(db: duckdb.DuckDBPyConnection) -> list[str]:
 
 
 def absent(db: duckdb.DuckDBPyConnection, kind: LookupKind, dois: list[str]) -> set[str]:
-    held = "SELECT doi FROM works" if kind == "work" else "SELECT funder_doi FROM funders"
+    works = "SELECT doi FROM works UNION ALL SELECT alias FROM aliases"
+    held = works if kind == "work" else "SELECT funder_doi FROM funders"
     db.execute(
         f"SELECT doi FROM (SELECT unnest(?::VARCHAR[]) AS doi) WHERE doi NOT IN ({held})", [dois]
     )

@@ -5,10 +5,14 @@ from pathlib import Path
 import duckdb
 
 from crossduck.warehouse.condition import QUERY_ERRORS, bad_condition, checked_condition
-from crossduck.warehouse.merge.merging import delete_works, note_replaced
-from crossduck.warehouse.merge.overwriting import overwrite
+from crossduck.warehouse.merge.overwriting import overwritten_rows
+from crossduck.warehouse.merge.patch import Patch, stored
+from crossduck.warehouse.merge.plan import replaced_versions
+from crossduck.warehouse.merge.write import Write, versions
 from crossduck.warehouse.queries import count, write_parquet
 from crossduck.warehouse.tables import FEED_WORKS, WORK_TABLES
+from crossduck.warehouse.tables.history import OVERWRITTEN
+from crossduck.warehouse.tables.ops import REMOVALS, WORK_SOURCES
 
 
 def preview_matches(db: duckdb.DuckDBPyConnection, where: str) -> tuple[int, list[str]]:
@@ -26,19 +30,24 @@ def write_matches(db: duckdb.DuckDBPyConnection, where: str, target: Path) -> in
     return write_parquet(db, query, target)
 
 
-def remove_works(db: duckdb.DuckDBPyConnection, listed: str, load_id: int) -> int:
-    """Remove those works of the relation `listed` that the attached warehouse has."""
-    removed = count(
-        db,
-        "CREATE OR REPLACE TEMP TABLE removed AS "
-        f"SELECT doi FROM works WHERE doi IN (SELECT doi FROM {listed})",
+def plan_removal(write: Write, listed: str) -> int:
+    """Of those works of the relation `listed` that the warehouse in use has. Give their number."""
+    db, load_id = write.db, write.entry.load_id
+    columns = "doi, first_load_id, indexed_at"
+    removed = stored(db, f"SELECT {columns} FROM works SEMI JOIN {listed} USING (doi)")
+    in_feeds = f"doi IN (SELECT doi FROM {listed})"
+    write.patches += [
+        Patch(OVERWRITTEN, added=stored(db, overwritten_rows(FEED_WORKS, load_id, in_feeds))),
+        Patch(FEED_WORKS, dropped=listed),
+    ]
+    if not removed:
+        return 0
+    write.patches += [
+        replaced_versions(db, removed, load_id),
+        Patch(REMOVALS, added=f"(SELECT {load_id} AS load_id, doi, indexed_at FROM {removed})"),
+        *(Patch(table, dropped=removed) for table in (*WORK_TABLES, WORK_SOURCES)),
+    ]
+    write.versions = versions(
+        f"SELECT doi, first_load_id AS old_first_load_id, true AS is_rewritten FROM {removed}"
     )
-    note_replaced(db, "(FROM removed)", load_id)
-    delete_works(db, "(FROM removed)", [*(t.name for t in WORK_TABLES), "ops.work_sources"])
-    remove_from_feeds(db, "removed", load_id)
-    db.execute(f"INSERT INTO ops.reversals SELECT {load_id}, doi, 'removed' FROM removed")
-    return removed
-
-
-def remove_from_feeds(db: duckdb.DuckDBPyConnection, listed: str, load_id: int) -> None:
-    overwrite(db, FEED_WORKS, load_id, f"doi IN (SELECT doi FROM {listed})")
+    return count(db, f"SELECT count(*) FROM {removed}")

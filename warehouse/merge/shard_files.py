@@ -13,6 +13,7 @@ from crossduck.core.home import Home
 from crossduck.warehouse.history.check_result import CheckResult
 from crossduck.warehouse.history.journal_entry import RawFile
 from crossduck.warehouse.sqltext import exact_path, literal
+from crossduck.warehouse.storage.publishing import SUCCESSOR
 
 RESULT_FILE = "result.json"
 # Beside the data tables: one row for each work in the shard, and the records set aside.
@@ -20,8 +21,6 @@ VERSIONS = "versions"
 QUARANTINE = "quarantine"
 # Ends the folder names of a sync's or fetch's shards. Only the very next one can reuse them.
 HARVESTED = "-harvested"
-# The name under which the draft is attached.
-DRAFT = "draft"
 _KEEP_SECONDS = 7 * 24 * 3600
 
 
@@ -99,7 +98,7 @@ def save_result(shard: Shard) -> None:
 def table_scan(shards: Sequence[Shard], name: str) -> str | None:
     """SQL for a work table's rows, which a large load has all moved into its draft."""
     if numbers := [shard.number for shard in shards if name in shard.drafted]:
-        return f"(FROM {DRAFT}.draft_{name} WHERE shard IN (SELECT unnest({numbers})))"
+        return f"(FROM {SUCCESSOR}.{name} WHERE shard IN (SELECT unnest({numbers})))"
     return parquet_scan(shards, name)
 
 

@@ -14,22 +14,15 @@ from crossduck.core.messages import log
 from crossduck.core.settings import read_settings
 from crossduck.warehouse.queries import count
 from crossduck.warehouse.sqltext import literal
-from crossduck.warehouse.storage import file_holders, migrations
+from crossduck.warehouse.storage import file_holders
 from crossduck.warehouse.storage.file_holders import CATALOG, POLL_SECONDS, HeldError
+from crossduck.warehouse.upgrades.overlay import create_overlay
+from crossduck.warehouse.upgrades.stamps import read_stamp
 
 
 def open_reader(home: Home) -> duckdb.DuckDBPyConnection:
     """A read-only connection that sees the latest load, and goes on seeing just that."""
     require_warehouse(home)
-    db = _wait_for_snapshot(home)
-    try:
-        if migrations.is_current(db, home):
-            return db
-    except BaseException:
-        db.close()
-        raise
-    db.close()
-    _upgrade(home)
     return _wait_for_snapshot(home)
 
 
@@ -61,8 +54,16 @@ def peek_last_load(home: Home) -> int:
     except HeldError:
         return 0
     with db:
-        migrations.stored_format(db, home)
         return last_load_id(db)
+
+
+def is_held_for_writing(home: Home) -> bool:
+    try:
+        if home.database.exists():
+            _snapshot(home).close()
+    except HeldError:
+        return True
+    return False
 
 
 def last_load_id(db: duckdb.DuckDBPyConnection) -> int:
@@ -104,9 +105,7 @@ def _snapshot(home: Home) -> duckdb.DuckDBPyConnection:
                 if db.execute("SELECT current_database()").fetchall() != [(CATALOG,)]:
                     spill = os.path.join(tempfile.gettempdir(), name)
                     db.execute(f"SET temp_directory = {literal(spill)}")
-                    file_holders.attach(db, home.database, read_only=True)
-                    # With `memory` gone, cursors start in the warehouse as well.
-                    db.execute(f"USE {CATALOG}; DETACH memory")
+                    _attach(db, home)
             except BaseException:
                 db.close()
                 raise
@@ -115,11 +114,11 @@ def _snapshot(home: Home) -> duckdb.DuckDBPyConnection:
             db.close()
 
 
-def _upgrade(home: Home) -> None:
-    from crossduck.core.home_lock import home_lock
-    from crossduck.warehouse.storage.writing import workspace, writing
-
-    log.info("Upgrading the tables and views in %s.", home.root)
-    settings = read_settings(home)
-    with home_lock(home), workspace(home, settings) as db, writing(db, home, settings):
-        pass
+def _attach(db: duckdb.DuckDBPyConnection, home: Home) -> None:
+    file_holders.attach(db, home.database, read_only=True)
+    if not (stamp := read_stamp(db, home, CATALOG)).is_as_declared:
+        db.execute(f"ALTER DATABASE {CATALOG} SET ALIAS TO held")
+        db.execute(f"ATTACH ':memory:' AS {CATALOG}; USE {CATALOG}")
+        create_overlay(db, "held", stamp)
+    # With `memory` gone, cursors start in the warehouse as well.
+    db.execute(f"USE {CATALOG}; DETACH memory")

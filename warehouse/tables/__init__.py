@@ -2,6 +2,7 @@
 
 from crossduck.warehouse.tables import grants, history, ops, people, publishing, scholarship
 from crossduck.warehouse.tables.declaration import Column, Table
+from crossduck.warehouse.tables.derived import DERIVED_TABLES, SET_ASIDE
 from crossduck.warehouse.tables.funder_registry import FUNDER_REGISTRY
 from crossduck.warehouse.tables.harvest import FEED_WORKS, HARVEST_OPS_TABLES
 from crossduck.warehouse.tables.retraction_watch import RETRACTION_WATCH
@@ -11,10 +12,12 @@ from crossduck.warehouse.tables.works import WORKS
 __all__ = [
     "CHILD_TABLES",
     "DATA_TABLES",
+    "DERIVED_TABLES",
     "FEED_WORKS",
     "HARVEST_OPS_TABLES",
     "OPS_TABLES",
     "REGISTRY_TABLES",
+    "STORED_TABLES",
     "TABLES",
     "WORK_TABLES",
     "Column",
@@ -73,6 +76,8 @@ OPS_TABLES = (
     ops.REGISTRY_SOURCES,
     ops.REPLACED,
     ops.REVERSALS,
+    ops.REMOVALS,
+    SET_ASIDE,
     history.CHANGES,
     history.OVERWRITTEN,
     *HARVEST_OPS_TABLES,
@@ -80,3 +85,4 @@ OPS_TABLES = (
     ops.FORMAT,
 )
 TABLES = {table.name: table for table in (*DATA_TABLES, *OPS_TABLES)}
+STORED_TABLES = (*TABLES.values(), *DERIVED_TABLES)

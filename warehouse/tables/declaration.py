@@ -1,6 +1,9 @@
 """How a table is declared, and the columns that many tables share."""
 
+import json
 from dataclasses import dataclass, replace
+
+from crossduck.warehouse.sqltext import identifier, literal
 
 TEXT = "VARCHAR"
 TEXTS = "VARCHAR[]"
@@ -36,8 +39,7 @@ class Table:
     parent: str | None = "works"
     # What `status` calls one row of a registry.
     noun: str = "row"
-    # For a registry that is published whole: the column whose greatest value dates a file. The
-    # table then holds the rows of the newest file alone.
+    # For a registry that is published whole: the column whose greatest value dates a file.
     edition: str | None = None
     # An export that chooses works cuts a table by the work that each row belongs to. Without a
     # parent, that is the column named here, whose work need not be loaded. A table with neither
@@ -56,6 +58,22 @@ class Table:
     @property
     def column_names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    @property
+    def column_list(self) -> str:
+        """For SQL that must leave out the columns which a user has added."""
+        return ", ".join(map(identifier, self.column_names))
+
+    @property
+    def no_rows(self) -> str:
+        columns = ", ".join(f"NULL::{c.type} AS {identifier(c.name)}" for c in self.columns)
+        return f"SELECT {columns} LIMIT 0"
+
+    @property
+    def from_json(self) -> str:
+        """A SELECT clause for rows that are kept as JSON in a column `content`."""
+        shape = json.dumps({column.name: column.type for column in self.columns})
+        return f"SELECT unnest(from_json(content, {literal(shape)}))"
 
     def paths(self, column: Column) -> list[str]:
         """A column's full JSON paths."""

@@ -62,5 +62,13 @@ FEED_WINDOWS = Table(
     ),
 )
 
+FEED_DEPARTURES = Table(
+    "ops.feed_departures",
+    "Works that a feed brought and holds no more. It still takes their new versions.",
+    key=("feed", "doi"),
+    parent=None,
+    columns=(_FEED, DOI, Column("load_id", INTEGER, "The load in which it first left the feed.")),
+)
+
 # Tables in ops that harvest.py fills inside a merge, and so a rebuild makes again.
-HARVEST_OPS_TABLES: tuple[Table, ...] = (FEED_CHECKPOINTS, FEED_WINDOWS, LOOKUPS)
+HARVEST_OPS_TABLES = (FEED_CHECKPOINTS, FEED_WINDOWS, FEED_DEPARTURES, LOOKUPS)

@@ -8,7 +8,7 @@ CHANGES = Table(
     key=("load_id", "doi", "change"),
     parent=None,
     columns=(
-        Column("load_id", INTEGER, "The load, removal or undo; joins to ops.loads."),
+        Column("load_id", INTEGER, "The load, removal, undo or upgrade; joins to ops.loads."),
         Column("doi", TEXT, "The work. One whose status changed need not be in works."),
         Column(
             "change",
@@ -30,7 +30,7 @@ CHANGES = Table(
 
 OVERWRITTEN = Table(
     "ops.overwritten",
-    "The rows of feeds and look-ups that each load deleted, so that undo can bring them back.",
+    "Internal. The rows of feeds and look-ups that each load deleted, for undo.",
     key=("load_id", "table_name", "content"),
     parent=None,
     columns=(

@@ -18,6 +18,7 @@ _LOCATION = (
     Column("member", TEXT, "The path inside the file, when that is an archive."),
     Column("record_number", BIGINT, "The line in JSON lines, otherwise the item, from 1."),
 )
+_RULES = Column("rules", INTEGER, "The number of the rules that cleaned it; null before 1.")
 
 COUNTS = {
     "records_read": "Records found in the input.",
@@ -30,19 +31,23 @@ COUNTS = {
     "works_citation_count_only": "Works of which only the citation count changed.",
     "works_unchanged": "Works with the same content. Their indexed_at may have moved on.",
     "works_older": "Works left alone because the warehouse's version wins.",
-    "works_removed": "Works that a removal or an undo took out.",
+    "works_still_removed": "Removed works that a plain sync met unchanged, and left out.",
+    "works_removed": "Works that a removal, an undo or an upgrade took out.",
     "works_restored": "Works that an undo put back to an earlier version.",
     "registry_rows_changed": "Rows that it changed in registries, such as funders.",
+    "registry_rows_removed": "Those of them that a whole edition lacked, and so deleted.",
+    "partial_editions": "Files of a registry that were no whole edition, and deleted nothing.",
+    "outdated_editions": "Files of a registry that were older editions, and changed nothing.",
 }
 
 LOADS = Table(
     "ops.loads",
-    "Every load, removal, undo and compaction, whether or not it went through.",
+    "Every load, removal, undo, upgrade and compaction, whether or not it went through.",
     key=("load_id",),
     parent=None,
     columns=(
         Column("load_id", INTEGER, "Counts up from 1."),
-        Column("command", TEXT, "load, fetch, sync, remove, undo or compact."),
+        Column("command", TEXT, "load, fetch, sync, remove, undo, upgrade or compact."),
         Column("status", TEXT, "loaded, blocked, failed or undone."),
         Column("started_at", TIMESTAMP, "When it began. UTC."),
         Column("finished_at", TIMESTAMP, "When its outcome was settled. UTC."),
@@ -72,7 +77,7 @@ RAW_FILES = Table(
 
 WORK_SOURCES = Table(
     "ops.work_sources",
-    "The raw record behind each row of works, and what the merge compares.",
+    "Internal. The raw record behind each work, and what the merge compares.",
     key=("doi",),
     parent=None,
     columns=(
@@ -82,24 +87,30 @@ WORK_SOURCES = Table(
         Column("reference_rows", INTEGER, "Its rows in work_references."),
         Column("funder_rows", INTEGER, "Its rows in work_funders."),
         Column("table_hashes", "UINTEGER[]", "A digest of its rows in each table, for changes."),
+        _RULES,
+        Column("hasher", BIGINT, "The version of the hash function behind its digests."),
+        Column(
+            "record_hash", "BLOB", "Digest of its raw record, less indexing and citation count."
+        ),
     ),
 )
 
 REGISTRY_SOURCES = Table(
     "ops.registry_sources",
-    "The raw record behind each row of a registry, such as funders.",
+    "Internal. The raw record behind each row of a registry, such as funders.",
     key=("table_name", "record_key"),
     parent=None,
     columns=(
         Column("table_name", TEXT, "The registry's table."),
         Column("record_key", TEXT, "The row's key, as text."),
         *_LOCATION,
+        _RULES,
     ),
 )
 
 REPLACED = Table(
     "ops.replaced",
-    "The versions that each load replaced, so that undo can bring them back.",
+    "Internal. The versions that each load replaced, so that undo can bring them back.",
     key=("load_id", "doi"),
     parent=None,
     columns=(
@@ -113,10 +124,18 @@ REPLACED = Table(
 
 REVERSALS = Table(
     "ops.reversals",
-    "Works that a removal or an undo took out or put back; export --since-load reads it.",
+    "Internal. Works that went, or came back in an earlier version; export --since-load reads it.",
     key=("load_id", "doi"),
     parent=None,
     columns=(_LOAD, _DOI, Column("event", TEXT, "removed or restored.")),
+)
+
+REMOVALS = Table(
+    "ops.removals",
+    "Internal. The versions that removals took out, which a plain sync does not bring back.",
+    key=("load_id", "doi"),
+    parent=None,
+    columns=(_LOAD, _DOI, Column("indexed_at", TIMESTAMP, "The version's index time. UTC.")),
 )
 
 CHECKS = Table(
@@ -184,23 +203,27 @@ ODD_VALUES = Table(
 
 DERIVED = Table(
     "ops.derived",
-    "How far each derived table has followed the tables that it is made from.",
+    "Internal. What each derived table was made by. Its rows commit with those of its inputs.",
     key=("table_name",),
     parent=None,
     columns=(
         Column("table_name", TEXT, "The derived table."),
-        Column("load_id", INTEGER, "The last load before it was refreshed."),
-        Column("registries", TEXT, "A digest of the registries that it was made from."),
+        Column("code", INTEGER, "The number of its code."),
+        Column("settings", TEXT, "The settings that it depends on."),
     ),
 )
 
 FORMAT = Table(
     "ops.format",
-    "One row: the version of the home's format.",
+    "Internal. One row: what made this file.",
     key=("version",),
     parent=None,
     columns=(
-        Column("version", INTEGER, "A newer crossduck migrates it; an older one refuses."),
+        Column("version", INTEGER, "A newer crossduck upgrades it; an older one refuses."),
         Column("declarations", TEXT, "A digest of the tables and views that it was given."),
+        Column("rules", INTEGER, "The number of the rules that all rows got, as far as raw/ went."),
+        Column("objects", TEXTS, "The tables, views and macros that are not a user's."),
+        Column("comments", TEXTS, "Digests of the comments that are not a user's."),
+        Column("predecessor", TEXT, "The state of the file whose name this one took."),
     ),
 )

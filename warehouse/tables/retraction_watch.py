@@ -19,6 +19,7 @@ RETRACTION_WATCH = Table(
     parent=None,
     about="doi",
     noun="Retraction Watch row",
+    edition="record_id",
     columns=(
         Column("record_id", BIGINT, "Retraction Watch's Record ID."),
         *with_raw(Column("doi", TEXT, "The affected work; null when it has no DOI.")),

@@ -28,7 +28,7 @@ ORGANIZATION_COLUMNS = (
 
 ROR_RECORDS = Table(
     "ror_records",
-    "The records of the newest ROR dump loaded. Query organizations, which adds ancestors.",
+    "ROR's records as loaded. Query organizations, which adds ancestors.",
     key=("ror_id",),
     parent=None,
     noun="ROR organisation",

@@ -14,7 +14,6 @@ __all__ = ["MACROS", "VIEWS", "Macro", "view_query"]
 # its first key column is the DOI of the work that the row belongs to.
 VIEWS: tuple[Table, ...] = (
     citations.MENDED_DOIS,
-    citations.ALIASES,
     citations.REFERENCE_LINKS,
     AFFILIATIONS,
     citations.CITATIONS,

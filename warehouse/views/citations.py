@@ -30,15 +30,6 @@ MENDED_DOIS = Table(
     ),
 )
 
-ALIASES = Table(
-    "aliases",
-    "DOIs that lead to a loaded work under another DOI, through any number of steps.",
-    key=("alias",),
-    parent=None,
-    about="doi",
-    columns=(Column("alias", TEXT, "The other DOI."), DOI),
-)
-
 REFERENCE_LINKS = Table(
     "reference_links",
     "One row for each reference that names a work, repeats and the work itself included. A "

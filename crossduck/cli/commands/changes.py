@@ -5,9 +5,8 @@ from typing import Annotated
 import typer
 
 from crossduck.cli import terminal
-from crossduck.cli.commands.options import HomeOption
+from crossduck.cli.commands.options import HomeOption, home_to_read
 from crossduck.cli.commands.query import Format, sql
-from crossduck.core.home import Home
 
 _ROWS_FOR_PEOPLE = 200
 
@@ -39,7 +38,7 @@ def changes(
     from crossduck.outputs.answers import load_changes
     from crossduck.warehouse.storage.snapshot import snapshot
 
-    located = Home.locate(home)
+    located = home_to_read(home)
     # Held throughout, so that the counts and the rows are of one state.
     with snapshot(located) as db:
         condition, loads = load_changes.chosen_changes(db, located, since_load, feed)

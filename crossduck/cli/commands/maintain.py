@@ -47,7 +47,7 @@ def undo(
     """Take back a load: drop what it brought and restore what it replaced."""
     from crossduck.flows.runtime.startup import ready_to_load
     from crossduck.warehouse.history.journal import pending_ids, read_entries
-    from crossduck.warehouse.history.undoable import require_undoable
+    from crossduck.warehouse.replays.undoable import require_undoable
     from crossduck.warehouse.storage.access import require_warehouse
 
     located = Home.locate(home)

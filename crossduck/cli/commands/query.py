@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from crossduck.cli.commands.options import HomeOption
+from crossduck.cli.commands.options import HomeOption, home_to_read
 from crossduck.core.errors import CrossduckError, UsageError
-from crossduck.core.home import Home
 from crossduck.core.messages import printable
 from crossduck.core.text import as_text
 
@@ -52,7 +51,7 @@ def sql(
         raise UsageError("--exact applies only to CSV. Add --format csv, or leave it out.")
     if query == "-":
         query = as_text(sys.stdin.buffer.read(), "The query")
-    with snapshot(Home.locate(home)) as db:
+    with snapshot(home_to_read(home)) as db:
         print_result(db, checked_query(db, query), output, exact=exact)
 
 
@@ -84,7 +83,7 @@ def show(
     from crossduck.warehouse.storage.snapshot import snapshot
 
     readings = doi_readings(doi)
-    with snapshot(Home.locate(home)) as db:
+    with snapshot(home_to_read(home)) as db:
         record = find_work(db, readings)
     _stream(["\n".join(work_lines(record)) + "\n"])
 

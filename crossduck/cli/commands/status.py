@@ -6,7 +6,7 @@ import typer
 
 from crossduck.cli import terminal
 from crossduck.cli.commands.feeds import describe_feed
-from crossduck.cli.commands.options import HomeOption
+from crossduck.cli.commands.options import HomeOption, home_to_read
 from crossduck.cli.commands.watches import describe_watches
 from crossduck.cli.summary import describe_counts, describe_size
 from crossduck.core.home import Home
@@ -30,7 +30,7 @@ _COUNTED = {
 
 
 def status(home: HomeOption = None) -> None:
-    """Show the warehouse, recent loads, feeds and watches. Exits 1 when one needs attention."""
+    """Show the warehouse, recent loads, feeds and watches. Exits 1 when any needs attention."""
     from contextlib import nullcontext
 
     from crossduck.core.settings import read_settings
@@ -40,13 +40,14 @@ def status(home: HomeOption = None) -> None:
     from crossduck.warehouse.history.journal import require_database
     from crossduck.warehouse.storage.access import reading
 
-    located = Home.locate(home)
+    located = home_to_read(home)
     settings = read_settings(located)
     require_database(located)
     # Feeds have a state to report before anything has been loaded.
     is_empty = bool(settings.feeds or settings.watches) and not located.database.exists()
     with nullcontext() if is_empty else reading(located) as db:
         lines = _overview(located, db) if db else [f"Nothing is loaded in {located.root} yet."]
+        stale = db and _staleness(located, db)
         feeds = feed_statuses(located, settings, db, next_due)
     if loads := _recent_loads(located):
         lines += ["", "Recent loads", *loads]
@@ -57,8 +58,10 @@ def status(home: HomeOption = None) -> None:
         lines += ["", "Watches", *watches]
     if unsent := settings.notify and alert_problem(located):
         lines += ["", f"PROBLEM: {unsent}"]
+    if stale:
+        lines += ["", f"PROBLEM: {stale}"]
     terminal.result("\n".join(lines))
-    if any(feed.problem for feed in feeds) or has_watch_problem or unsent:
+    if any(feed.problem for feed in feeds) or has_watch_problem or unsent or stale:
         raise typer.Exit(1)
 
 
@@ -82,6 +85,22 @@ def _overview(home: Home, db: "duckdb.DuckDBPyConnection") -> list[str]:
     if since := suggested_since(db):
         lines.append(f"To carry on from the loaded files, give a feed --since {since}")
     return lines + _about_ror(db)
+
+
+def _staleness(home: Home, db: "duckdb.DuckDBPyConnection") -> str | None:
+    from crossduck.warehouse.replays.staleness import older_cleaning, staleness_of
+
+    stale, (works, rows) = staleness_of(db, home), older_cleaning(db)
+    if not (works or rows or stale.rows):
+        advice = "Derived tables are an earlier release's. Run `crossduck rebuild`."
+        return advice if stale.derived_tables else None
+    older = counted(works, "work") + (f" and {counted(rows, 'registry row')}" if rows else "")
+    if stale.rows:
+        return f"Older cleaning: {older}. Run `crossduck rebuild` to bring them up to date."
+    return (
+        f"Older cleaning: {older}, which the upgrade could not make again. Put back the files "
+        "that `crossduck rebuild` names and run it, or load those records again."
+    )
 
 
 def _about_ror(db: "duckdb.DuckDBPyConnection") -> list[str]:

@@ -7,7 +7,7 @@ import typer
 from crossduck.cli import terminal
 from crossduck.cli.commands import query as query_commands
 from crossduck.cli.commands.feeds import labelled
-from crossduck.cli.commands.options import HomeOption
+from crossduck.cli.commands.options import HomeOption, home_to_read
 from crossduck.cli.commands.query import Format
 from crossduck.core.home import Home
 
@@ -40,7 +40,7 @@ def add(
     from crossduck.outputs.notify.watches import add_watch
 
     addresses = notify[0] if notify and len(notify) == 1 else notify
-    add_watch(Home.locate(home), name, Watch(query, addresses))
+    add_watch(home_to_read(home), name, Watch(query, addresses))
     terminal.result(f"Added watch {name}. After each load, its new rows are sent.")
 
 

@@ -1,31 +1,15 @@
 """ROR's records, each with all the organisations above it."""
 
-import duckdb
+from crossduck.derived.job import Job
+from crossduck.warehouse.merge.patch import Patch, stored
+from crossduck.warehouse.tables.derived import ORGANIZATIONS
 
-from crossduck.warehouse.derived.declaration import Derived
-from crossduck.warehouse.tables.declaration import TEXTS, Column, Table
-from crossduck.warehouse.tables.ror import ORGANIZATION_COLUMNS, ROR_RECORDS
-
-ORGANIZATIONS = Table(
-    "organizations",
-    "Organisations and funders: one row for each ROR record, filled by loading ROR's dump.",
-    key=("ror_id",),
-    parent=None,
-    columns=(
-        *ORGANIZATION_COLUMNS,
-        Column(
-            "ancestor_ids", TEXTS, "All organisations above it, nearest first; null at the top."
-        ),
-    ),
-)
 # Ends the walk where the registry's parents form a ring.
 _DEEPEST = 20
 
 
-def _refresh(db: duckdb.DuckDBPyConnection, works: str) -> None:
-    db.execute(
-        f"""
-        INSERT INTO organizations BY NAME
+def add_ancestors(job: Job) -> list[Patch]:
+    query = f"""
         WITH RECURSIVE parents AS (SELECT ror_id, unnest(parent_ids) AS parent FROM ror_records),
         above AS (
             SELECT ror_id, parent AS ancestor, 1 AS steps FROM parents
@@ -45,8 +29,5 @@ def _refresh(db: duckdb.DuckDBPyConnection, works: str) -> None:
             FROM nearest GROUP BY ror_id
         ) USING (ror_id)
         ORDER BY ror_id
-        """
-    )
-
-
-DERIVED = Derived(ORGANIZATIONS, (ROR_RECORDS,), _refresh)
+    """
+    return [Patch(ORGANIZATIONS, added=stored(job.db, query))]

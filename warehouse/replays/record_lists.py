@@ -10,9 +10,12 @@ import duckdb
 
 from crossduck.core.errors import CrossduckError
 from crossduck.warehouse.history.journal_entry import RawFile
-from crossduck.warehouse.merge.merging import LOCATION
+from crossduck.warehouse.merge.patch import Patch, stored
+from crossduck.warehouse.merge.plan import LOCATION
+from crossduck.warehouse.merge.set_aside import HELD_WORKS
 from crossduck.warehouse.queries import count, write_parquet
 from crossduck.warehouse.tables import REGISTRY_TABLES
+from crossduck.warehouse.tables.works import WORKS
 
 COLUMNS = "table_name, record_key, raw_sha256, member, record_number, first_load_id, load_id"
 
@@ -21,7 +24,7 @@ def in_use() -> str:
     """A query for the record list of every row in the attached warehouse."""
     parts = [
         f"SELECT 'works' AS table_name, doi AS record_key, {LOCATION}, first_load_id, load_id "
-        "FROM works JOIN ops.work_sources USING (doi)"
+        f"FROM {HELD_WORKS} JOIN ops.work_sources USING (doi)"
     ]
     parts += [
         f"SELECT table_name, record_key, {LOCATION}, NULL, load_id FROM {table.name} "
@@ -50,20 +53,20 @@ def open_record_list(db: duckdb.DuckDBPyConnection, query: str) -> None:
     )
 
 
-def write_places(db: duckdb.DuckDBPyConnection, path: Path) -> None:
-    """Where the open list's records lie, for the workers that read them."""
+def write_places(db: duckdb.DuckDBPyConnection, listed: str, path: Path) -> None:
+    """Where a record list's records lie, for the workers that read them."""
     places = "raw_sha256, coalesce(member, '') AS member, record_number"
-    write_parquet(db, f"SELECT {places} FROM temp.record_list ORDER BY ALL", path)
+    write_parquet(db, f"SELECT {places} FROM {listed} ORDER BY ALL", path)
 
 
-def listed_files(db: duckdb.DuckDBPyConnection, known: Collection[RawFile]) -> list[RawFile]:
-    """The files that hold the record list's records. A member is skipped only if always skipped."""
-    needed = {
-        sha for (sha,) in db.execute("SELECT DISTINCT raw_sha256 FROM record_list").fetchall()
-    }
+def listed_files(
+    db: duckdb.DuckDBPyConnection, listed: str, known: Collection[RawFile]
+) -> list[RawFile]:
+    """The files that hold a record list's records. A member is skipped only if always skipped."""
+    needed = db.execute(f"SELECT DISTINCT raw_sha256 FROM {listed} ORDER BY ALL").fetchall()
     best_last = sorted(known, key=lambda file: (-len(file.skipped_members), file.copied))
     by_checksum = {file.sha256: file for file in best_last}
-    return [by_checksum[sha] for sha in sorted(needed)]
+    return [by_checksum[sha256] for (sha256,) in needed]
 
 
 class Picked:
@@ -90,20 +93,22 @@ class Picked:
         return number in self._numbers
 
 
-def restore_load_ids(db: duckdb.DuckDBPyConnection) -> None:
-    """After the record list's records have been merged into an empty warehouse."""
-    restored = count(
-        db,
-        "UPDATE works SET first_load_id = l.first_load_id, load_id = l.load_id "
-        "FROM record_list AS l WHERE l.table_name = 'works' AND l.record_key = works.doi",
-    )
-    for table in REGISTRY_TABLES.values():
-        restored += count(
+def listed_load_ids(db: duckdb.DuckDBPyConnection, listed: str) -> list[Patch]:
+    """For a load of a record list's records into an empty warehouse, once it is planned."""
+    tables = {WORKS: "kept"} | {table: f"kept_{name}" for name, table in REGISTRY_TABLES.items()}
+    patches, found = [], 0
+    for table, kept in tables.items():
+        (key,) = table.key
+        columns = tuple(name for name in table.column_names if name.endswith("load_id"))
+        rows = stored(
             db,
-            f"UPDATE {table.name} SET load_id = l.load_id FROM record_list AS l "
-            f"WHERE l.table_name = '{table.name}' AND l.record_key = {table.key[0]}::VARCHAR",
+            f"SELECT k.{key}, l.{', l.'.join(columns)} FROM {kept} AS k JOIN {listed} AS l "
+            f"ON l.table_name = '{table.name}' AND l.record_key = k.{key}::VARCHAR",
         )
-    if missing := count(db, "SELECT count(*) FROM record_list") - restored:
+        found += count(db, f"SELECT count(*) FROM {rows}") if rows else 0
+        patches.append(Patch(table, table.key, updated=rows, updated_columns=columns))
+    if missing := count(db, f"SELECT count(*) FROM {listed}") - found:
         raise CrossduckError(
             f"{missing:,} records are not where the journal says. No table changed."
         )
+    return patches

@@ -7,8 +7,6 @@ from crossduck.core.errors import CrossduckError
 from crossduck.warehouse.history.journal import standing_entries
 from crossduck.warehouse.history.journal_entry import Entry
 from crossduck.warehouse.history.recording import fingerprint
-from crossduck.warehouse.tables.funder_registry import FUNDER_REGISTRY
-from crossduck.warehouse.tables.retraction_watch import RETRACTION_WATCH
 
 
 def require_undoable(entries: Sequence[Entry], load_id: int) -> Entry:
@@ -22,6 +20,8 @@ def require_undoable(entries: Sequence[Entry], load_id: int) -> Entry:
         )
     elif entry.request.command == "undo":
         reason = "it is an undo itself. Load the files again instead"
+    elif entry.request.command == "upgrade":
+        reason = "it is an upgrade, and this release cleans records in no other way"
     elif entry.request.command == "compact":
         reason = "it is a compaction, which changed no table and whose deletions are final"
     elif undo := next((other for other in later if other.undoes == load_id), None):
@@ -44,14 +44,10 @@ class Reach:
     # The works that the loads from load_id to this one brought or replaced.
     last_load_id: int
     registries: list[str]
-    has_harvest: bool
 
 
 def reach_of(entries: Sequence[Entry], load_id: int) -> Reach:
     entry = entries[load_id - 1]
-    if entry.request.command == "remove":
-        has_feeds = any("feed" in (other.request.harvest or {}) for other in entries[:load_id])
-        return Reach(load_id, load_id, [], has_feeds)
     # A later load of the same input stops being a repeat, and wins ties with those in between.
     repeats = (
         other.load_id
@@ -59,12 +55,4 @@ def reach_of(entries: Sequence[Entry], load_id: int) -> Reach:
         if other.load_id > load_id and fingerprint(other.request) == fingerprint(entry.request)
     )
     last = next(repeats, load_id) if entry.request.files else load_id
-    return Reach(load_id, last, registries_of(entry), entry.request.harvest is not None)
-
-
-def registries_of(entry: Entry) -> list[str]:
-    """The registries of which a load may hold records. Format 1 did not name them."""
-    works = sum(number for name, number in entry.counts.items() if name.startswith("works_"))
-    if entry.registries or entry.counts.get("records_kept", 0) <= works:
-        return entry.registries
-    return [FUNDER_REGISTRY.name, RETRACTION_WATCH.name]
+    return Reach(load_id, last, entry.registries)

@@ -1,22 +1,25 @@
 """Creating the declared tables and views, with their descriptions as comments."""
 
-import hashlib
-
 import duckdb
 
-from crossduck.warehouse.derived import DERIVED_TABLES
+from crossduck.warehouse.rules import RULES
+from crossduck.warehouse.schema.stamp import write_stamp
 from crossduck.warehouse.sqltext import identifier, literal
-from crossduck.warehouse.tables import TABLES, Table
+from crossduck.warehouse.tables import STORED_TABLES, Table
 from crossduck.warehouse.views import MACROS, VIEWS, view_query
 
-STORED_TABLES = (*TABLES.values(), *DERIVED_TABLES)
 # Text that seldom repeats is smaller, and written faster, with zstd than with a dictionary.
 _UNREPEATED = {"abstract", "abstract_raw", "unstructured", "article_title", "key"}
 
 
-def create_tables(
-    db: duckdb.DuckDBPyConnection,
-) -> None:
+def create_warehouse(db: duckdb.DuckDBPyConnection, rules: int = RULES) -> None:
+    """Make whatever is missing of today's objects."""
+    create_tables(db)
+    create_views(db)
+    write_stamp(db, rules)
+
+
+def create_tables(db: duckdb.DuckDBPyConnection) -> None:
     """Also adds the columns that a table lacks.
 
     Keys get no index: it would have to fit in memory. The gate and the merge uphold them.
@@ -37,13 +40,6 @@ def column_definitions(table: Table) -> str:
         + (" USING COMPRESSION zstd" if column.name in _UNREPEATED else "")
         for column in table.columns
     )
-
-
-def declarations_digest() -> str:
-    """Changes with any table, column, view or description."""
-    macros = [macro.sql for macro in MACROS]
-    declared = (STORED_TABLES, VIEWS, [view_query(view.name) for view in VIEWS], macros)
-    return hashlib.sha256(repr(declared).encode()).hexdigest()[:16]
 
 
 def create_views(db: duckdb.DuckDBPyConnection) -> None:

@@ -1,0 +1,1 @@
+"""How each derived table is made. The declarations are in warehouse/tables/derived.py."""
