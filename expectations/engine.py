@@ -7,8 +7,12 @@ report usage, and making one would replace that of a program which calls crossdu
 import gc
 import logging
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -40,10 +44,25 @@ def warm_up() -> None:
         # Whatever matters comes back as an exception or a result.
         logging.getLogger("great_expectations").setLevel(logging.CRITICAL)
         try:
-            import crossduck.expectations.check_digits  # noqa: F401
+            with _statistics_deferred():
+                import crossduck.expectations.check_digits  # noqa: F401
         finally:
             if collecting:
                 gc.enable()
+
+
+@contextmanager
+def _statistics_deferred() -> Iterator[None]:
+    """scipy.stats is a quarter of the import, and only expectations on distributions call it."""
+    scipy = vars(import_module("scipy"))
+    stand_in = ModuleType("scipy.stats")
+    vars(stand_in)["__getattr__"] = lambda name: getattr(import_module("scipy.stats"), name)
+    scipy.setdefault("stats", stand_in)
+    try:
+        yield
+    finally:
+        if scipy["stats"] is stand_in:
+            del scipy["stats"]
 
 
 def validate(frame: "pd.DataFrame", kind: str, kwargs: dict[str, Any], most_rows: int) -> Verdict:

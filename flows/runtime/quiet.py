@@ -76,6 +76,8 @@ def logs_routed() -> Iterator[None]:
 
 
 def inside_run() -> bool:
+    if "prefect.context" not in sys.modules:
+        return False
     from prefect.context import FlowRunContext, TaskRunContext
 
     return bool(FlowRunContext.get() or TaskRunContext.get())

@@ -16,6 +16,7 @@ import uvicorn
 
 from crossduck.flows.runtime.child import end_with_parent
 from crossduck.flows.runtime.doors import guarded
+from crossduck.flows.runtime.empty_history import create_history
 
 _DATABASE = Path("prefect.db")
 # Checking a longer history on every start would cost more than the rest of the start.
@@ -34,12 +35,19 @@ async def main(listener: int, with_ui: bool) -> None:
         gc.enable()
         return made
 
+    def stop() -> None:
+        if not is_imported:
+            os._exit(0)
+        server.should_exit = True
+
     # Starting makes many lasting objects, which the collector would scan again and again.
     gc.disable()
     server = _Server(uvicorn.Config(app, factory=True, access_log=False))
-    end_with_parent(lambda: setattr(server, "should_exit", True))
+    is_imported = False
+    end_with_parent(stop)
     from prefect.server.api.server import create_app
 
+    is_imported = True
     await _prepare_database()
     await server.serve([socket.socket(fileno=listener)])
     os._exit(0)  # All is written down; unloading the modules would take a second more.
@@ -51,6 +59,8 @@ async def _prepare_database() -> None:
 
     existed = _DATABASE.exists()
     try:
+        if not existed:
+            create_history(_DATABASE)
         with closing(sqlite3.connect(_DATABASE)) as db:
             is_small = _DATABASE.stat().st_size <= _CHECKED_BYTES
             if is_small and db.execute("PRAGMA quick_check").fetchone() != ("ok",):

@@ -1,8 +1,10 @@
 """Making Prefect usable: a server found or started, quiet logs, no usage reporting."""
 
 import gc
+import os
 import re
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -42,25 +44,39 @@ def prefect_runtime(
     open_lock_file(home, "server.lock").close()  # An unwritable home fails before any wait.
     with ExitStack() as stack:
         with _collector_paused():
-            import_prefect()
-            from prefect.settings import get_current_settings
-
             own, is_outermost = None, not (_entered.get() or inside_run())
             if is_outermost:
                 stack.enter_context(_turn)
                 stack.callback(_entered.reset, _entered.set(True))
                 stack.enter_context(client_environment())
-                if not get_current_settings().api.url:
-                    own = stack.enter_context(home_server(home, with_ui=with_ui, port=port))
+                own = stack.enter_context(_own_server(home, with_ui, port))
                 stack.enter_context(logs_routed())
                 stack.enter_context(_client_settings(home, own))
             warm_up()
         if is_outermost:
+            from prefect.settings import get_current_settings
+
             # Importing polars makes system calls restart after Ctrl-C, so that no wait would end.
             signal.siginterrupt(signal.SIGINT, True)
             require_server(home, is_own=bool(own))
             stack.enter_context(_lost_server_explained(get_current_settings().api.url or ""))
         yield own
+
+
+@contextmanager
+def _own_server(home: Home, with_ui: bool, port: int | None) -> Iterator[Server | None]:
+    """Only Prefect can tell whether the user names a server, and takes a second to import."""
+    with ExitStack() as stack:
+        is_likely = not (with_ui or "PREFECT_API_URL" in os.environ or "prefect" in sys.modules)
+        early = stack.enter_context(home_server(home)) if is_likely else None
+        import_prefect()
+        from prefect.settings import get_current_settings
+
+        if get_current_settings().api.url:
+            stack.close()
+            yield None
+        else:
+            yield early or stack.enter_context(home_server(home, with_ui=with_ui, port=port))
 
 
 def require_server(home: Home, *, is_own: bool) -> None:
@@ -127,6 +143,7 @@ def _client_settings(home: Home, own: Server | None) -> Iterator[None]:
             **own.client_variables,
             "PREFECT_API_KEY": None,
             "PREFECT_CLIENT_CSRF_SUPPORT_ENABLED": False,
+            "PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED": False,
         }
     with settings.temporary_settings({getattr(settings, name): wanted[name] for name in wanted}):
         drain_senders()  # The sender of events stays tied to the server that it first spoke to.

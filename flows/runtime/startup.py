@@ -27,5 +27,3 @@ def ready_to_load(home: Home, *, rebuilding: bool = False) -> Iterator[None]:
 def _warm_up() -> None:
     importlib.import_module("crossduck.flows.ingest")
     importlib.import_module("crossduck.expectations.gate").warm_up()
-    # Prefect would import it as the flow starts, when nothing else is going on.
-    importlib.import_module("fastapi.encoders")

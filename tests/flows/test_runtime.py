@@ -1,7 +1,6 @@
 """These start real servers, in processes of their own that have never imported Prefect."""
 
 import base64
-import shutil
 import socket
 import sqlite3
 import subprocess
@@ -16,10 +15,11 @@ import pytest
 from crossduck.core.errors import CrossduckError, UsageError
 from crossduck.core.home import Home
 from crossduck.flows.runtime.doors import SIGN_IN_PAGE
+from crossduck.flows.runtime.empty_history import create_history
 from crossduck.flows.runtime.locks import open_lock_file, try_lock
 from crossduck.flows.runtime.server import home_server
 from crossduck.flows.runtime.session import prefect_runtime
-from tests.support.prefect_fixture import assert_all_end, bare_environment, seed_history
+from tests.support.prefect_fixture import assert_all_end, bare_environment
 
 NOTEBOOK = """
 import asyncio, logging, os, sys
@@ -59,15 +59,16 @@ assert get_current_settings().home.name == ".prefect"
 assert not logging.getLogger().handlers and not log.handlers
 """
 HOLD = """
-import sys
+import psutil, sys
 from crossduck.flows.runtime.session import prefect_runtime
 from crossduck.core.home import Home
 from crossduck.core.messages import log
 import logging
 log.addHandler(logging.StreamHandler(sys.stdout))
 log.setLevel(logging.INFO)
-with prefect_runtime(Home.locate("first"), lambda: print("spawned", flush=True)):
+with prefect_runtime(Home.locate("first"), lambda: print("spawned", flush=True)) as own:
     sys.stdin.read()
+    assert own is None and not psutil.Process().children()
 """
 
 
@@ -83,15 +84,20 @@ def closed_port():
         yield ours.getsockname()[1]
 
 
-def test_temporary_servers_are_quiet_keep_the_runs_and_leave_all_as_found(
-    tmp_path, closed_port, prefect_server
-):
+@pytest.mark.slow
+def test_temporary_servers_are_quiet_keep_the_runs_and_leave_all_as_found(tmp_path, closed_port):
     (tmp_path / "flows").mkdir()
     (tmp_path / "flows" / "__init__.py").write_text("raise SystemExit('the wrong flows')")
     # The first home holds what a kill during the first migration leaves.
     (tmp_path / "first" / "prefect").mkdir(parents=True)
     history(tmp_path / "first", "CREATE TABLE flow (half_done TEXT)")
-    seed_history(Home(tmp_path / "second"))
+    # The second holds a damaged one.
+    (tmp_path / "second" / "prefect").mkdir(parents=True)
+    create_history(damaged := tmp_path / "second" / "prefect" / "prefect.db")
+    history(tmp_path / "second", "CREATE TABLE earlier (x)")
+    with damaged.open("r+b") as file:
+        file.seek(8192)
+        file.write(b"\xff" * 65536)
     proxy = f"http://127.0.0.1:{closed_port}"
     proxies = {"http_proxy": proxy, "HTTPS_PROXY": proxy, "no_proxy": "", "NO_PROXY": ""}
     proxies["ALL_PROXY"] = f"socks5://127.0.0.1:{closed_port}"
@@ -111,6 +117,8 @@ def test_temporary_servers_are_quiet_keep_the_runs_and_leave_all_as_found(
         assert history(home, "SELECT state_type FROM flow_run") == [(ending,)]
         assert history(home, "SELECT state_type FROM task_run") == [("COMPLETED",)]
         assert ("A word from crossduck.",) in history(home, "SELECT message FROM log")
+        assert history(home, "PRAGMA quick_check") == [("ok",)]
+        assert history(home, "SELECT 1 FROM sqlite_master WHERE name = 'earlier'") == []
     messages = history(tmp_path / "first", "SELECT message FROM flow_run_state")
     assert any("The reason." in (message or "") for (message,) in messages)
 
@@ -137,27 +145,15 @@ def test_a_second_command_waits_and_a_killed_one_leaves_no_server(tmp_path):
     assert_all_end([server])
 
 
-def test_a_temporary_server_is_locked_and_a_damaged_database_counts_as_new(
-    tmp_path, prefect_server
-):
-    path = seed_history(Home(tmp_path))
-    history(tmp_path, "CREATE TABLE earlier (x)")
-    with path.open("r+b") as file:
-        file.seek(8192)
-        file.write(b"\xff" * 65536)
-    with home_server(Home(tmp_path)) as server, httpx.Client(trust_env=False, timeout=None) as api:
-        count, owner = f"{server.api_url}/flow_runs/count", tuple(server.secret.split(":"))
-        assert api.post(count, auth=owner).json() == 0
+def test_the_server_wants_its_secret_and_a_local_name(prefect_server):
+    url = httpx.URL(prefect_server)
+    count, owner = f"{url.copy_with(userinfo=b'')}/flow_runs/count", (url.username, url.password)
+    with httpx.Client(trust_env=False, timeout=None) as api:
         assert api.post(count).status_code == 401
         assert api.post(count, auth=("crossduck", "guess")).status_code == 401
-        for host, status in (
-            ("example.org", 400),
-            ("localhost.example.org", 400),
-            ("localhost:8", 200),
-        ):
+        hosts = {"example.org": 400, "localhost.example.org": 400, "localhost:8": 200}
+        for host, status in (hosts | {url.netloc.decode(): 200}).items():
             assert api.post(count, auth=owner, headers={"Host": host}).status_code == status
-    assert history(tmp_path, "PRAGMA quick_check") == [("ok",)]
-    assert history(tmp_path, "SELECT 1 FROM sqlite_master WHERE name = 'earlier'") == []
 
 
 def test_who_cannot_read_the_secret_of_serve_gets_a_server_of_their_own(home):
@@ -171,22 +167,6 @@ def test_who_cannot_read_the_secret_of_serve_gets_a_server_of_their_own(home):
         (home.prefect / "secret").unlink()
         with home_server(home) as server:
             assert server.api_url != theirs
-
-
-@pytest.mark.browser
-def test_the_sign_in_page_leaves_the_secret_where_the_ui_looks(tmp_path, prefect_server):
-    import prefect
-    from playwright.sync_api import sync_playwright
-
-    (tmp_path / "page.html").write_text(SIGN_IN_PAGE)
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.goto(f"{(tmp_path / 'page.html').as_uri()}#crossduck:abc", wait_until="commit")
-        page.wait_for_url("file:///")
-        ((key, value),) = page.evaluate("Object.entries(localStorage)")
-    assert base64.b64decode(value) == b"crossduck:abc"
-    scripts = Path(prefect.__ui_v2_static_path__).glob("assets/index-*.js")
-    assert any(key in script.read_text() for script in scripts)
 
 
 def test_more_names_than_the_server_would_record(prefect_server):
@@ -224,7 +204,7 @@ def test_a_server_named_by_a_profile_is_used(tmp_path, prefect_server):
     subprocess.run(
         [sys.executable, "-c", HOLD], cwd=tmp_path, env=environment, input="", check=True
     )
-    assert not (tmp_path / "first" / "prefect" / "server.log").exists()
+    assert not (tmp_path / "first" / "prefect" / "prefect.db").exists()
 
 
 def test_a_home_that_cannot_be_written_is_named(tmp_path):
@@ -241,3 +221,17 @@ def test_a_proxy_that_httpx_cannot_set_up_is_named(tmp_path, monkeypatch, closed
     monkeypatch.setenv("no_proxy", "localhost")
     with pytest.raises(UsageError, match="gopher"), prefect_runtime(Home(tmp_path)):
         pass
+
+
+@pytest.mark.browser
+def test_the_sign_in_page_leaves_the_secret_where_the_ui_looks(tmp_path, prefect_server, browser):
+    import prefect
+
+    (tmp_path / "page.html").write_text(SIGN_IN_PAGE)
+    page = browser.new_page(offline=True)
+    page.goto(f"{(tmp_path / 'page.html').as_uri()}#crossduck:abc", wait_until="commit")
+    page.wait_for_url("file:///")
+    ((key, value),) = page.evaluate("Object.entries(localStorage)")
+    assert base64.b64decode(value) == b"crossduck:abc"
+    scripts = Path(prefect.__ui_v2_static_path__).glob("assets/index-*.js")
+    assert any(key in script.read_text() for script in scripts)

@@ -19,7 +19,7 @@ from crossduck.core.settings import Feed
 from crossduck.flows.runtime.server import home_server
 from crossduck.flows.runtime.session import prefect_runtime
 from tests.support.common import cli_command, query, run_cli, work
-from tests.support.prefect_fixture import assert_all_end, bare_environment, seed_history
+from tests.support.prefect_fixture import assert_all_end, bare_environment
 from tests.support.standin_index import stamp
 
 # The first of six fields is seconds.
@@ -73,7 +73,7 @@ def eventually(look, seconds=180):
         with suppress(CrossduckError):
             if found := look():
                 return found
-        time.sleep(0.3)
+        time.sleep(0.5)
     pytest.fail(f"Not seen in {seconds} seconds")
 
 
@@ -91,8 +91,9 @@ def a_killed_command_is_not_left_running(home, ui, folder):
     eventually(lambda: in_state("CRASHED"))
 
 
-def test_schedules_fire_survive_a_kill_and_stop_cleanly(home, standin, prefect_server, tmp_path):
-    seed_history(home)
+@pytest.mark.slow
+def test_schedules_fire_survive_a_kill_and_stop_cleanly(home, standin, tmp_path):
+    home.root.mkdir()
     home.settings_file.write_text(BAD_FEED + FEED)
     standin.add(work("10.5555/new", type="journal-article", indexed=stamp(standin.now())))
     standin.fail("stall")
@@ -123,11 +124,12 @@ def test_schedules_fire_survive_a_kill_and_stop_cleanly(home, standin, prefect_s
 
     standin.heal()
     with serving(home, tmp_path) as (process, ui):
+        eventually(lambda: "sync started" in (tmp_path / "serve.log").read_text())
+        home.settings_file.write_text(BAD_FEED + FEED.partition("cron")[0])
         eventually(lambda: runs(ui, "COMPLETED"))
         assert query(home, "SELECT doi, feed FROM feed_works") == [("10.5555/new", "often")]
         assert len(runs(ui, "CRASHED")) == 1
         assert {run["state_name"] for run in runs(ui, "CANCELLED")} == {"Skipped"}
-        home.settings_file.write_text(BAD_FEED + FEED.partition("cron")[0])
         a_killed_command_is_not_left_running(home, ui, tmp_path)
         assert ui.post("/api/deployments/bulk_delete", json={"limit": 9}).json()["deleted"]
         eventually(lambda: ui.post("/api/deployments/count").json() == 3)

@@ -1,9 +1,8 @@
 """One temporary Prefect server for all the tests of a run, and for the commands they start."""
 
 import os
-import sqlite3
 import time
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from unittest.mock import patch
 
@@ -38,19 +37,6 @@ def bare_environment(folder):
     kept = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}
     (folder / "user").mkdir(exist_ok=True)
     return kept | {"HOME": str(folder / "user")}
-
-
-def seed_history(home):
-    """Spare a home the first migration, with an emptied copy of prefect_server's database."""
-    home.prefect.mkdir(parents=True, exist_ok=True)
-    path = home.prefect / "prefect.db"
-    shared = Path(os.environ["PREFECT_HOME"]) / "prefect.db"
-    with closing(sqlite3.connect(shared)) as source, closing(sqlite3.connect(path)) as copy:
-        source.backup(copy)
-        for table in ("flow_run", "flow_run_state", "task_run", "log", "deployment"):
-            copy.execute(f"DELETE FROM {table}")
-        copy.commit()
-    return path
 
 
 def assert_all_end(processes, seconds=20):
