@@ -34,6 +34,14 @@ class Reader:
                 return
         assert through is None, f"The page has no further command with {through!r}"
 
+    def answer(self, words):
+        """The table that the block with these words prints."""
+        (commands,) = [commands for commands, _ in self.steps if words in commands]
+        done = self.run(commands)
+        assert done.returncode == 0, done.stderr
+        rows = re.split(r"(?m)^[- ]+\n", done.stdout)[-1]
+        return [re.split("  +", line.strip()) for line in rows.splitlines()]
+
     def run(self, commands):
         """Variables last from one call to the next, as in a terminal."""
         script = f"set -aeo pipefail; . ../variables\n{commands}\nexport -p > ../variables"

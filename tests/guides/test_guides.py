@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import os
+import re
 import signal
 import subprocess
 import time
@@ -28,6 +29,7 @@ pytestmark = pytest.mark.usefixtures("prefect_server")
 
 CC_BY = "https://creativecommons.org/licenses/by/4.0/"
 OPEN = [licence(CC_BY, "vor")]
+CLOSED = [licence("https://example.org/terms", "vor")]
 
 
 @pytest.fixture
@@ -51,6 +53,11 @@ def download_retraction_watch(folder, *names):
         writer.writerows(rows)
 
 
+def download_ror(folder, registry):
+    with zipfile.ZipFile(folder / "v2.0-2026-01-15-ror-data.zip", "w") as dump:
+        dump.writestr("v2.0-2026-01-15-ror-data.json", json.dumps(registry))
+
+
 def sheet(path, name):
     header, *rows = openpyxl.load_workbook(path)[name].values
     return [dict(zip(header, row, strict=True)) for row in rows]
@@ -66,12 +73,14 @@ def test_a_research_office(folder, standin, webhook):
         organization(4, "University of Oslo", ("NO", "Oslo")),
         organization(5, "Ghent University", ("BE", "Ghent")),
     ]
-    with zipfile.ZipFile(folder / "v2.0-2026-01-15-ror-data.zip", "w") as dump:
-        dump.writestr("v2.0-2026-01-15-ror-data.json", json.dumps(registry))
+    download_ror(folder, registry)
     download_retraction_watch(folder, "fake", "moss", "neighbour")
     ours, oslo = "Dept. of Ecology, Uppsala University, Sweden", "University of Oslo, Norway"
+    by_id = [{"id": us, "id-type": "ROR"}]
     standin.add(
-        paper("moss", 2023, author=author(ours)),
+        paper("moss", 2023, author=author(ours), license=CLOSED),
+        paper("id-only", 2024, author=[{"family": "Roe", "affiliation": [{"id": by_id}]}]),
+        paper("edited", 2024, author=author(oslo, "Uppsala"), editor=author(ours)),
         paper("lakes", 2024, author=author(ours, oslo), reference=cites("10.5555/fake")),
         paper("ferns", 2024, "Ferns", author=author(ours, oslo, "Ghent University"), license=OPEN),
         paper("ions", 2024, author=author("Tandem Laboratory, Uppsala, Sweden"), license=OPEN),
@@ -85,30 +94,33 @@ def test_a_research_office(folder, standin, webhook):
     )
     reader = Reader("research-office", folder, TEAM_CHAT=webhook.url)
     reader.follow(through="watch add")
-    assert "many times faster" not in reader.messages
     assert "Ghent University" in (folder / "ours.html").read_text(encoding="utf-8")
-    exported = [row["doi"] for row in sheet(folder / "ours.xlsx", "works")]
-    assert exported == [f"10.5555/{name}" for name in ("ferns", "ions", "lakes", "moss")]
+    exported = [row["doi"] for row in sheet(folder / "ours.xlsx", "publications")]
+    assert [doi[8:] for doi in sorted(exported)] == ["ferns", "id-only", "ions", "lakes", "moss"]
     assert webhook.taken() == []
 
-    standin.reindex(
-        "10.5555/ferns", updated_by=update("10.5555/notice", "retraction", "2026-03-02")
-    )
-    standin.add(paper("bees", 2026, "Bees", author=author(ours), indexed=stamp(standin.now())))
+    for name in ("ions", "edited"):
+        standin.reindex(f"10.5555/{name}", updated_by=update("10.5555/notice", "retraction"))
     reader.follow()
     ((title, message),) = webhook.taken()
-    assert "1 new row" in title and "10.5555/ferns" in message
+    assert "1 new row" in title and "10.5555/ions" in message
 
 
 def test_a_funder(folder, standin, webhook):
     def funded(number, *awards):
         return [{"DOI": f"10.13039/{number}", "name": "A funder", "award": list(awards)}]
 
-    nsf, division, other = 100000001, 100000146, 501100000001
+    nsf, division = 100000001, 100000146
+    registry = [
+        organization(1, "National Science Foundation", acronyms=["NSF"], funder_ids=[str(nsf)]),
+        organization(2, "Division of Chemical Systems", parents=[1], funder_ids=[str(division)]),
+    ]
+    download_ror(folder, registry)
     embargoed = [licence(CC_BY, "am", "2099-01-01")]
     standin.add(
         paper("both", 2024, funder=funded(nsf, "NSF 2034567, 1912345"), license=OPEN),
-        paper("closed", 2023, funder=funded(nsf, "2034567", "CBET-2034567")),
+        paper("by-name", 2024, funder=[{"name": "NSF", "award": ["#2034567"]}]),
+        paper("unknown", 2023, funder=funded(nsf, "2034567", "CBET-2034567")),
         paper(
             "embargoed",
             2024,
@@ -118,16 +130,19 @@ def test_a_funder(folder, standin, webhook):
             license=embargoed,
         ),
         paper("typo", 2024, funder=funded(nsf, "CBET-2034576")),
-        paper("same-number", 2024, funder=funded(nsf) + funded(other, "2155555")),
+        paper("same-number", 2024, funder=funded(501100000001, "2155555")),
         paper("too-old", 2022, funder=funded(nsf, "2155555")),
     )
     reader = Reader("funder", folder, TEAM_CHAT=webhook.url)
     reader.follow(through="watch add")
-    follow_up = [
-        (row["doi"], row["open_from"]) for row in sheet(folder / "follow-up.xlsx", "query")
+    follow_up = sheet(folder / "follow-up.xlsx", "query")
+    assert [(row["doi"][8:], row["license"], row["open_from"]) for row in follow_up] == [
+        ("by-name", "unknown", None),
+        ("embargoed", "cc-by", datetime(2099, 1, 1)),
+        ("unknown", "unknown", None),
     ]
-    assert follow_up == [("10.5555/closed", None), ("10.5555/embargoed", datetime(2099, 1, 1))]
-    assert "A funder" in (folder / "portfolio.html").read_text(encoding="utf-8")
+    page = (folder / "portfolio.html").read_text(encoding="utf-8")
+    assert "<title>National Science Foundation</title>" in page
 
     now = stamp(standin.now())
     standin.add(
@@ -255,6 +270,13 @@ def test_a_data_engineer(folder, standin, webhook, s3, prefect_server, tmp_path)
         assert process.wait(timeout=120) == 0
     httpx.delete(f"{prefect_server}/deployments/{deployment['id']}", trust_env=False, timeout=60)
     assert [each["schedule"]["cron"] for each in deployment["schedules"]] == ["0 2 * * *"]
+
+
+@pytest.mark.parametrize(
+    "page", [*GUIDES.glob("*.md"), GUIDES.parent / "cookbook.md"], ids=lambda page: page.stem
+)
+def test_no_answer_needs_a_subquery(page):
+    assert not re.findall(r"\(\s*(?:SELECT|FROM|WITH)\b", page.read_text(encoding="utf-8"))
 
 
 def test_every_guide_has_a_test():

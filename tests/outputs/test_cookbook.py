@@ -1,20 +1,33 @@
 """Every query of the cookbook, on a small invented literature whose answers are worked by hand."""
 
+import json
 import re
+import shlex
 from datetime import date
 from pathlib import Path
+from statistics import fmean
 
 import duckdb
+import polars as pl
 import pytest
 
 from crossduck.warehouse.storage.access import reading
 from crossduck.warehouse.views import VIEWS
 from tests.support.analytics import cites, dated, licence, on, rows, update, warehouse_of
-from tests.support.common import work
-from tests.support.ror import author, organization
+from tests.support.common import latest_real_records, run_cli, work, year_of
+from tests.support.reader import response
 
 COOKBOOK = Path(__file__).parents[2] / "docs" / "cookbook.md"
-QUERIES = dict(enumerate(re.findall(r"```sql\n(.*?)```", COOKBOOK.read_text("utf-8"), re.S), 1))
+_, *_SECTIONS = re.split(r"(?m)^### ", COOKBOOK.read_text("utf-8"))
+# By the question's number.
+QUERIES, COMMANDS = (
+    {
+        int(section.partition(".")[0]): blocks
+        for section in _SECTIONS
+        if (blocks := re.findall(f"(?s)```{language}\n(.*?)```", section))
+    }
+    for language in ("sql", "sh")
+)
 
 # The identifiers that the cookbook asks about.
 A, CLASSIC = "10.1007/s42514-022-00098-9", "10.1109/cvpr.2016.90"
@@ -70,7 +83,10 @@ LITERATURE = [
             licence("https://example.org/closed", "am"),
             licence(CC + "by/4.0/", "am", "2024-02-29", 365),
         ],
-        assertion=dated(received="2023-01-01", accepted="2023-02-20"),
+        assertion=[
+            *dated(received="2023-01-01", accepted="2023-02-20"),
+            {"name": "coi", "label": "Conflict of interest", "value": "None declared."},
+        ],
         update_policy="https://example.org/policy",
     ),
     article(
@@ -115,46 +131,43 @@ LITERATURE = [
 REGISTRY = [{"id": "501100001809", "name": "NSFC", "descendants": ["501100000002"]}]
 NOTICE_DAY = date(2022, 6, 15)
 
+# The rows of a question's queries, one after another.
 ANSWERS = {
     1: [(B, 2023, B, "text"), (A, 2022, "Deep Learning", "publisher")],
-    2: [(2, 2.0, 2)],
-    3: [(2022, 4, 2.0, 1, 9.5, 2), (2023, 1, 1.0, 1, 3.0, 1), (2024, 2, 1.0, 2, 4.5, 2)],
-    4: [
-        ("cited together", B, 2),
-        ("shares references", B, 2),
-        *(
-            ("cited together", doi, 1)
-            for doi in (
-                RETRACTED,
-                CLASSIC,
-                "10.48550/arxiv.1706.03762",
-                "10.5061/dryad.1",
-                E,
-                "see above",
-            )
-        ),
-        ("shares references", N, 1),
+    2: [(2, 2.0), (2,)],
+    3: [
+        *[(2022, 4, 1, 2.0), (2023, 1, 1, 1.0), (2024, 2, 2, 1.0)],
+        *[(2022, 2, 9.5), (2023, 1, 3.0), (2024, 2, 4.5)],
     ],
-    5: [(A, "Deep Learning", ["NSFC"]), (B, B, ["nsfc"])],
-    6: [(A, 2022, "Deep Learning", ["name"], 0.29), (D, 2024, D, ["deposited"], 0.29)],
-    7: [("Carberry", *row) for row in [(A, "Deep Learning", 9, 2), (B, B, 2, 2), (C, C, 1, 2)]],
-    8: [(A, ["deposited"]), (B, ["matched"]), (C, ["deposited"])],
-    9: [(A, "journal-article", "Deep Learning"), (C, "journal-article", C)],
-    10: [(297, "Ours", 3, 3, 1.0), (1, "Theirs", 4, 1, 0.25)],
-    11: [(3, 2, 0.667, 1, 0.333)],
+    4: [
+        (B, 2),
+        *((doi, 1) for doi in (RETRACTED, CLASSIC, "10.48550/arxiv.1706.03762")),
+        *((doi, 1) for doi in ("10.5061/dryad.1", E, "see above")),
+    ],
+    6: [("Caltech, Pasadena",)],
+    7: [(2,)],
+    9: [(A, "Deep Learning", "NSFC"), (C, C, "Unit"), (D, D, "Another")],
+    10: [(297, "Ours", 3, 3), (1, "Theirs", 4, 1)],
+    11: [(3, 2, 1, 1)],
     12: [(B, date(2024, 2, 29), 365, "cc-by")],
     13: [
         ("ours", 2, 1, 0.5, 1, 0, 0, 0.5, 0.5, 0.5, 0.5, 0.5, 0),
         ("others", 1, 1, 0, 1, 1, 1, 1, 1, 0, 0, 0, 1),
     ],
-    14: [("Ours", C, 4, "see above", "publisher")],
+    14: [("Ours", C, 4, "see above")],
     15: [("retracted", NOTICE_DAY, N, ["publisher"])],
     16: [(A, RETRACTED, NOTICE_DAY, False), (B, RETRACTED, NOTICE_DAY, True)],
     17: [("Fast", 4, 24, 0.167)],
-    18: [("Fast", 3, 40.0, 2, 19.0, 2)],
-    19: [(P, "published", A), (P, "reviewed", "10.5555/review")],
-    20: [(D, 1, 2)],
+    18: [("Ours", 3, 1 / 3, 1, 1.0), ("Theirs", 2, None, 0, None)],
+    19: [("Fast", 3, 40.0, 2, 19.0, 2)],
+    20: [(P, "published", A), (P, "reviewed", "10.5555/review")],
+    21: [(D, 1, 2)],
 }
+EXPORTED = {5: [A, B], 6: [D], 7: [A, B, C], 8: [A, B, C]}
+
+
+def answer(db, number):
+    return [row for query in QUERIES[number] for row in rows(db, query)]
 
 
 @pytest.fixture(scope="module")
@@ -167,38 +180,35 @@ def db(tmp_path_factory):
         yield db
 
 
-def test_every_query_has_an_answer():
-    assert list(QUERIES) == list(ANSWERS) == list(range(1, 21))
+def test_every_question_has_an_answer():
+    assert (QUERIES.keys(), COMMANDS.keys()) == (ANSWERS.keys(), EXPORTED.keys())
+    assert sorted(QUERIES | COMMANDS) == list(range(1, len(_SECTIONS) + 1))
 
 
 @pytest.mark.parametrize("number", ANSWERS)
 @pytest.mark.slow
 def test_answer(db, number):
-    assert rows(db, QUERIES[number]) == ANSWERS[number]
+    assert answer(db, number) == ANSWERS[number]
 
 
-@pytest.mark.slow
-def test_ror_brings_in_the_works_of_sub_units():
-    def under(parent, number, name, **fields):
-        tie = {"relationships": [{"type": "parent", "id": parent}]}
-        return organization(number, name, **fields) | tie
+def test_swapping_the_columns_gives_shared_references(db):
+    swap = {"doi": "cited_doi", "cited_doi": "doi"}
+    query = re.sub(r"\b(cited_)?doi\b", lambda found: swap[found[0]], QUERIES[4][0])
+    assert rows(db, query) == [(B, 2), (N, 1)]
 
-    caltech, agency = "https://ror.org/05dxps055", "https://ror.org/01h0zpd94"
-    db = warehouse_of(
-        work(B, author=author("Palomar Tide Observatory, UK")),
-        work(C, funder=[{"name": "Yangtze Science Fund", "award": ["No. 61673265, 61673266"]}]),
-        work(D, author=author("Caltech Street School")),
-        ror=[
-            organization(1, "California Institute of Technology") | {"id": caltech},
-            organization(2, "NSFC", funder_ids=["501100001809"]) | {"id": agency},
-            under(caltech, 3, "Palomar Tide Observatory"),
-            under(agency, 4, "Yangtze Science Fund", types=["funder"]),
-        ],
-        corrections={"Caltech Street School": []},
-    )
-    assert [(row[0], *row[3:]) for row in rows(db, QUERIES[6])] == [(B, ["matched"], 0.67)]
-    assert rows(db, QUERIES[8]) == [(C, ["matched"])]
-    assert [row[0] for row in rows(db, QUERIES[9])] == [C]
+
+def test_the_commands_export_the_right_works(home, load, tmp_path, monkeypatch):
+    registry = tmp_path / "funder.json"
+    registry.write_text(json.dumps(response("funder", REGISTRY[0])))
+    load(registry, *LITERATURE)
+    monkeypatch.chdir(tmp_path)
+    exported = {}
+    for number, (command,) in COMMANDS.items():
+        _, *arguments = shlex.split(command)
+        done = run_cli(home, *arguments)
+        assert done.returncode == 0, done.stderr
+        exported[number] = sorted(pl.read_csv(arguments[1])["doi"])
+    assert exported == EXPORTED
 
 
 def test_journal_metrics(db):
@@ -224,17 +234,37 @@ def test_a_view_has_its_declared_columns_and_works_from_another_database(db, vie
 
 def test_answers_on_the_examples(examples_home):
     with reading(examples_home) as db:
-        answers = {number: rows(db, sql) for number, sql in QUERIES.items()}
-    assert answers[2] == [(2, 0.0, 2)]
-    assert [row[0] for row in answers[9]] == ["10.1007/s10586-024-04959-6"]
-    assert [row[2:4] for row in answers[18]] == [((82 + 54) / 2, 2), (233, 1)]
+        assert answer(db, 2) == [(2, 0.0), (2,)]
+        assert [row[0] for row in answer(db, 9)] == ["10.1007/s10586-024-04959-6"]
+        assert [row[2:4] for row in answer(db, 19)] == [((82 + 54) / 2, 2), (233, 1)]
 
 
 @pytest.mark.real_data
-def test_keys_are_unique_and_queries_run_on_real_records(real_home):
+def test_keys_are_unique_and_counts_equal_plain_pythons_on_real_records(real_home, real_data):
     with reading(real_home) as db:
         for view in VIEWS:
             key = ", ".join(view.key)
             assert rows(db, f"SELECT {key} FROM {view.name} GROUP BY ALL HAVING count(*) > 1") == []
-        answers = {number: rows(db, sql) for number, sql in QUERIES.items()}
-    assert sum(row[1] for row in answers[3]) == 20_012
+        answers = {number: answer(db, number) for number in QUERIES}
+    records = latest_real_records(real_data)
+
+    def cites_classic(record):
+        return CLASSIC in json.dumps(record.get("reference", [])).lower()
+
+    assert {row[0] for row in answers[1]} == {d for d in records if cites_classic(records[d])}
+
+    recent = [each for each in records.values() if year_of(each) == 2024]
+    teams = [len(each["author"]) for each in recent if each.get("author")]
+    assert (2024, len(recent), len(teams), pytest.approx(fmean(teams))) in answers[3]
+
+    ours = [each for each in records.values() if str(each.get("member")).split("/")[-1] == "297"]
+    assert [row[2:] for row in answers[10] if row[0] == 297] == [
+        (len(ours), sum(bool(each.get("funder")) for each in ours))
+    ]
+    articles = [each for each in ours if each["type"] == "journal-article"]
+    ((counted, open_, _, unknown),) = answers[11]
+    assert (counted, open_, unknown) == (
+        len(articles),
+        sum("creativecommons.org" in str(each.get("license")) for each in articles),
+        sum(not each.get("license") for each in articles),
+    )

@@ -67,6 +67,11 @@ def latest_real_records(folder):
     return {each["DOI"].lower(): each for each in sorted(real_records(folder), key=standing)}
 
 
+def year_of(record):
+    dates = record.get("published") or record.get("issued") or {}
+    return dates.get("date-parts", [[None]])[0][0]
+
+
 def query(home, sql, *params):
     with reading(home) as db:
         return db.execute(sql, params).fetchall()

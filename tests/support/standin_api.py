@@ -23,6 +23,7 @@ _PARAMETERS = {
     "order",
     "mailto",
     "query.affiliation",
+    "query.funder-name",
 }
 
 
@@ -177,8 +178,9 @@ class Api:
             commas_rejoin=self.commas_rejoin,
             whole_last_second=self.whole_last_second,
         )
-        if words := request.params.get("query.affiliation", "").lower().split():
-            matches = [each for each in matches if any(w in each.affiliations for w in words)]
+        for name in ("affiliation", "funder-name"):
+            if words := request.params.get(f"query.{name}", "").lower().split():
+                matches = [each for each in matches if any(w in each.names(name) for w in words)]
         descending = request.params.get("order") == "desc"
         matches.sort(key=lambda each: _place(request, each), reverse=descending)
         if citation := request.params.get("query.bibliographic"):

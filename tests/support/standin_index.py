@@ -25,10 +25,11 @@ class Document:
     facets: dict
     words: str
 
-    @property
-    def affiliations(self):
-        authors = json.loads(self.text).get("author", [])
-        return str([author.get("affiliation") for author in authors]).lower()
+    def names(self, field):
+        """The text that query.affiliation or query.funder-name looks in."""
+        work = json.loads(self.text)
+        named = {"affiliation": _affiliations(work), "funder-name": work.get("funder", [])}
+        return " ".join(each.get("name", "") for each in named[field]).lower()
 
     @classmethod
     def of(cls, work, doi=None):
@@ -47,6 +48,11 @@ class Document:
                 "member": {str(work.get("member"))},
                 "prefix": {work.get("prefix")},
                 "issn": {issn.lower() for issn in work.get("ISSN", [])},
+                "ror-id": {
+                    known.get("id")
+                    for place in _affiliations(work)
+                    for known in place.get("id", [])
+                },
                 "funder": {
                     form
                     for funder in work.get("funder", [])
@@ -55,6 +61,10 @@ class Document:
             },
             words=str(work.get("title", "")).lower(),
         )
+
+
+def _affiliations(work):
+    return [place for author in work.get("author", []) for place in author.get("affiliation", [])]
 
 
 def stamp(moment):
@@ -96,7 +106,7 @@ _DATES = {
     "update": "deposited",
     "pub": "published",
 }
-_FACETS = ("doi", "type", "member", "prefix", "issn", "funder")
+_FACETS = ("doi", "type", "member", "prefix", "issn", "funder", "ror-id")
 
 
 def ranked(documents, citation):
