@@ -58,7 +58,7 @@ def uploading(home: Home, bucket: Bucket) -> Iterator[Path]:
         _own_paths(s3, bucket)
     with _local_draft(home, bucket) as draft:
         yield draft
-        with connected(bucket) as s3:
+        with connected(bucket, s3):
             _publish(s3, bucket, draft)
 
 
@@ -69,7 +69,7 @@ def uploading_file(home: Home, bucket: Bucket) -> Iterator[Path]:
         _require_own_file(s3, bucket)
     with _local_draft(home, bucket) as folder:
         yield folder / "file"
-        with connected(bucket) as s3:
+        with connected(bucket, s3):
             # Again, for what arrived while the export was being written.
             _require_own_file(s3, bucket)
             _upload(s3, bucket.name, bucket.prefix, folder / "file")

@@ -18,6 +18,7 @@ from filelock import FileLock
 
 from crossduck.core.durable import flush_to_disk
 from crossduck.core.home import Home
+from crossduck.outputs.export.parquet import parquet_rows
 from crossduck.outputs.export.plan import Slice
 from crossduck.outputs.replacing import note_folders, short_digest, writable_notes
 from crossduck.outputs.selection.request import EVERYTHING
@@ -96,7 +97,7 @@ class Ledger:
         found = " UNION ".join(
             f"""SELECT entry, today.digest IS NULL AS is_gone, {len(files)} = 1
                     AND coalesce(noted.added > {header.last_exports[load_id]}, true) AS is_new
-                FROM {self._digests(table)} today FULL JOIN {_read(file)} noted
+                FROM {self._digests(table)} today FULL JOIN {parquet_rows(file)} noted
                 USING (entry)
                 WHERE today.digest IS DISTINCT FROM noted.digest
                     OR noted.changed > {header.first_exports[load_id]}"""
@@ -137,7 +138,7 @@ class Ledger:
                 SELECT entry, today.digest, if(
                     today.digest IS DISTINCT FROM noted.digest, {header.exports}, noted.changed
                 ) AS changed, coalesce(noted.added, {header.exports}) AS added
-                FROM {digests} today FULL JOIN {_read(file)} noted USING (entry)"""
+                FROM {digests} today FULL JOIN {parquet_rows(file)} noted USING (entry)"""
         draft = file.with_name("draft")
         text = literal(msgspec.json.encode(header).decode())
         self._db.execute(
@@ -152,7 +153,7 @@ class Ledger:
         name = f"export_digests_{table.name}"
         if name in self._digested:
             return name
-        rows = _read(written) if written else f"({self._chosen.rows(table)})"
+        rows = parquet_rows(written) if written else f"({self._chosen.rows(table)})"
         # As they are, an empty list and a null have one hash.
         values = ", ".join(
             identifier(column.name) + ("::VARCHAR" if column.type[-1] in "])" else "")
@@ -186,7 +187,3 @@ def _columns(table: Table) -> str:
     """A digest of them. The entries of works stand for all the tables of a work's own rows."""
     tables = WORK_TABLES if table is WORKS else [table]
     return short_digest([(each.name, each.type) for table in tables for each in table.columns])
-
-
-def _read(file: Path) -> str:
-    return f"read_parquet({literal(exact_path(file))}, hive_partitioning = false)"

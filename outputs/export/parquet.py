@@ -8,7 +8,11 @@ import duckdb
 from crossduck.outputs.export.job import ExportedFile, Job
 from crossduck.outputs.export.plan import Resource
 from crossduck.outputs.export.request import PARTITION_KEY
-from crossduck.warehouse.sqltext import literal
+from crossduck.warehouse.queries import count
+from crossduck.warehouse.sqltext import exact_path, identifier, literal
+from crossduck.warehouse.tables import Table
+from crossduck.warehouse.tables.declaration import TEXT
+from crossduck.warehouse.views import VIEWS
 
 # Without these hints pandas turns integers with a null into floats, and booleans into objects.
 _PANDAS_TYPES = {
@@ -22,8 +26,11 @@ _PANDAS_TYPES = {
 }
 # The only type into which pandas reads a partition key that is sometimes null.
 _PANDAS_PARTITION_TYPE = ("int32", "int32[pyarrow]")
-# A row group is buffered whole. Works, with their abstracts, are some 20 times wider than links.
-_ROW_GROUP_ROWS = 32_768
+# Large row groups compress better, but each thread buffers one, and no column of it can spill.
+_SMALL_GROUP_ROWS = 32_768
+_LARGE_GROUP_ROWS = 122_880
+_MOST_COLUMN_BYTES = 60 << 20
+_BYTES_PER_CELL = 16
 
 
 def write_parquet(job: Job) -> list[list[ExportedFile]]:
@@ -31,15 +38,44 @@ def write_parquet(job: Job) -> list[list[ExportedFile]]:
 
 
 def write_resource(job: Job, resource: Resource) -> list[ExportedFile]:
+    group_rows = _SMALL_GROUP_ROWS
+    if resource.is_whole and resource.table not in VIEWS and not resource.is_partitioned:
+        group_rows = _fit_row_groups(job.db, resource.table)
     options = (
-        f"FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE {_ROW_GROUP_ROWS}, RETURN_STATS, "
+        f"FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE {group_rows}, RETURN_STATS, "
         f"KV_METADATA {{pandas: {literal(_pandas_hints(resource))}}}"
     )
     if resource.is_partitioned:
         written = _write_partitions(job.db, resource, job.path_for(resource), options)
     else:
-        written = _copy(job.db, resource.sorted_query, job.path_for(resource, ".parquet"), options)
+        path = job.path_for(resource, ".parquet")
+        written = _copy(job.db, resource.sorted_query, path, options)
+        if resource.is_whole and resource.table in VIEWS:
+            # The views that build on it now read the file, and do not compute it again.
+            job.db.execute(f"CREATE TEMP VIEW {resource.table.name} AS FROM {parquet_rows(path)}")
     return [job.describe(path, rows) for path, rows in sorted(written.items())]
+
+
+def _fit_row_groups(db: duckdb.DuckDBPyConnection, table: Table) -> int:
+    """Their rows, by a sample of the stored text. Memory sets only the threads, not the bytes."""
+    texts = [identifier(column.name) for column in table.columns if column.type == TEXT]
+    widths = ", ".join(f"avg(coalesce(strlen({name}), 0))" for name in texts)
+    [(widest, whole)] = db.execute(f"""
+        SELECT coalesce(max(list_max(widths)), 0), coalesce(max(list_sum(widths)), 0) FROM (
+            SELECT [{widths}] AS widths FROM {table.name}
+            WHERE rowid % {_SMALL_GROUP_ROWS} < 500 GROUP BY rowid // {_LARGE_GROUP_ROWS}
+        )""").fetchall()
+    if widest * _LARGE_GROUP_ROWS > _MOST_COLUMN_BYTES:
+        return _SMALL_GROUP_ROWS
+    group_bytes = _LARGE_GROUP_ROWS * (whole + _BYTES_PER_CELL * len(table.columns))
+    memory = count(db, "SELECT parse_formatted_bytes(current_setting('memory_limit'))")
+    threads = min(count(db, "SELECT current_setting('threads')"), int(memory / group_bytes))
+    db.execute(f"SET threads = {max(threads, 1)}")
+    return _LARGE_GROUP_ROWS
+
+
+def parquet_rows(file: Path) -> str:
+    return f"read_parquet({literal(exact_path(file))}, hive_partitioning = false)"
 
 
 def _write_partitions(

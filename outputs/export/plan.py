@@ -35,13 +35,13 @@ class Resource:
     is_partitioned: bool = False
     # The columns that sort its rows. Without any, they keep the order that they come in.
     order: tuple[str, ...] = ()
-    # A whole stored table, which any number of threads read in the same order.
-    is_plain_scan: bool = False
+    # All rows of a declared table or view. Any number of threads read a table in one order.
+    is_whole: bool = False
 
     @property
     def needs_one_thread(self) -> bool:
         """Where nothing else makes the order of its rows the same each time."""
-        return self.is_partitioned or not (self.order or self.is_plain_scan)
+        return self.is_partitioned or not (self.order or self.is_whole)
 
     @property
     def sorted_query(self) -> str:
@@ -129,13 +129,14 @@ def resource_of(
     if table.name not in catalog.DECLARED:
         return Resource(*catalog.users_table(db, table.name))
     query = chosen.rows(table, changes or "true")
-    resource = Resource(table, query, "changes" if changes else "all")
+    is_whole = not changes and not chosen.cuts(table)
+    resource = Resource(table, query, "changes" if changes else "all", is_whole=is_whole)
     if table in VIEWS:
         # No gate holds a view to its key, so the other columns settle ties.
         return replace(resource, order=(*dict.fromkeys([*table.key, *table.column_names]),))
     sized = chosen.rows(WORKS if table.parent else table, changes or "true")
     order = table.key if count(db, f"SELECT count(*) FROM ({sized})") <= _MOST_SORTED else ()
-    return replace(resource, order=order, is_plain_scan=not changes and not chosen.cuts(table))
+    return replace(resource, order=order)
 
 
 def partitioned(plan: Plan, request: Request) -> Plan:

@@ -8,6 +8,7 @@ from crossduck.core.messages import log, report_progress
 from crossduck.outputs.export.job import Job
 from crossduck.outputs.export.plan import Resource
 from crossduck.staging.raw_store import require_intact
+from crossduck.staging.stored_records import stored_records
 from crossduck.warehouse.history import journal
 from crossduck.warehouse.queries import count
 from crossduck.warehouse.replays import record_lists
@@ -33,9 +34,6 @@ def write_raw_records(job: Job, works: Resource, path: Path) -> int:
 
 
 def _texts(job: Job, works: Resource) -> Iterator[bytes]:
-    # It brings polars and pandas, which no other format needs.
-    from crossduck.staging.stored_records import stored_records
-
     home, db = job.home, job.db
     record_lists.open_record_list(
         db,

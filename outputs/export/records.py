@@ -6,7 +6,6 @@ from crossduck.outputs.export.bibliography import bibtex, ris, wos
 from crossduck.outputs.export.bibliography.works import CHOSEN, listed_works
 from crossduck.outputs.export.job import ExportedFile, Job
 from crossduck.outputs.export.plan import Resource
-from crossduck.outputs.export.raw_records import write_raw_records
 from crossduck.outputs.export.request import SUFFIXES
 from crossduck.outputs.export.text_files import write_csv_file
 from crossduck.warehouse.queries import count
@@ -23,9 +22,14 @@ def write_records(job: Job) -> list[list[ExportedFile]]:
     """The plan's first resource is the works. After --since-load, the removed DOIs follow."""
     works, *others = job.plan.resources
     path = job.path_for(works, SUFFIXES[job.request.format][0])
-    write = _write_bibliography if job.request.format in _BIBLIOGRAPHIES else write_raw_records
-    file = job.describe(path, write(job, works, path))
-    return [[file], *([write_csv_file(job, each)] for each in others)]
+    if job.request.format in _BIBLIOGRAPHIES:
+        written = _write_bibliography(job, works, path)
+    else:
+        # It brings Arrow and polars, which no other format needs.
+        from crossduck.outputs.export.raw_records import write_raw_records
+
+        written = write_raw_records(job, works, path)
+    return [[job.describe(path, written)], *([write_csv_file(job, each)] for each in others)]
 
 
 def _write_bibliography(job: Job, works: Resource, path: Path) -> int:

@@ -27,12 +27,12 @@ _ADVICE = {
 
 
 @contextmanager
-def connected(place: object) -> Iterator[Any]:
+def connected(place: object, s3: Any = None) -> Iterator[Any]:
     """Of an error, only the name is passed on. Its text can quote a key, or an address with one."""
     from botocore.exceptions import BotoCoreError, ClientError
 
     try:
-        yield _client()
+        yield s3 or _client()
     except (BotoCoreError, ClientError, ValueError) as error:
         cause = error_name(error)
         advice = _ADVICE.get(cause, "Check AWS_ENDPOINT_URL, the region and the network.")
