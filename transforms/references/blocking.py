@@ -13,6 +13,8 @@ from crossduck.transforms.references.descriptions import YEAR, initials, journal
 MOST_WORKS_FOR_A_KEY = 20
 # Only so much of a part counts, so a title may end in any way.
 _KEY_BYTES = 32
+# Keys are stored. Two that collide in the other 40 bits cost a comparison, and make no link.
+_DROPPED_BITS = np.uint64(24)
 # Longer than most names, so that a list of authors gives no key.
 _PHRASE = r"[a-z]{14,}|[^\x00-\x7f]{5,}"
 
@@ -143,7 +145,9 @@ def _keys(parts: _Parts, owners: pl.Series, *, are_references: bool) -> pl.DataF
             first = first.join(numbered[part], on="row", how="anti")
         rows = reduce(lambda joined, part: joined.join(part, on="row"), others, first)
         values = _mixed((rows[part].to_numpy() for part in key.parts), number)
-        found.append(pl.DataFrame({"row": rows["row"], "key": values.view(np.int64)}))
+        found.append(
+            pl.DataFrame({"row": rows["row"], "key": (values >> _DROPPED_BITS).view(np.int64)})
+        )
     keys = pl.concat(found).sort("row", "key")
     keys = keys.filter(pl.any_horizontal(pl.all().ne_missing(pl.all().shift())))
     return pl.DataFrame([owners.gather(keys["row"]), keys["key"]])

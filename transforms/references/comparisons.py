@@ -228,7 +228,11 @@ def _notice() -> pl.Expr:
 
 
 def _form() -> pl.Expr:
-    """A working paper or preprint has the title and authors of the later article."""
+    """A working paper or preprint has the title and authors of the later article.
+
+    related: a journal's article, for fields that name no journal. Half of those mean the paper.
+    """
+    names_no_place = pl.all_horizontal(pl.col("journal", "volume", "page", "text").is_null())
     is_in_a_volume = pl.col("volume").is_not_null() & pl.col("page").is_not_null()
     is_paper = pl.col("type").is_in(_UNPUBLISHED_TYPES) | (
         pl.col("containers").list.join(" ").str.contains(_UNPUBLISHED)
@@ -241,6 +245,8 @@ def _form() -> pl.Expr:
         .then(OTHER)
         .when(is_paper & is_in_a_volume & pl.col("its_volume").is_null())
         .then(OTHER)
+        .when(is_article & names_no_place & (pl.col("type") == "journal-article"))
+        .then(RELATED)
     )
 
 

@@ -111,7 +111,7 @@ def read_works(works: pl.DataFrame) -> pl.DataFrame:
         containers=containers.list.concat(
             containers.list.eval(each.str.replace(r"(?:\s*[:(=]|\s-\s).*", ""))
         ).list.unique(),
-        pages=pl.col("pages").list.eval(first_number(each)).list.drop_nulls(),
+        pages=pl.col("pages").list.eval(first_number(each)).list.filter(each.is_not_null()),
     )
 
 
@@ -140,7 +140,7 @@ def _conformed(frame: pl.DataFrame, schema: pl.Schema, *kept: str) -> pl.DataFra
         if kind == pl.String:
             values = pl.when(values != "").then(values)
         elif isinstance(kind, pl.List):
-            values = values.fill_null([]).list.drop_nulls()
+            values = values.fill_null([]).list.filter(pl.element().is_not_null())
         return values.alias(name)
 
     return frame.with_columns(column(*each) for each in schema.items()).select(*kept, *schema)
