@@ -19,6 +19,7 @@ def described(doi, title, name, year, journal, volume=None, page=None, **more):
 
 HYDROLOGY = "The Journal of Applied River Hydrology"
 PNAS = "Proceedings of the National Academy of Sciences"
+CVPR = "2016 IEEE Conference on Computer Vision and Pattern Recognition (CVPR)"
 HERONS = "Herons and their prey on tidal flats"
 WORKS = [
     described("moss", TITLE, ["Müller", "Roe"], 2020, HYDROLOGY, "7", "112-119", issue="2"),
@@ -52,6 +53,10 @@ WORKS = [
         issue="1",
     ),
     described("waves", "Waves on coasts: 1. A new approach", "Illig", 2005, "Oikos", "110", "9"),
+    described("alloys", "On superconducting alloys. I", "Gorkov", 1959, "Soviet Physics JETP", "9"),
+    described("residual", "Deep residual learning", "He", 2016, CVPR, type="proceedings-article"),
+    described("korean", "청소년의 스마트폰 사용과 수면", "김", 2019, "보건학회지", "45", "12"),
+    described("particle", "A meson", "Aad", 2016, "Particle Letters", "3", "31"),
     described("xue", "Auctions with budgets", "Xue", 2014, "Review of Economic Studies", "58", "1"),
     described("sequel", "Dune beetles of Namibia. Part 2", "Ncube", 1990, "Oikos", "57", "9"),
 ]
@@ -60,6 +65,7 @@ PLACE = {"year": 2020, "journal": "J. Appl. River Hydrol.", "volume": "7", "page
 LICHENS = {"title": "Lichens as monitors of air quality", "author": "Nowak", "year": 2005}
 IN_A_VOLUME = {"year": 2005, "journal": "Oikos", "volume": "110"}
 IN_OIKOS = IN_A_VOLUME | {"author": "Nowak"}
+RESIDUAL = {"title": "Deep residual learning", "author": "He", "year": 2016}
 AT_A_PAGE = {"year": 2014, "journal": "Rev Econ Stud", "volume": "58", "page": "1"}
 CASES = {
     "all fields": (MOSS | PLACE, "moss"),
@@ -115,6 +121,8 @@ CASES = {
     "a place alone": ("Lancet 351, 637 (1998)", "lancet"),
     "a long journal alone": (f"{PNAS} USA 98, 20 (2001)", "second"),
     "a collaboration": ("FROST Collaboration, Phys. Lett. B 716 (2012) 30", "letter"),
+    "a series by that word": ("Phys. Lett., Ser. B 716 (2012) 30", "letter"),
+    "part for particle": ("Part. Lett. 3, 31 (2016)", "particle"),
     "another series": ("Phys. Lett. A 716 (2012) 30", None),
     "an article number": ("Okafor N (2015) PLoS One 10: e0123456", "numbered"),
     "a retracted work": ("de la Mare W. Eels and the moon. Lancet, 1998.", "lancet"),
@@ -140,6 +148,15 @@ CASES = {
     "title, author and year": (f"Nowak, P. 2005. {LICHENS['title']}.", "alone"),
     "a year early and no journal": (f"Nowak, P. 2004. {LICHENS['title']}.", None),
     "fields without a journal": (LICHENS, None),
+    "a text with another journal": (f"Nowak, P. 2005. {LICHENS['title']}. Ecology.", None),
+    "an unknown series": (f"Nowak, P. 2005. {LICHENS['title']}. IZA DP No. 12.", None),
+    "an appendix": (f"Nowak, P. 2005. Internet Appendix to “{LICHENS['title']}”. Oikos.", None),
+    "a bare part": ("Gorkov L (1959) On superconducting alloys. I. Sov Phys JETP 9", "alloys"),
+    "another bare part": ("Gorkov L (1959) On superconducting alloys. II. Sov Phys JETP 9", None),
+    "a conference": (RESIDUAL | {"book": "Proc. IEEE Conf. Comput. Vis."}, "residual"),
+    "its acronym": (RESIDUAL | {"journal": "CVPR"}, "residual"),
+    "a journal for a conference": (RESIDUAL | {"journal": "Pattern Recognit. Lett."}, None),
+    "Korean": ("김민수 (2019). 청소년의 스마트폰 사용과 수면. 보건학회지, 45(1), 12-20.", "korean"),
     "fields with one": (LICHENS | {"journal": "Oikos"}, "alone"),
     "no year or place": (LICHENS | {"year": None, "journal": "Oikos"}, None),
     "a working paper": (LICHENS | {"journal": "NBER Working Paper 1234"}, None),

@@ -1,20 +1,17 @@
 """How a reference and a work compare, part by part. Null means that one side does not say."""
 
-from collections.abc import Callable
-from typing import Any
-
 import polars as pl
-from rapidfuzz import fuzz, process
-from rapidfuzz.distance import LCSseq
+from rapidfuzz import fuzz
 
 from crossduck.transforms.references.descriptions import (
     PLACE,
     SUBTITLE,
     YEAR,
-    initials,
     journal_words,
     name_words,
 )
+from crossduck.transforms.references.journals import compare_journals
+from crossduck.transforms.references.levels import NEAR, OTHER, SAME, scored
 from crossduck.transforms.references.spelling import (
     LETTER,
     arabic,
@@ -24,18 +21,14 @@ from crossduck.transforms.references.spelling import (
     phrases,
     squashed,
 )
+from crossduck.transforms.references.titles import compare_titles
 
-# Best first. What `near` and `related` mean is said at each comparison.
-LEVEL = pl.Enum(["same", "near", "related", "other"])
-SAME, NEAR, RELATED, OTHER = (pl.lit(level, LEVEL) for level in LEVEL.categories)
-
-# How alike two titles are, from 0 to 1.
-_NEAR_TITLE, _RELATED_TITLE = 0.92, 0.7
-# Shorter titles, such as "Introduction", are shared by many works. In UTF-8.
-_DISTINCTIVE_BYTES = 16
 _PART = r"(?-u:\b)(?:part|teil|partie|parte)\W{1,2}([ivx]{1,5}|\d\d?|one|two|three|four)(?-u:\b)"
+# As in "Theory of alloys. II. Impurities".
+_BARE_PART = rf'{LETTER}{{3}}(?:[.:]|\s?-+)\s+([ivx]{{1,4}}|[1-9])(?:\.?$|[.:]\s+{LETTER}|[.,]?")'
 _NOTICE = (
-    r"(?:^|[^a-z\s]\s*)(?:(?:an?|authors?'?s?|publisher'?s?|editorial|further|replication|online)\s)?"
+    r"(?:^|[^a-z\s]\s*)"
+    r"(?:(?:an?|authors?'?s?|publisher'?s?|editorial|further|replication|online|internet|web)\s)?"
     r"(errat|corrigend|correction|addend|retraction|expression of concern|comment|repl|rejoinder"
     r"|response|discussion|appendix|supplement)(?:um|a|s|y|ies|ary| note| notice)?"
     r"(?:\s*$|\s*[^a-z0-9\s-]|\s(?:to|on|for|of)\s*[^a-z\s])"
@@ -83,10 +76,12 @@ def compare(pairs: pl.DataFrame, references: pl.DataFrame, works: pl.DataFrame) 
             part=_part(),
             notice=_notice(),
             form=_form(),
+            is_in_a_journal=(pl.col("type") == "journal-article") & ~pl.col("is_unpublished"),
         )
-        .join(_titles(both), on="pair", how="left")
-        .join(_journals(both), on="pair", how="left")
-        .drop("pair")
+        .join(compare_titles(both), on="pair", how="left")
+        .join(compare_journals(both), on="pair", how="left")
+        .with_columns(venue=_venue())
+        .drop("pair", "is_in_a_journal", "ends_the_text")
     )
 
 
@@ -121,7 +116,7 @@ def _reference_sides(references: pl.DataFrame) -> pl.DataFrame:
             journal_words(journal).list.len() == 1, before_place.str.contains(_ENDS_IN_ONE_WORD)
         ),
         whole=squashed(text),
-        part=arabic(worded.str.extract(_PART)),
+        part=_number_of_part(worded),
         notice=_kind_of_notice(worded),
         is_unpublished=pl.concat_str(journal, text, title, separator=" ", ignore_nulls=True)
         .str.contains(_UNPUBLISHED)
@@ -136,9 +131,13 @@ def _work_sides(works: pl.DataFrame) -> pl.DataFrame:
         titles=pl.col("titles").list.set_difference("containers"),
         first_surnames=name_words(pl.col("names").list.first()),
         all_surnames=name_words(pl.col("names").list.join(" ")),
-        its_part=arabic(longest.str.extract(_PART)),
+        its_part=_number_of_part(longest),
         its_notice=_kind_of_notice(longest),
     )
+
+
+def _number_of_part(wording: pl.Expr) -> pl.Expr:
+    return arabic(pl.coalesce(wording.str.extract(_PART), wording.str.extract(_BARE_PART)))
 
 
 def _kind_of_notice(wording: pl.Expr) -> pl.Expr:
@@ -153,18 +152,6 @@ def _level(agrees: pl.Expr) -> pl.Expr:
 def _overlap(one: str | pl.Expr, other: str | pl.Expr) -> pl.Expr:
     lists = pl.col(one) if isinstance(one, str) else one
     return lists.list.set_intersection(other).list.len() > 0
-
-
-def _scored(scorer: Callable[..., float], one: pl.Expr, other: pl.Expr) -> pl.Expr:
-    """One of rapidfuzz's measures, on the rows that have both values."""
-
-    def score(both: pl.Series) -> Any:
-        rows = both.struct.unnest().with_row_index().drop_nulls()
-        scores = process.cpdist(rows["one"].to_list(), rows["other"].to_list(), scorer=scorer)
-        blank = pl.repeat(None, len(both), dtype=pl.Float64, eager=True)
-        return blank.scatter(rows["index"], scores.ravel().astype(float)) if rows.height else blank
-
-    return pl.struct(one=one, other=other).map_batches(score, pl.Float64, is_elementwise=True)
 
 
 def _author() -> pl.Expr:
@@ -182,7 +169,7 @@ def _author() -> pl.Expr:
         .then(SAME)
         .when(_overlap("surnames", "all_surnames"))
         .then(NEAR)
-        .when(_scored(fuzz.partial_ratio, spelling, given.str.head(30)) >= 82)
+        .when(scored(fuzz.partial_ratio, spelling, given.str.head(30)) >= 82)
         .then(NEAR)
         .when(pl.col("names_people") & (is_latin(first) == is_latin(given.str.head(10))))
         .then(OTHER)
@@ -228,11 +215,7 @@ def _notice() -> pl.Expr:
 
 
 def _form() -> pl.Expr:
-    """A working paper or preprint has the title and authors of the later article.
-
-    related: a journal's article, for fields that name no journal. Half of those mean the paper.
-    """
-    names_no_place = pl.all_horizontal(pl.col("journal", "volume", "page", "text").is_null())
+    """A working paper or preprint has the title and authors of the later article."""
     is_in_a_volume = pl.col("volume").is_not_null() & pl.col("page").is_not_null()
     is_paper = pl.col("type").is_in(_UNPUBLISHED_TYPES) | (
         pl.col("containers").list.join(" ").str.contains(_UNPUBLISHED)
@@ -245,132 +228,13 @@ def _form() -> pl.Expr:
         .then(OTHER)
         .when(is_paper & is_in_a_volume & pl.col("its_volume").is_null())
         .then(OTHER)
-        .when(is_article & names_no_place & (pl.col("type") == "journal-article"))
-        .then(RELATED)
     )
 
 
-def _titles(both: pl.DataFrame) -> pl.DataFrame:
-    """near: a few letters apart, short, or without a subtitle. related: much the same words."""
-    own, given, is_text = pl.col("own"), pl.col("wording"), pl.col("is_text")
-    rows = (
-        both.select(
-            "pair",
-            "titles",
-            "wording",
-            "phrases",
-            "main_title",
-            "numerals",
-            "long_words",
-            "is_text",
-            "has_title",
-        )
-        .explode("titles")
-        .with_columns(
-            own=squashed(pl.col("titles")),
-            own_main=squashed(pl.col("titles").str.replace(SUBTITLE, "")),
-        )
-        .filter(own != "", given != "", is_latin(own) == is_latin(given))
-        .with_columns(
-            is_whole=_stands_in_reference(pl.col("titles")),
-            is_main=_stands_in_reference(pl.col("titles").str.replace(SUBTITLE, "")),
-        )
-    )
-    is_distinctive = own.str.len_bytes() >= _DISTINCTIVE_BYTES
-    unequal = pl.when(~pl.col("is_whole")).then(own)
-    likeness = pl.coalesce(
-        _scored(fuzz.ratio, pl.when(~is_text).then(unequal), given),
-        _scored(fuzz.partial_ratio, pl.when(is_text, is_distinctive).then(unequal), given),
-        pl.when("is_whole").then(100).otherwise(0),
-    )
-    own_numerals = numerals(pl.col("titles"))
-    has_its_numerals = (own_numerals.list.set_difference("numerals").list.len() == 0) & (
-        is_text | (pl.col("numerals").list.set_difference(own_numerals).list.len() == 0)
-    )
-    is_cut = (pl.col("is_main") & (pl.col("own_main").str.len_bytes() >= _DISTINCTIVE_BYTES)) | (
-        (pl.col("main_title") == own) & is_distinctive
-    )
-    own_words = long_words(pl.col("titles"))
-    shared = own_words.list.set_intersection("long_words").list.len()
-    shares_words = shared * 2 > pl.min_horizontal(
-        own_words.list.len(), pl.col("long_words").list.len()
-    )
-    is_inside = pl.col("is_main") | given.str.contains(own, literal=True)
-    alike = pl.col("title_likeness")
-    return (
-        rows.with_columns(title_likeness=likeness / 100)
-        .select(
-            "pair",
-            title=pl.when(pl.col("is_whole") & is_distinctive)
-            .then(SAME)
-            .when("is_whole")
-            .then(NEAR)
-            .when((alike >= _NEAR_TITLE) & has_its_numerals)
-            .then(NEAR)
-            .when(is_cut)
-            .then(NEAR)
-            .when((alike >= _RELATED_TITLE) | shares_words | is_inside)
-            .then(RELATED)
-            .when("has_title")
-            .then(OTHER),
-            title_likeness=alike,
-        )
-        .group_by("pair")
-        .agg(pl.col("title").min(), alike.max())
-    )
+def _venue() -> pl.Expr:
+    """other: a journal's article, of whose place the reference has no trace.
 
-
-def _stands_in_reference(title: pl.Expr) -> pl.Expr:
-    """As its title, or in its text between two punctuation marks."""
-    given, marked, parts = pl.col("wording"), pl.col("phrases"), phrases(title)
-    is_in_text = (
-        given.str.contains(squashed(title), literal=True)
-        & marked.str.contains(parts.str.extract(r"^\|[^|]{1,8}", 0), literal=True)
-        & marked.str.contains(parts.str.extract(r"[^|]{1,8}\|$", 0), literal=True)
-    )
-    return pl.when("is_text").then(is_in_text).otherwise(given == squashed(title))
-
-
-def _journals(both: pl.DataFrame) -> pl.DataFrame:
-    """same: also as an abbreviation or acronym. related: one name goes on where the other ends."""
-    own, source = pl.col("own"), pl.col("source")
-    rows = (
-        both.select(
-            "pair", "containers", "source", "source_ends_a_text", "source_is_one_word", "whole"
-        )
-        .explode("containers")
-        .with_columns(own=journal_words(pl.col("containers")))
-        .filter(own.list.len() > 0)
-        .with_columns(
-            given=pl.when("source_ends_a_text")
-            .then(source.list.tail(own.list.len()))
-            .otherwise(source)
-        )
-    )
-    given = pl.col("given")
-    one, other = given.list.join(""), own.list.join("")
-    shorter = pl.min_horizontal(one.str.len_chars(), other.str.len_chars())
-    shortens = (one.str.head(1) == other.str.head(1)) & (
-        _scored(LCSseq.similarity, one, other) == shorter
-    )
-    is_acronym = (own.list.len() > 2) & (given.list.last() == initials(own))
-    # "Cem. Concr. Res." does not end in the acronym of the Review of Economic Studies.
-    is_acronym &= pl.col("source_is_one_word")
-    is_in_text = pl.col("whole").str.contains(
-        squashed(pl.col("containers").str.replace("^the ", "")), literal=True
-    )
-    return (
-        rows.select(
-            "pair",
-            journal=pl.when((shortens & (initials(given) == initials(own))) | is_acronym)
-            .then(SAME)
-            .when(is_in_text & (own.list.len() > 1))
-            .then(SAME)
-            .when(shortens | is_in_text | (_scored(fuzz.ratio, one, other) >= 85))
-            .then(RELATED)
-            .when((one != "") & (is_latin(one) == is_latin(other)))
-            .then(OTHER),
-        )
-        .group_by("pair")
-        .agg(pl.col("journal").min())
-    )
+    That often means the working paper, unless the reference is a text that was cut off.
+    """
+    is_unplaced = pl.all_horizontal(pl.col("journal", "volume", "page").is_null())
+    return pl.when("is_in_a_journal", is_unplaced, ~pl.col("ends_the_text")).then(OTHER)

@@ -67,9 +67,10 @@ _LABEL = r"^\W*(?:retracted(?: article| chapter)?|withdrawn|removed|temporary re
 _CATALOGUED = r" : .*"
 # Abbreviations leave these out.
 _NOT_IN_A_JOURNAL = (
-    "the of and for in on at to de des du la le les et der die fur und y del di da do "
-    "section sect series ser part usa"
+    "the of and for in on at to de des du la le les et der die fur und y del di da do usa"
 )
+# As in "Part B", but not in "Nucl. Part. Sci."
+_BEFORE_A_SERIES = r"(?-u:\b)(?:section|sect|series|ser|part)\W+([a-z]|[ivx]+|\d+)(?-u:\b)"
 # Inside a name only: Xue is not Xu.
 _UMLAUTS = {f"{vowel}e{after}": vowel + after for vowel in "aou" for after in ascii_lowercase}
 _NOT_A_NAME = "and et al others anonymous anon the of for van von de der den da di del la le jr"
@@ -116,7 +117,8 @@ def read_works(works: pl.DataFrame) -> pl.DataFrame:
 
 
 def journal_words(journal: pl.Expr) -> pl.Expr:
-    return _without(words(journal.str.replace(r"\su\.?\s?s\.?\s?a\.?$", "")), _NOT_IN_A_JOURNAL)
+    plain = journal.str.replace(r"\su\.?\s?s\.?\s?a\.?$", "").str.replace(_BEFORE_A_SERIES, "$1")
+    return _without(words(plain), _NOT_IN_A_JOURNAL)
 
 
 def initials(word_lists: pl.Expr) -> pl.Expr:

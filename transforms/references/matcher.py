@@ -17,7 +17,8 @@ WEIGHTS = {
     "issue": {"other": -2},
     "part": {"other": -20},
     "notice": {"other": -10},
-    "form": {"related": -1, "other": -10},
+    "form": {"other": -10},
+    "venue": {"other": -1},
 }
 # As much as journal, volume, page and year give, or title, author and year.
 LEAST_SCORE = 14
