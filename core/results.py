@@ -1,5 +1,6 @@
-"""What a load, an export and a sync tell their caller. Importable without Prefect."""
+"""What a load, an export, a sync and a fetch tell their caller. Importable without Prefect."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -41,6 +42,39 @@ class FeedResult:
     gaps: list[str] = field(default_factory=list)
     # A line for each work that was retracted, withdrawn, put in doubt or reinstated, up to 20.
     retractions: list[str] = field(default_factory=list)
+
+
+_OUTCOMES = {
+    "loaded": "loaded",
+    "alias": "loaded under another DOI",
+    "not_in_crossref": "not in Crossref",
+    "not_a_doi": "not a DOI",
+    "quarantined": "quarantined",
+    "failed": "failed",
+}
+
+
+@dataclass
+class FetchResult:
+    # Under "work" and "funder", the number of entries with each of _OUTCOMES.
+    outcomes: dict[str, Counter[str]] = field(default_factory=dict)
+    repeats: int = 0
+    load_ids: list[int] = field(default_factory=list)
+    # The counts of ops.loads, summed over those loads.
+    counts: Counter[str] = field(default_factory=Counter)
+    misses_file: Path | None = None
+
+    def describe(self) -> str:
+        lines = []
+        for kind, counted in self.outcomes.items():
+            parts = [f"{counted[key]:,} {label}" for key, label in _OUTCOMES.items() if counted[key]]
+            noun = ("DOI" if kind == "work" else "funder") + "s" * (counted.total() != 1)
+            lines.append(f"{counted.total():,} {noun}: {', '.join(parts) or 'nothing to fetch'}.")
+        if self.repeats:
+            lines.append(f"Repeats left out: {self.repeats:,}.")
+        if self.misses_file:
+            lines.append(f"Misses and aliases: {self.misses_file}")
+        return "\n".join(lines)
 
 
 class SyncFailedError(CrossduckError):

@@ -1,9 +1,9 @@
 """Crossref metadata in DuckDB. The names below are the public Python API."""
 
-from crossduck.api import check, connect, export, load, report, sync
+from crossduck.api import check, connect, export, fetch, load, report, sync
 from crossduck.core.check_results import CheckedEntry, CheckResult
 from crossduck.core.errors import CrossduckError, GateBlockedError, UsageError
-from crossduck.core.results import ExportResult, FeedResult, LoadResult, SyncFailedError
+from crossduck.core.results import ExportResult, FeedResult, FetchResult, LoadResult, SyncFailedError
 
 __all__ = [
     "CheckResult",
@@ -11,6 +11,7 @@ __all__ = [
     "CrossduckError",
     "ExportResult",
     "FeedResult",
+    "FetchResult",
     "GateBlockedError",
     "LoadResult",
     "SyncFailedError",
@@ -18,6 +19,7 @@ __all__ = [
     "check",
     "connect",
     "export",
+    "fetch",
     "load",
     "report",
     "sync",

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Unpack
 from crossduck.core.check_results import CheckResult
 from crossduck.core.errors import CrossduckError, UsageError
 from crossduck.core.home import Home
-from crossduck.core.results import ExportResult, FeedResult, LoadResult
+from crossduck.core.results import ExportResult, FeedResult, FetchResult, LoadResult
 from crossduck.core.text import known_encoding
 from crossduck.outputs.selection.request import Selection, SelectionOptions
 
@@ -89,6 +89,58 @@ def sync(
         return sync_flow(str(located.root), names, full, _listed(accept))
 
 
+def fetch(
+    dois: str | Iterable[str] = (),
+    *,
+    home: PathLike | None = None,
+    from_file: PathLike | None = None,
+    columns: str | Iterable[str] = (),
+    cited: bool = False,
+    min_citations: int = 1,
+    funders: bool = False,
+    accept: Iterable[str] = (),
+    encoding: str | None = None,
+    **selection: Unpack[SelectionOptions],
+) -> FetchResult:
+    """Load named works from Crossref, then what the chosen works cite, then their funders."""
+    from crossduck.core.settings import read_settings
+    from crossduck.flows.runtime.startup import ready_to_load
+    from crossduck.staging.api.reachability import require_network
+    from crossduck.staging.lists.bibliographies import wanted_from_file
+    from crossduck.staging.lists.fetch_usage import check_cited, check_named
+    from crossduck.staging.lists.pipes import rereadable
+    from crossduck.warehouse.storage.access import require_warehouse
+
+    located, citing = Home.locate(home), Selection.of(selection).options()
+    named = [str(doi).encode(errors="replace").decode() for doi in _listed(dois)]
+    columns, encoding = [str(column) for column in _listed(columns)], known_encoding(encoding)
+    check_cited(min_citations, citing, cited=cited)
+    check_named(named, columns, has_file=from_file is not None, expands=cited or funders)
+    with ExitStack() as stack:
+        # Whatever can be refused at once is refused before the wait for Prefect.
+        if from_file is not None:
+            from_file = stack.enter_context(rereadable(Path(from_file)))
+            wanted_from_file(from_file, columns, encoding)
+        elif not named:
+            require_warehouse(located)
+        require_network(read_settings(located))
+        stack.enter_context(ready_to_load(located))
+        from crossduck.flows.fetch import fetch_flow
+
+        return fetch_flow(
+            str(located.root),
+            named,
+            None if from_file is None else str(from_file),
+            columns,
+            cited,
+            funders,
+            _listed(accept),
+            encoding,
+            min_citations,
+            citing,
+        )
+
+
 def export(
     folder: PathLike,
     *,
@@ -155,4 +207,4 @@ def report(
 
 
 def _listed(names: str | Iterable[str] | None) -> list[str]:
-    return [names] if isinstance(names, str) else list(names or [])
+    return [names] if isinstance(names, str) else list(() if names is None else names)

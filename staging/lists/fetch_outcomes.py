@@ -1,50 +1,18 @@
 """What became of each entry of a fetch: the counts, and the file of misses."""
 
 import csv
-from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
 from crossduck.core.home import Home
+from crossduck.core.results import FetchResult
 from crossduck.core.text import for_spreadsheet
 from crossduck.staging.api.lookup import Findings
 from crossduck.staging.lists.doi_lists import Wanted
 from crossduck.warehouse.merge.lookups import LookupKind
 
-OUTCOMES = {
-    "loaded": "loaded",
-    "alias": "loaded under another DOI",
-    "not_in_crossref": "not in Crossref",
-    "not_a_doi": "not a DOI",
-    "quarantined": "quarantined",
-    "failed": "failed",
-}
 _MISSES_HEADER = ("given", "outcome", "resolved_doi", "place", "detail")
-
-
-@dataclass
-class FetchResult:
-    # For works and for funders, the number of entries with each of OUTCOMES.
-    outcomes: dict[LookupKind, Counter[str]] = field(default_factory=dict)
-    repeats: int = 0
-    load_ids: list[int] = field(default_factory=list)
-    # The counts of ops.loads, summed over those loads.
-    counts: Counter[str] = field(default_factory=Counter)
-    misses_file: Path | None = None
-
-    def describe(self) -> str:
-        lines = []
-        for kind, counted in self.outcomes.items():
-            parts = [f"{counted[key]:,} {label}" for key, label in OUTCOMES.items() if counted[key]]
-            noun = ("DOI" if kind == "work" else "funder") + "s" * (counted.total() != 1)
-            lines.append(f"{counted.total():,} {noun}: {', '.join(parts) or 'nothing to fetch'}.")
-        if self.repeats:
-            lines.append(f"Repeats left out: {self.repeats:,}.")
-        if self.misses_file:
-            lines.append(f"Misses and aliases: {self.misses_file}")
-        return "\n".join(lines)
 
 
 def account_for(

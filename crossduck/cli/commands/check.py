@@ -9,11 +9,11 @@ import typer
 
 from crossduck import api
 from crossduck.cli import terminal
-from crossduck.cli.commands.fetch import rereadable
 from crossduck.cli.commands.options import EncodingOption, HomeOption
 from crossduck.cli.commands.query import Format, print_result
 from crossduck.core.check_results import FAILURES, CheckedEntry
 from crossduck.core.errors import UsageError
+from crossduck.staging.lists.pipes import rereadable
 
 _FAILED_ON_A_FINDING = 3
 _SHOWN = (
