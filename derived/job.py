@@ -1,6 +1,9 @@
 """What the maker of a derived table is given."""
 
+import uuid
+from collections import deque
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,13 +11,21 @@ from typing import TYPE_CHECKING
 import duckdb
 
 from crossduck.core.durable import flush_to_disk
+from crossduck.core.messages import report_progress
 from crossduck.core.settings import Settings
+from crossduck.warehouse.merge.patch import stored
 from crossduck.warehouse.merge.preview import Preview
 from crossduck.warehouse.merge.shard_files import read_parquet
+from crossduck.warehouse.queries import count
 from crossduck.warehouse.tables import Table
+from crossduck.warehouse.tables.works import WORKS
 
 if TYPE_CHECKING:
     import polars as pl
+    import pyarrow as pa
+
+_Step = Callable[["pl.DataFrame"], "pl.DataFrame"]
+_ROWS_PER_MEGABYTE = 400
 
 
 @dataclass(frozen=True)
@@ -39,22 +50,67 @@ class Job:
         """A relation of the rows that come into a table of works."""
         return self.preview.arriving(table) if self.works else table.name
 
+    @property
+    def replaced(self) -> str | None:
+        """A relation of the DOIs whose old rows go. None when all the works are new."""
+        return self.works if any(each.dropped for each in self.preview.patches_of(WORKS)) else None
+
     def leaving(self, table: Table) -> str:
         """A relation of the rows that go from a table of works, or are replaced."""
         if self.works and any(patch.dropped for patch in self.preview.patches_of(table)):
             return f"(FROM {self.preview.before(table)} SEMI JOIN {self.works} USING (doi))"
         return f"({table.no_rows})"
 
-    def batch(self, name: str, make: Callable[[], "pl.DataFrame"]) -> str:
-        """A relation of what `make` gives, unless a killed run of this write has made it already.
+    def picked(self, table: Table, keys: str) -> str:
+        """A relation of the rows of a table of works that the relation `keys` names."""
+        key = ", ".join(table.key)
+        rows = f"FROM {self.arriving(table)} SEMI JOIN {keys} USING ({key})"
+        if self.works and (
+            old := stored(self.db, f"FROM {keys} ANTI JOIN {self.works} USING (doi)")
+        ):
+            # By rowid, DuckDB unpacks the other columns of these rows alone.
+            held = f"{self.preview.catalog}.{table.name}"
+            rows += f""" UNION ALL BY NAME SELECT {table.column_list} FROM {held}
+                WHERE rowid IN (SELECT rowid FROM {held} SEMI JOIN {old} USING ({key}))"""
+        return f"({rows})"
 
-        The same name must stand for the same work in every run, so cut batches by a hash.
+    def batched(
+        self, label: str, rows: str, key: str, make: _Step, counted: str | None = None
+    ) -> str | None:
+        """A relation of what `make` gives for the relation `rows`, which it gets in batches.
+
+        Its result keeps the columns `key`, by which a rerun of a killed write skips what is done.
+        `counted` is a relation of as many rows that is cheaper to read.
         """
-        path = self.folder / f"{name}.parquet"
-        if not path.exists():
-            self.folder.mkdir(parents=True, exist_ok=True)
-            unfinished = path.with_suffix(".part")
-            make().write_parquet(unfinished, compression="lz4")
-            flush_to_disk(unfinished)
-            unfinished.replace(path)
-        return read_parquet([path])
+        if not (total := count(self.db, f"SELECT count(*) FROM {counted or rows}")):
+            return None
+        self.folder.mkdir(parents=True, exist_ok=True)
+        done = 0
+        if files := list(self.folder.glob("*.parquet")):
+            done = count(self.db, f"SELECT count(*) FROM {read_parquet(files)}")
+            rows = f"{rows} ANTI JOIN {read_parquet(files)} USING ({key})"
+        running: deque[Future[int]] = deque()
+        with ThreadPoolExecutor(self.settings.load.workers) as pool:
+            for batch in self.db.sql(f"FROM {rows}").to_arrow_reader(self._batch_rows):
+                running.append(pool.submit(self._keep, make, batch))
+                if len(running) > self.settings.load.workers:
+                    done += running.popleft().result()
+                    report_progress(label, done, total)
+            for last in running:
+                last.result()
+        report_progress(label, total, total)
+        return read_parquet(self.folder.glob("*.parquet"))
+
+    @property
+    def _batch_rows(self) -> int:
+        return _ROWS_PER_MEGABYTE * self.settings.load.shard_megabytes
+
+    def _keep(self, make: _Step, batch: "pa.RecordBatch") -> int:
+        # Imported late, so that a removal can do without it.
+        import polars as pl
+
+        unfinished = self.folder / f"{uuid.uuid4().hex}.part"
+        make(pl.DataFrame(batch)).write_parquet(unfinished, compression="lz4")
+        flush_to_disk(unfinished)
+        unfinished.replace(unfinished.with_suffix(".parquet"))
+        return len(batch)

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import duckdb
 
 from crossduck.core.settings import Settings
-from crossduck.derived import aliases, names, organizations
+from crossduck.derived import aliases, names, organizations, references
 from crossduck.derived.job import Job
 from crossduck.warehouse.merge.patch import Patch, apply_patch, difference, stored
 from crossduck.warehouse.merge.preview import Preview, previewing
@@ -26,6 +26,9 @@ MAKERS: dict[Table, Callable[[Job], list[Patch]]] = {
     declared.NAME_MATCHES: names.match_names,
     declared.CORRECTED_NAMES: names.correct_names,
     declared.FUNDER_MATCHES: names.combine_funders,
+    declared.WORK_KEYS: references.key_works,
+    declared.REFERENCE_KEYS: references.key_references,
+    declared.REFERENCE_MATCHES: references.match_references,
 }
 
 
@@ -40,7 +43,8 @@ def add_derived(
     db = preview.db
     noted = db.execute("SELECT table_name, code, settings FROM ops.derived").fetchall()
     states = {each.table.name: (each.code, _chosen(each, settings)) for each in DERIVED}
-    folder = _own_folder(batches, repr((write_key, states)))
+    # A condition of the same write wants fewer tables, and makes them from other rows.
+    folder = _own_folder(batches, repr((write_key, states))) / f"{len(wanted)}-tables"
     remade: set[Table] = set()
     for each in wanted:
         table, name = each.table, each.table.name

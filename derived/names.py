@@ -1,10 +1,8 @@
 """What each distinct affiliation and funder name stands for: as matched, and as corrected."""
 
 from collections.abc import Callable
-from functools import cache, partial
 from typing import TYPE_CHECKING
 
-from crossduck.core.messages import report_progress
 from crossduck.derived.job import Job
 from crossduck.warehouse.merge.patch import Patch, difference, stored
 from crossduck.warehouse.queries import count
@@ -12,15 +10,12 @@ from crossduck.warehouse.tables import Table, grants, people, scholarship
 from crossduck.warehouse.tables.derived import CORRECTED_NAMES, FUNDER_MATCHES, NAME_MATCHES
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from crossduck.transforms.matching.matcher import Matcher
 
 # As text_key in transforms/registries/corrections.py.
 _TEXT_KEY = r"""lower(ltrim(trim(
     regexp_replace(nfc_normalize(name), '[\s\pZ\x0b\x1c-\x1f\x85]+', ' ', 'g')
 ), ''' '))"""
-_BATCH = 20_000
 
 
 def match_names(job: Job) -> list[Patch]:
@@ -28,21 +23,8 @@ def match_names(job: Job) -> list[Patch]:
     if not count(db, "SELECT count(*) FROM organizations"):
         return []
     new, unused = _new_and_unused(job, NAME_MATCHES)
-    if not new:
-        return [Patch(NAME_MATCHES, NAME_MATCHES.key, unused)]
-    batches = -(-count(db, f"SELECT count(*) FROM {new}") // _BATCH)
-    cut = stored(db, f"SELECT *, hash(text) % {batches} AS batch FROM {new} ORDER BY batch")
-    matcher = cache(partial(_matcher, job))
-
-    def match(batch: int) -> "pl.DataFrame":
-        return matcher().match(db.sql(f"SELECT role, text FROM {cut} WHERE batch = {batch}").pl())
-
-    db.execute(f"CREATE OR REPLACE TEMP TABLE matched_names AS {NAME_MATCHES.no_rows}")
-    for batch in range(batches):
-        report_progress("Matching names", batch, batches)
-        rows = job.batch(str(batch), partial(match, batch))
-        db.execute(f"INSERT INTO matched_names BY NAME FROM {rows}")
-    return [Patch(NAME_MATCHES, NAME_MATCHES.key, unused, "temp.matched_names")]
+    matches = new and job.batched("Matching names", new, "role, text", _matcher(job).match)
+    return [Patch(NAME_MATCHES, NAME_MATCHES.key, unused, matches)]
 
 
 def correct_names(job: Job) -> list[Patch]:

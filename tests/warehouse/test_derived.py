@@ -5,7 +5,8 @@ import dataclasses
 import pytest
 
 from crossduck.core.settings import Settings
-from crossduck.derived import making, names
+from crossduck.derived import making
+from crossduck.derived.job import Job
 from crossduck.derived.making import add_derived, derive_in_place
 from crossduck.transforms.matching.matcher import Matcher
 from crossduck.warehouse.merge.patch import Patch
@@ -79,7 +80,7 @@ def test_new_code_makes_the_table_again_and_writes_only_what_differs(
 
 
 def test_a_rerun_of_the_same_write_reuses_its_batches(db, asked, monkeypatch, tmp_path):
-    monkeypatch.setattr(names, "_BATCH", 1)
+    monkeypatch.setattr(Job, "_batch_rows", 1)
     for write, expected in ("one", 2), ("one", 2), ("another", 4):
         with previewing(db, arrival("10.5555/b", "The Shed", "Marlow Observatory")) as preview:
             add_derived(preview, Settings(), tmp_path, write)

@@ -3,7 +3,16 @@
 from dataclasses import dataclass
 
 from crossduck.warehouse.tables import grants, people, publishing, scholarship
-from crossduck.warehouse.tables.declaration import DOI, DOUBLE, TEXT, TEXTS, Column, Table
+from crossduck.warehouse.tables.declaration import (
+    BIGINT,
+    DOI,
+    DOUBLE,
+    POSITION,
+    TEXT,
+    TEXTS,
+    Column,
+    Table,
+)
 from crossduck.warehouse.tables.lookups import LOOKUPS
 from crossduck.warehouse.tables.ror import CORRECTIONS, ORGANIZATION_COLUMNS, ROR_RECORDS
 from crossduck.warehouse.tables.works import WORKS
@@ -91,7 +100,35 @@ FUNDER_MATCHES = Table(
         Column("source", TEXT, "matched or corrected."),
     ),
 )
+_KEYS = Column(
+    "keys", f"{BIGINT}[]", "Hashes, such as of a title, or of a volume, page and journal."
+)
+WORK_KEYS = Table(
+    "ops.work_keys",
+    "Internal. The blocking keys by which a reference can find each work.",
+    key=("doi",),
+    columns=(DOI, _KEYS),
+)
+REFERENCE_KEYS = Table(
+    "ops.reference_keys",
+    "Internal. The blocking keys of each reference without a DOI.",
+    key=("doi", "position"),
+    columns=(DOI, POSITION, _KEYS),
+)
+REFERENCE_MATCHES = Table(
+    "ops.reference_matches",
+    "Internal. The references without a DOI that one loaded work fits. Read reference_links.",
+    key=("doi", "position"),
+    columns=(
+        DOI,
+        POSITION,
+        Column("cited_doi", TEXT, "The work that fits; joins to works."),
+        Column("score", DOUBLE, "The weight of the evidence."),
+    ),
+)
 
+_MATCHING = ("match_references",)
+_DESCRIBED_IN = (WORKS, people.CONTRIBUTORS, publishing.OTHER_TITLES)
 _NAMED_IN = (people.AFFILIATIONS, grants.INVESTIGATORS, scholarship.FUNDERS, grants.PROJECT_FUNDING)
 
 # In order of making. Aliases come first, as they decide which works the others see.
@@ -101,5 +138,13 @@ DERIVED = (
     Derived(NAME_MATCHES, (*_NAMED_IN, ORGANIZATIONS), code=1),
     Derived(CORRECTED_NAMES, (*_NAMED_IN, CORRECTIONS), code=1),
     Derived(FUNDER_MATCHES, (*_NAMED_IN, NAME_MATCHES, CORRECTED_NAMES), code=1),
+    Derived(WORK_KEYS, _DESCRIBED_IN, code=1, settings=_MATCHING),
+    Derived(REFERENCE_KEYS, (scholarship.REFERENCES,), code=1, settings=_MATCHING),
+    Derived(
+        REFERENCE_MATCHES,
+        (*_DESCRIBED_IN, scholarship.REFERENCES, WORK_KEYS, REFERENCE_KEYS),
+        code=1,
+        settings=_MATCHING,
+    ),
 )
 DERIVED_TABLES = tuple(each.table for each in DERIVED)

@@ -22,3 +22,5 @@ UNION ALL
 SELECT r.doi, r.position, d.doi, r.cited_doi_source, NULL, r.cited_doi
 FROM work_references AS r
 JOIN redirects AS d ON d.written_doi = r.cited_doi
+UNION ALL
+SELECT doi, position, cited_doi, 'matched', score, NULL FROM ops.reference_matches

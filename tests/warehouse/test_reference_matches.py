@@ -1,0 +1,176 @@
+"""Matched links follow the works, whatever comes and goes in whatever order."""
+
+import random
+
+import pytest
+
+from benchmarks import reference_accuracy
+from crossduck.core.settings import DeriveSettings, Settings
+from crossduck.derived.job import Job
+from crossduck.derived.making import add_derived, derive_in_place
+from crossduck.transforms.references import batches, blocking
+from crossduck.transforms.references.matcher import match
+from crossduck.warehouse.bibliographic import REFERENCE_COLUMNS, described_works
+from crossduck.warehouse.merge.patch import Patch, apply_patch, stored
+from crossduck.warehouse.merge.preview import previewing
+from crossduck.warehouse.tables import TABLES
+from tests.support.analytics import on, rows, update, warehouse_of
+from tests.support.common import query, real_records, work
+
+READ = [TABLES[f"work{name}"] for name in ("s", "_references", "_contributors", "_other_titles")]
+MATCHED = "SELECT doi, position, cited_doi, score FROM reference_links WHERE source = 'matched'"
+LICHENS, DUNES = "Lichens as monitors of air quality", "Dune beetles of the Namib"
+
+
+def article(name, title, family, page, **fields):
+    known = {"container_title": ["Oikos"], "volume": "110", "published": on(2005)}
+    by = [{"family": family, "sequence": "first"}]
+    return work(f"10.5555/{name}", title=[title], author=by, page=str(page), **known | fields)
+
+
+def citing(name, *texts):
+    references = [{"key": str(n), "unstructured": text} for n, text in enumerate(texts)]
+    return work(f"10.5555/{name}", reference=references)
+
+
+CITED, TWIN = (article(name, LICHENS, "Nowak", 71) for name in ("cited", "twin"))
+CITING = citing("citing", "A book, 1999", f"Nowak P (2005) {LICHENS}. Oikos 110:71")
+
+
+def patches(db, source, coming=(), going=()):
+    """A work of the database `source` comes in place of its namesake."""
+    touched = stored(db, f"SELECT unnest({[*coming, *going]}) AS doi")
+    for table in READ:
+        wanted = f"FROM {table.name} WHERE doi IN (SELECT unnest(?::VARCHAR[]))"
+        db.register("frame", source.execute(wanted, [list(coming)]).to_arrow_table())
+        yield Patch(table, dropped=touched, added=stored(db, "FROM frame"))
+
+
+def write(db, *works, going=()):
+    coming = [each["DOI"] for each in works]
+    derive_in_place(db, *patches(db, warehouse_of(*works or [CITED]), coming, going))
+    return rows(db, "SELECT citing_doi[9:], cited_doi[9:] FROM citations ORDER BY ALL")
+
+
+def matched_at_once(db):
+    unlinked = f"""
+        SELECT row_number() OVER () AS id, doi AS citing, position, {REFERENCE_COLUMNS}
+        FROM work_references WHERE cited_doi IS NULL"""
+    references = db.sql(unlinked).pl()
+    links = match(references, db.sql(described_works()).pl()).join(references, on="id")
+    return set(links.select("citing", "position", "doi", "score").rows())
+
+
+def test_a_link_says_that_it_is_matched_and_counts_everywhere():
+    retracted = CITED | {"updated-by": update("10.5555/notice", "retraction")}
+    db = warehouse_of(
+        retracted, article("citing", DUNES, "Ito", 9) | {"reference": CITING["reference"]}
+    )
+    assert rows(db, MATCHED) == [("10.5555/citing", 2, "10.5555/cited", 27)]
+    assert rows(db, "SELECT source, first_position FROM citations") == [("matched", 2)]
+    assert rows(db, "SELECT cited_doi FROM cites_retracted") == [("10.5555/cited",)]
+    assert rows(db, "SELECT self_citations, linked_references FROM journal_metrics") == [(1, 1)]
+    assert rows(db, "SELECT doi FROM citation_metrics WHERE local_citations") == [
+        ("10.5555/cited",)
+    ]
+
+
+def test_a_link_comes_and_goes_with_either_work_and_with_a_rival():
+    db, link = warehouse_of(CITING), [("citing", "cited")]
+    assert write(db, CITED) == link
+    assert write(db, TWIN) == []
+    assert write(db, going=["10.5555/twin"]) == link
+    assert write(db, article("cited", DUNES, "Ito", 9)) == []
+    assert write(db, CITED) == link
+    assert write(db, citing("citing")) == []
+    assert write(db, CITING) == link
+    assert write(db, going=["10.5555/cited"]) == []
+    assert rows(db, "SELECT doi FROM ops.work_keys") == [("10.5555/citing",)]
+
+
+def test_an_alias_is_no_rival_of_its_target():
+    db = warehouse_of(CITING, CITED | {"aliases": ["10.5555/twin"]}, TWIN)
+    assert rows(db, "SELECT cited_doi FROM citations") == [("10.5555/cited",)]
+
+
+def test_a_work_is_no_candidate_for_its_own_references():
+    assert rows(warehouse_of(CITED | {"reference": CITING["reference"]}), MATCHED) == []
+
+
+def test_a_key_that_becomes_too_common_unlinks_until_it_is_rare_again():
+    others = [article(n, LICHENS, "Smith", n + 1) for n in range(blocking.MOST_WORKS_FOR_A_KEY)]
+    db = warehouse_of(CITED, citing("citing", f"Nowak, P. 2005. {LICHENS}."), *others[1:])
+    assert write(db, others[0]) == []
+    assert write(db, going=["10.5555/5"]) == [("citing", "cited")]
+
+
+def test_the_setting_takes_the_links_away_and_brings_them_back(tmp_path):
+    db = warehouse_of(CITED, CITING)
+    for is_on in False, True:
+        with previewing(db, []) as preview:
+            add_derived(preview, Settings(derive=DeriveSettings(is_on)), tmp_path, "")
+        for patch in preview.patches:
+            apply_patch(db, patch)
+        assert len(rows(db, MATCHED)) == len(rows(db, "FROM ops.reference_keys")) == is_on
+
+
+def test_a_write_compares_only_what_it_concerns_and_a_rerun_only_the_rest(monkeypatch, tmp_path):
+    beetles = [citing(f"by{n}", f"Ito K (2005) {DUNES}. Oikos 110:9") for n in range(6)]
+    db, source = warehouse_of(CITED, CITING, *beetles), warehouse_of(article("d", DUNES, "Ito", 9))
+    compared, scored, failing = [], batches.scored_pairs, ["10.5555/by3"]
+
+    def watched(pairs):
+        if pairs["doi"][0] in failing:
+            raise InterruptedError(failing.pop())
+        compared.extend(pairs["doi"])
+        return scored(pairs)
+
+    def derive():
+        with previewing(db, list(patches(db, source, ["10.5555/d"]))) as preview:
+            add_derived(preview, Settings(), tmp_path, "")
+            return rows(db, "FROM ops.reference_matches")
+
+    monkeypatch.setattr(batches, "scored_pairs", watched)
+    monkeypatch.setattr(Job, "_batch_rows", 1)
+    with pytest.raises(InterruptedError):
+        derive()
+    assert compared
+    assert len(derive()) == 7
+    assert sorted(compared) == [each["DOI"] for each in beetles]
+
+
+def test_a_condition_sees_the_links_within_its_load(home, load):
+    load(
+        CITED,
+        CITING,
+        article("d", DUNES, "Ito", 9),
+        where="doi IN (SELECT cited_doi FROM citations)",
+    )
+    assert query(home, "SELECT doi FROM ops.work_keys") == [("10.5555/cited",)]
+    load(CITING)
+    assert query(home, "SELECT cited_doi, source FROM citations") == [("10.5555/cited", "matched")]
+
+
+@pytest.fixture(scope="module")
+def economics(real_data):
+    return warehouse_of(*real_records(real_data, ["citations/economics.jsonl.gz"]))
+
+
+@pytest.mark.real_data
+def test_real_works_in_any_order_get_the_links_of_one_match(economics):
+    dois = [doi for (doi,) in rows(economics, "SELECT doi FROM works ORDER BY doi")]
+    random.Random(1).shuffle(dois)
+    db = warehouse_of(CITED)
+    for coming, going in (dois[:3000], ()), (dois[2500:5000], dois[:1000]):
+        derive_in_place(db, *patches(db, economics, coming, going))
+    links = set(rows(db, MATCHED))
+    assert len(links) > 100
+    assert links == {link for link in matched_at_once(db) if link[0] != link[2]}
+
+
+@pytest.mark.real_data
+def test_real_references_whose_dois_are_hidden(economics):
+    measured = reference_accuracy.accuracies(reference_accuracy.deposited(economics, "tuning"))
+    assert measured["all"].precision > 0.995
+    assert measured["all"].recall > 0.98
+    assert measured["without a title"].recall > 0.96
