@@ -67,7 +67,9 @@ class FetchResult:
     def describe(self) -> str:
         lines = []
         for kind, counted in self.outcomes.items():
-            parts = [f"{counted[key]:,} {label}" for key, label in _OUTCOMES.items() if counted[key]]
+            parts = [
+                f"{counted[key]:,} {label}" for key, label in _OUTCOMES.items() if counted[key]
+            ]
             noun = ("DOI" if kind == "work" else "funder") + "s" * (counted.total() != 1)
             lines.append(f"{counted.total():,} {noun}: {', '.join(parts) or 'nothing to fetch'}.")
         if self.repeats:

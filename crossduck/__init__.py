@@ -3,7 +3,13 @@
 from crossduck.api import check, connect, export, fetch, load, report, sync
 from crossduck.core.check_results import CheckedEntry, CheckResult
 from crossduck.core.errors import CrossduckError, GateBlockedError, UsageError
-from crossduck.core.results import ExportResult, FeedResult, FetchResult, LoadResult, SyncFailedError
+from crossduck.core.results import (
+    ExportResult,
+    FeedResult,
+    FetchResult,
+    LoadResult,
+    SyncFailedError,
+)
 
 __all__ = [
     "CheckResult",

@@ -24,7 +24,7 @@ def connect(home: PathLike | None = None) -> "duckdb.DuckDBPyConnection":
     """A read-only connection that sees the latest load. Connect again to see a later one."""
     from crossduck.warehouse.storage.access import open_reader
 
-    return open_reader(Home.locate(home))
+    return open_reader(_home_to_read(home))
 
 
 def load(
@@ -157,7 +157,7 @@ def export(
     from crossduck.outputs.export.exporting import export_warehouse
 
     return export_warehouse(
-        Home.locate(home),
+        _home_to_read(home),
         folder,
         tables=tables,
         query=query,
@@ -185,7 +185,7 @@ def check(
     if max_age is not None and not 0 <= max_age <= 36_500:
         raise UsageError(f"max_age is a number of days from 0 to 36,500; not {max_age}.")
     return check_bibliography(
-        Home.locate(home),
+        _home_to_read(home),
         read_bibliography(Path(file), _listed(columns), known_encoding(encoding)),
         max_age=None if max_age is None else timedelta(days=max_age),
         offline=offline,
@@ -203,7 +203,13 @@ def report(
     from crossduck.outputs.report.page import write_report
 
     chosen = Selection.of(selection)
-    return write_report(Home.locate(home), None if file is None else Path(file), chosen, title)
+    return write_report(_home_to_read(home), None if file is None else Path(file), chosen, title)
+
+
+def _home_to_read(home: PathLike | None) -> Home:
+    from crossduck.flows.upgrading import upgrade_before_reading
+
+    return upgrade_before_reading(Home.locate(home))
 
 
 def _listed(names: str | Iterable[str] | None) -> list[str]:

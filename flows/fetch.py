@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from time import time
+from typing import Any
 
 import msgspec
 from prefect.client.schemas.objects import State
@@ -13,7 +14,8 @@ from prefect.client.schemas.objects import State
 from crossduck.core.errors import CrossduckError
 from crossduck.core.home import Home
 from crossduck.core.home_lock import home_lock
-from crossduck.core.messages import log, report_progress
+from crossduck.core.messages import counted, log, report_progress
+from crossduck.core.results import FetchResult
 from crossduck.core.settings import Settings, read_settings
 from crossduck.flows.ingest import ingest
 from crossduck.flows.runtime.command_flow import command_flow
@@ -21,12 +23,15 @@ from crossduck.flows.tasks.gate import checked_suites
 from crossduck.flows.tasks.handover import Load, Runs
 from crossduck.flows.tasks.step import log_counts, step
 from crossduck.flows.upgrading import upgrade_before_writing
+from crossduck.outputs.selection.choosing import select_works
+from crossduck.outputs.selection.request import Selection
 from crossduck.staging.api.client import CrossrefClient, UnavailableError
 from crossduck.staging.api.lookup import Findings, Lookup
 from crossduck.staging.lists.bibliographies import wanted_from_file
 from crossduck.staging.lists.doi_lists import Wanted, wanted_from_arguments
 from crossduck.staging.lists.doi_queue import queued
-from crossduck.staging.lists.fetch_outcomes import FetchResult, account_for
+from crossduck.staging.lists.fetch_outcomes import account_for
+from crossduck.staging.lists.fetch_usage import check_cited
 from crossduck.transforms.works.versions import hasher_version
 from crossduck.warehouse.history.journal_entry import LoadRequest
 from crossduck.warehouse.history.recording import require_usable_home
@@ -54,9 +59,12 @@ def fetch_flow(
     funders: bool = False,
     accept: list[str] | None = None,
     encoding: str | None = None,
+    min_citations: int = 1,
+    selection: dict[str, Any] | None = None,
 ) -> FetchResult:
-    """Fetch the named works, then what the warehouse cites, then the funders that it names."""
-    place = Home.locate(home)
+    """Fetch the named works, then what the chosen works cite, then the funders that any names."""
+    place, citing = Home.locate(home), Selection.of(selection or {})
+    check_cited(min_citations, citing.options(), cited=cited)
     settings = read_settings(place)
     require_usable_home(place)
     checked_suites(place, settings, accept or [])
@@ -68,10 +76,10 @@ def fetch_flow(
             named = chain(wanted_from_arguments(dois or ()), listed)
             _fetch_all(job, "work", named, "Fetching works")
         if cited:
-            _fetch_all(job, "work", _cited(place), "Fetching cited works")
+            _fetch_all(job, "work", _cited(place, citing, min_citations), "Fetching cited works")
         if funders:
             _fetch_funders(job)
-    if any(counted["failed"] for counted in job.result.outcomes.values()):
+    if any(outcomes["failed"] for outcomes in job.result.outcomes.values()):
         raise UnavailableError(
             "Crossref failed on some look-ups; the rest are done. Run the command again later.\n"
             + job.result.describe()
@@ -79,9 +87,17 @@ def fetch_flow(
     return job.result
 
 
-def _cited(home: Home) -> Iterator[Wanted]:
+def _cited(home: Home, selection: Selection, min_citations: int) -> Iterator[Wanted]:
+    """It is read to its end, and so says how many they are, before the first request."""
     with reading(home) as db:
-        yield from (Wanted(doi, "cited", (doi,)) for doi in lookups.cited_and_lacking(db))
+        citing, wanted = select_works(db, selection), 0
+        for doi in lookups.cited_and_lacking(db, citing.table, min_citations):
+            wanted += 1
+            yield Wanted(doi, "cited", (doi,))
+    log.info(
+        "Asking Crossref for %s not yet loaded, cited by %s or more of %s.",
+        *(counted(wanted, "work"), f"{min_citations:,}", counted(citing.works, "work")),
+    )
 
 
 def _fetch_funders(job: _Job) -> None:

@@ -6,10 +6,12 @@ from datetime import timedelta
 
 import pytest
 
+import crossduck
 from crossduck.core.errors import CrossduckError
 from crossduck.flows.runtime.session import prefect_runtime
 from crossduck.staging.api.client import RefusedError, UnavailableError
 from crossduck.warehouse.merge import lookups
+from tests.support.analytics import cites, on
 from tests.support.common import cli_command, query, run_cli, work
 from tests.support.standin_api import Answer
 
@@ -164,6 +166,38 @@ def test_cited_works_are_fetched_and_misses_remembered(home, standin, load, fetc
     fetch(cited=True)
     assert "10.5555/gone" in held(home)
     assert query(home, "SELECT doi FROM ops.lookups") == [("10.5555/old",)]
+
+
+def test_the_core_of_a_selection_is_counted_and_fetched(home, standin, load, caplog):
+    core, once, other = "10.5555/core", "10.5555/once", "10.5555/other"
+    load(
+        work("10.5555/a", published=on(2020), reference=cites(core, once, once, other)),
+        work("10.5555/b", published=on(2021), reference=cites(core)),
+        work("10.5555/c", published=on(1999), reference=cites(other)),
+    )
+    standin.add(*map(work, (core, once, other)))
+    said = []
+    standin.before_answer = lambda request: said.append(caplog.text)
+    with caplog.at_level("INFO", "crossduck"):
+        result = crossduck.fetch(home=home.root, cited=True, min_citations=2, years="2020-")
+    assert "for 1 work not yet loaded, cited by 2 or more of 2 works" in said[0]
+    assert result.outcomes == {"work": {"loaded": 1}}
+    assert held(home) & {core, once, other} == {core}
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({}, "Nothing to fetch"),
+        ({"dois": "10.5555/a", "min_citations": 2}, "--min-citations narrows --cited"),
+        ({"funders": True, "where": "true"}, "--where narrows --cited"),
+        ({"cited": True, "min_citations": 0}, "from 1"),
+        ({"cited": True, "years": "soon"}, "--years"),
+    ],
+)
+def test_options_that_would_do_nothing_are_refused(home, options, cause):
+    with pytest.raises(crossduck.UsageError, match=cause):
+        crossduck.fetch(home=home.root, **options)
 
 
 def test_funders_bring_their_parents_so_that_sub_units_roll_up(home, standin, fetch):

@@ -121,7 +121,10 @@ CASES = {
     "a place alone": ("Lancet 351, 637 (1998)", "lancet"),
     "a long journal alone": (f"{PNAS} USA 98, 20 (2001)", "second"),
     "a collaboration": ("FROST Collaboration, Phys. Lett. B 716 (2012) 30", "letter"),
-    "a series by that word": ("Phys. Lett., Ser. B 716 (2012) 30", "letter"),
+    "a series by that word": (
+        {"journal": "Phys. Lett., Ser. B", "volume": "716", "page": "30", "year": 2012},
+        "letter",
+    ),
     "part for particle": ("Part. Lett. 3, 31 (2016)", "particle"),
     "another series": ("Phys. Lett. A 716 (2012) 30", None),
     "an article number": ("Okafor N (2015) PLoS One 10: e0123456", "numbered"),

@@ -1,6 +1,5 @@
 """Homes of every released format open whole; a newer one is refused untouched."""
 
-import json
 import os
 import re
 import shutil
@@ -13,7 +12,7 @@ from crossduck import CrossduckError
 from crossduck.flows.compact import compact
 from crossduck.warehouse.rules import RULES
 from crossduck.warehouse.schema.stamp import FORMAT_VERSION
-from crossduck.warehouse.tables import STORED_TABLES, TABLES
+from crossduck.warehouse.tables import STORED_TABLES
 from crossduck.warehouse.views import VIEWS
 from tests.keep_home import ADDRESS, contents
 from tests.support.common import query, work

@@ -2,6 +2,7 @@
 
 import random
 
+import polars as pl
 import pytest
 
 from benchmarks import reference_accuracy
@@ -16,6 +17,7 @@ from crossduck.warehouse.merge.preview import previewing
 from crossduck.warehouse.tables import TABLES
 from tests.support.analytics import on, rows, update, warehouse_of
 from tests.support.common import query, real_records, work
+from tests.support.flattening import flattened
 
 READ = [TABLES[f"work{name}"] for name in ("s", "_references", "_contributors", "_other_titles")]
 MATCHED = "SELECT doi, position, cited_doi, score FROM reference_links WHERE source = 'matched'"
@@ -37,18 +39,19 @@ CITED, TWIN = (article(name, LICHENS, "Nowak", 71) for name in ("cited", "twin")
 CITING = citing("citing", "A book, 1999", f"Nowak P (2005) {LICHENS}. Oikos 110:71")
 
 
-def patches(db, source, coming=(), going=()):
-    """A work of the database `source` comes in place of its namesake."""
-    touched = stored(db, f"SELECT unnest({[*coming, *going]}) AS doi")
+def patches(db, works, going=()):
+    """Each of the works comes in place of its namesake."""
+    frames = flattened(*works)[0] if works else {}
+    dois = [each["DOI"].lower() for each in works]
+    touched = stored(db, f"SELECT unnest({[*dois, *going]}) AS doi")
     for table in READ:
-        wanted = f"FROM {table.name} WHERE doi IN (SELECT unnest(?::VARCHAR[]))"
-        db.register("frame", source.execute(wanted, [list(coming)]).to_arrow_table())
-        yield Patch(table, dropped=touched, added=stored(db, "FROM frame"))
+        db.register("frame", frames.get(table.name, pl.DataFrame(schema={"doi": pl.String})))
+        added = stored(db, f"({table.no_rows}) UNION ALL BY NAME FROM frame")
+        yield Patch(table, dropped=touched, added=added)
 
 
 def write(db, *works, going=()):
-    coming = [each["DOI"] for each in works]
-    derive_in_place(db, *patches(db, warehouse_of(*works or [CITED]), coming, going))
+    derive_in_place(db, *patches(db, works, going))
     return rows(db, "SELECT citing_doi[9:], cited_doi[9:] FROM citations ORDER BY ALL")
 
 
@@ -116,7 +119,7 @@ def test_the_setting_takes_the_links_away_and_brings_them_back(tmp_path):
 
 def test_a_write_compares_only_what_it_concerns_and_a_rerun_only_the_rest(monkeypatch, tmp_path):
     beetles = [citing(f"by{n}", f"Ito K (2005) {DUNES}. Oikos 110:9") for n in range(6)]
-    db, source = warehouse_of(CITED, CITING, *beetles), warehouse_of(article("d", DUNES, "Ito", 9))
+    db = warehouse_of(CITED, CITING, *beetles)
     compared, scored, failing = [], batches.scored_pairs, ["10.5555/by3"]
 
     def watched(pairs):
@@ -126,7 +129,7 @@ def test_a_write_compares_only_what_it_concerns_and_a_rerun_only_the_rest(monkey
         return scored(pairs)
 
     def derive():
-        with previewing(db, list(patches(db, source, ["10.5555/d"]))) as preview:
+        with previewing(db, list(patches(db, [article("d", DUNES, "Ito", 9)]))) as preview:
             add_derived(preview, Settings(), tmp_path, "")
             return rows(db, "FROM ops.reference_matches")
 
@@ -151,26 +154,18 @@ def test_a_condition_sees_the_links_within_its_load(home, load):
     assert query(home, "SELECT cited_doi, source FROM citations") == [("10.5555/cited", "matched")]
 
 
-@pytest.fixture(scope="module")
-def economics(real_data):
-    return warehouse_of(*real_records(real_data, ["citations/economics.jsonl.gz"]))
-
-
 @pytest.mark.real_data
-def test_real_works_in_any_order_get_the_links_of_one_match(economics):
-    dois = [doi for (doi,) in rows(economics, "SELECT doi FROM works ORDER BY doi")]
-    random.Random(1).shuffle(dois)
-    db = warehouse_of(CITED)
-    for coming, going in (dois[:3000], ()), (dois[2500:5000], dois[:1000]):
-        derive_in_place(db, *patches(db, economics, coming, going))
+def test_real_works_in_any_order_get_the_links_of_one_match_and_the_right_ones(real_data):
+    records = list(real_records(real_data, ["citations/economics.jsonl.gz"]))
+    random.Random(1).shuffle(records)
+    db = warehouse_of(*records[:6000])
+    going = [each["DOI"].lower() for each in records[:500]]
+    derive_in_place(db, *patches(db, records[5500:], going))
     links = set(rows(db, MATCHED))
-    assert len(links) > 100
+    assert len(links) > 900
     assert links == {link for link in matched_at_once(db) if link[0] != link[2]}
 
-
-@pytest.mark.real_data
-def test_real_references_whose_dois_are_hidden(economics):
-    measured = reference_accuracy.accuracies(reference_accuracy.deposited(economics, "tuning"))
+    measured = reference_accuracy.accuracies(reference_accuracy.deposited(db, "tuning"))
     assert measured["all"].precision > 0.995
     assert measured["all"].recall > 0.98
     assert measured["without a title"].recall > 0.96

@@ -19,12 +19,15 @@ LookupKind = Literal["work", "funder"]
 ANSWER_LIFETIME = timedelta(days=90)
 
 _CITED = r"""
-    SELECT cited_doi FROM reference_links
+    SELECT cited_doi FROM (
+        SELECT DISTINCT doi, cited_doi FROM reference_links
+        SEMI JOIN query_table($citing) USING (doi)
+    )
     WHERE regexp_full_match(cited_doi, '10\.[0-9]{4,9}(\.[0-9]+)*/\S+')
       -- arXiv registers its DOIs with DataCite.
       AND NOT starts_with(cited_doi, '10.48550/')
     GROUP BY cited_doi
-    HAVING cited_doi NOT IN (SELECT doi FROM works) AND cited_doi NOT IN (
+    HAVING count(*) >= $least AND cited_doi NOT IN (SELECT doi FROM works) AND cited_doi NOT IN (
         SELECT doi FROM ops.lookups
         WHERE kind = 'work' AND checked_at > $since
           AND (resolved_doi IS NULL OR resolved_doi IN (SELECT doi FROM works))
@@ -85,9 +88,12 @@ def lookup_patches(db: duckdb.DuckDBPyConnection, load_id: int, lookups: Lookups
     ]
 
 
-def cited_and_lacking(db: duckdb.DuckDBPyConnection) -> Iterator[str]:
-    """The most cited first, so that a run which is cut short has the most useful ones."""
-    db.execute(_CITED, {"since": _oldest_valid_answer()})
+def cited_and_lacking(db: duckdb.DuckDBPyConnection, citing: str, least: int) -> Iterator[str]:
+    """Those that `least` or more works of the table `citing` cite.
+
+    The most cited first, so that a run which is cut short has the most useful ones.
+    """
+    db.execute(_CITED, {"since": _oldest_valid_answer(), "citing": citing, "least": least})
     while rows := db.fetchmany(10_000):
         yield from (doi for (doi,) in rows)
 
