@@ -114,12 +114,12 @@ def other_works(labelled: Labelled, number: int) -> pl.DataFrame:
     half = (words.list.len() + 1) // 2
     spliced = words.list.head(half).list.concat(words.list.tail(half).shuffle(1)).list.join(" ")
     is_kept = pl.Series(random.random(number) < 0.1)
-    others = pl.concat(drawn, how="horizontal").with_columns(
+    made = pl.concat(drawn, how="horizontal").with_columns(
         doi=pl.format("10.5555/other.{}", pl.int_range(number)),
         type=pl.lit("journal-article"),
         titles=pl.when(is_kept).then("titles").otherwise(pl.concat_list(spliced)),
     )
-    return others.filter(~_place().is_in(taken).fill_null(value=False)).head(wanted)
+    return made.filter(~_place().is_in(taken).fill_null(value=False)).head(wanted)
 
 
 def _place() -> pl.Expr:

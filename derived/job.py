@@ -25,7 +25,8 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 _Step = Callable[["pl.DataFrame"], "pl.DataFrame"]
-_ROWS_PER_MEGABYTE = 400
+# A batch follows the size of a shard, which follows the memory that there is.
+_ROWS_PER_MEGABYTE, _FEWEST_ROWS = 400, 5000
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,7 @@ class Job:
 
     @property
     def _batch_rows(self) -> int:
-        return _ROWS_PER_MEGABYTE * self.settings.load.shard_megabytes
+        return max(_FEWEST_ROWS, int(_ROWS_PER_MEGABYTE * self.settings.load.shard_megabytes))
 
     def _keep(self, make: _Step, batch: "pa.RecordBatch") -> int:
         # Imported late, so that a removal can do without it.

@@ -6,7 +6,7 @@ import polars as pl
 
 from crossduck.transforms.references.spelling import LETTER, first_number, folded, words
 
-_TEXTS = pl.List(pl.String)
+_TEXTS, _YEARS = pl.List(pl.String), pl.List(pl.Int32)
 # Beside a column `id` of any type. A column may be left out, and any value may be null.
 REFERENCE = pl.Schema(
     {
@@ -26,18 +26,18 @@ REFERENCE = pl.Schema(
 )
 WORK = pl.Schema(
     {
-        "doi": pl.String,
-        "type": pl.String,
+        "doi": pl.String(),
+        "type": pl.String(),
         # The main one first; also with its subtitle, and in other languages.
         "titles": _TEXTS,
         # Family names, or an organisation's name, in order.
         "names": _TEXTS,
         # Of print, of online publication and so on.
-        "years": pl.List(pl.Int32),
+        "years": _YEARS,
         # Its journal or book, also abbreviated.
         "containers": _TEXTS,
-        "volume": pl.String,
-        "issue": pl.String,
+        "volume": pl.String(),
+        "issue": pl.String(),
         # Its page range, and its article number.
         "pages": _TEXTS,
     }
