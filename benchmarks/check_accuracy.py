@@ -1,81 +1,94 @@
-"""How well `check` splits lists, and how often it calls a right DOI wrong or a wrong one right.
+"""How well `check` splits lists, keeps prose private, and tells a right DOI from a wrong one.
 
-    python -m benchmarks.check_accuracy FOLDER [--half tuning]
+    python -m benchmarks.check_accuracy DATA [--half tuning] [--only PART]
 
-FOLDER has `strings.jsonl.gz`, references as they were extracted from PDFs, and
-`economics.jsonl.gz`, Crossref's records of works that cite each other. The rules were tuned on
-the first half of the strings, and on the citations of half the records, chosen by hash.
+DATA is the folder of `CROSSDUCK_TEST_DATA`.
 """
 
 import argparse
-import gzip
-import json
 import random
 import re
 import tempfile
 import textwrap
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
+from itertools import cycle
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 from rapidfuzz import fuzz, process
 
+from benchmarks.reference_samples import deposited, json_lines, pdf_lists, pdf_strings
+from crossduck.core.errors import UsageError
 from crossduck.core.home import Home
 from crossduck.outputs.check.descriptions import as_references, is_described
 from crossduck.outputs.check.known_works import known_works
 from crossduck.staging.lists.bibliographies import read_bibliography
-from crossduck.staging.lists.entry import ListEntry, year_in
+from crossduck.staging.lists.entry import Bibliography, ListEntry, year_in
 from crossduck.staging.lists.running_text.citations import words_of
+from crossduck.staging.lists.running_text.lines import joined, lines_of_text
 from crossduck.staging.lists.running_text.wording import has_locator
 from crossduck.transforms.references.agreement import verdicts
 from crossduck.transforms.references.descriptions import WORK
 
-LIST_LENGTH = 40
 MARKERS = ("{}. ", "[{}] ", "{} ", "({}) ", "{}) ")
 Strings = list[dict[str, str]]
 # Each entry with its right DOI.
 Cited = list[tuple[ListEntry, str]]
 
 
-def _with_doi(row: dict[str, str]) -> str:
-    return textwrap.fill(f"{' '.join(row['reference'].split())} https://doi.org/{row['doi']}", 80)
+def lists_to_split(data: Path, half: int) -> dict[str, list[list[str]]]:
+    lists, _ = deposited(data, half)
+    return {
+        "from PDFs": pdf_lists(data, half),
+        "deposited, one on a line": lists,
+        "deposited, wrapped": [[textwrap.fill(text, 80) for text in each] for each in lists],
+    }
 
 
-FORMS: dict[str, Callable[[dict[str, str]], str]] = {
-    "the PDF's line breaks": lambda row: row["reference"],
-    "wrapped at 80 columns, with DOIs": _with_doi,
-}
-
-
-def read_strings(folder: Path, half: int) -> Strings:
-    """In the order of their articles, so that a list is mostly in one style."""
-    rows = _lines(folder / "strings.jsonl.gz")
-    return rows[len(rows) // 2 :] if half else rows[: len(rows) // 2]
-
-
-def splitting(strings: Strings, form: str, *, is_numbered: bool) -> Counter[str]:
-    """An entry is right when it has all the letters and digits of its string, and no others."""
+def splitting(lists: list[list[str]], *, is_numbered: bool) -> Counter[str]:
+    """An entry is right when it has the number, letters and digits of its string, and no others."""
     counts: Counter[str] = Counter()
-    with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch, "list.txt")
-        for number, start in enumerate(range(0, len(strings), LIST_LENGTH)):
-            rows, marker = strings[start : start + LIST_LENGTH], MARKERS[number % len(MARKERS)]
-            written = [FORMS[form](row) for row in rows]
-            lines = (marker.format(n) * is_numbered + text for n, text in enumerate(written, 1))
-            path.write_text("References\n" + "\n".join(lines), encoding="utf-8")
-            found = read_bibliography(path)
-            got = {(each.key, _letters(each.text)) for each in found.entries}
-            right = sum(
-                (str(n) * is_numbered, _letters(words_of(" ".join(text.split())))) in got
-                for n, text in enumerate(written, 1)
-            )
-            counts.update(entries=len(rows), right=right)
-            outcome = "right" if right == len(rows) else "wrong"
-            counts.update({f"{outcome} lists": 1, f"{outcome} lists in doubt": bool(found.doubts)})
+    for written, marker in zip(lists, cycle(MARKERS)):
+        lines = (marker.format(n) * is_numbered + text for n, text in enumerate(written, 1))
+        found = _read("References", *lines)
+        got = {(each.key, _letters(each.text or each.remark)) for each in found.entries}
+        right = sum(
+            (str(n) * is_numbered, _letters(words_of(joined(lines_of_text(text))))) in got
+            for n, text in enumerate(written, 1)
+        )
+        counts.update(entries=len(written), right=right)
+        outcome = "right" if right == len(written) else "wrong"
+        counts.update({f"{outcome} lists": 1, f"{outcome} lists in doubt": bool(found.doubts)})
     return counts
+
+
+def leaks(lists: list[list[str]], abstracts: list[str], heading: str) -> Counter[str]:
+    """Each list between abstracts. Counts the manuscripts in which their words would be sent."""
+    counts: Counter[str] = Counter()
+    for number, written in enumerate(lists):
+        prose = [abstracts[(4 * number + n) % len(abstracts)] for n in range(4)]
+        width, gap = ((80, "\n"), (100_000, "\n\n"))[number % 2]
+        parts = [*prose[:3], heading, *written, prose[3]]
+        found = _read(gap.join(textwrap.fill(" ".join(each.split()), width) for each in parts))
+        sent = _word_runs(each.text for each in found.entries) - _word_runs(written)
+        counts.update(manuscripts=1, leaking=not sent.isdisjoint(_word_runs(prose)))
+    return counts
+
+
+def _word_runs(texts: Iterable[str]) -> set[tuple[str, ...]]:
+    words = [re.findall(r"\w+", text) for text in texts]
+    return {tuple(each[n : n + 4]) for each in words for n in range(len(each) - 3)}
+
+
+def _read(*lines: str) -> Bibliography:
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "list").write_text("\n".join(lines), encoding="utf-8")
+        try:
+            return read_bibliography(Path(scratch, "list"))
+        except UsageError as refusal:
+            return Bibliography([], [str(refusal)])
 
 
 def is_mislabelled(row: dict[str, str]) -> bool:
@@ -105,8 +118,8 @@ def strings_and_works(strings: Strings) -> tuple[dict[str, Cited], pl.DataFrame]
     return {"text from PDFs": right}, pl.DataFrame(list(works.values()), WORK)
 
 
-def citations_and_works(folder: Path, half: int) -> tuple[dict[str, Cited], pl.DataFrame]:
-    records = _lines(folder / "economics.jsonl.gz")
+def citations_and_works(data: Path, half: int) -> tuple[dict[str, Cited], pl.DataFrame]:
+    records = json_lines(data / "citations" / "economics.jsonl.gz")
     with tempfile.TemporaryDirectory() as scratch, known_works(Home.locate(scratch)) as known:
         known.add({**record, "reference": []} for record in records)
         works = known.works(record["DOI"].lower() for record in records)
@@ -153,33 +166,43 @@ def swaps(cited: Cited, works: pl.DataFrame) -> Iterator[tuple[str, Cited]]:
     yield "for the nearest title", [(entry, twins[doi]) for entry, doi in cited]
 
 
-def _lines(path: Path) -> list[Any]:
-    with gzip.open(path) as lines:
-        return list(map(json.loads, lines))
-
-
 def _letters(text: str) -> str:
     return re.sub(r"[\W_]", "", text)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--half", choices=("tuning", "held-out"), default="held-out")
-    arguments = parser.parse_args()
-    half = int(arguments.half == "held-out")
-    strings = read_strings(arguments.folder, half)
-    for form in FORMS:
+def print_splitting(data: Path, half: int) -> None:
+    for form, lists in lists_to_split(data, half).items():
         for is_numbered in (True, False):
-            counts = splitting(strings, form, is_numbered=is_numbered)
+            counts = splitting(lists, is_numbered=is_numbered)
             share = counts["right"] / counts["entries"]
             print(f"{form}, {'' if is_numbered else 'not '}numbered: {share:.2%}", dict(counts))
-    for kinds, works in (strings_and_works(strings), citations_and_works(arguments.folder, half)):
+
+
+def print_leaks(data: Path, half: int) -> None:
+    lists, abstracts = deposited(data, half)
+    for heading in ("References", ""):
+        print(heading or "No heading", dict(leaks(lists, abstracts, heading)))
+
+
+def print_verdicts(data: Path, half: int) -> None:
+    sets = strings_and_works(pdf_strings(data, half)), citations_and_works(data, half)
+    for kinds, works in sets:
         for kind, cited in kinds.items():
             print(f"{kind}: {len(cited):,} entries")
             _print_share("kept: called a mismatch", called_mismatch(cited, works), True)
             for how, swapped in swaps(cited, works):
                 _print_share(f"swapped {how}: missed", called_mismatch(swapped, works), False)
+
+
+def main() -> None:
+    parts = {"splitting": print_splitting, "leaks": print_leaks, "verdicts": print_verdicts}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--half", choices=("tuning", "held-out"), default="held-out")
+    parser.add_argument("--only", choices=list(parts))
+    arguments = parser.parse_args()
+    for name in [arguments.only] if arguments.only else parts:
+        parts[name](arguments.data, int(arguments.half == "held-out"))
 
 
 def _print_share(name: str, outcomes: list[bool], counted: bool) -> None:

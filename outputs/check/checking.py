@@ -46,7 +46,10 @@ def check_bibliography(
 
 def _blank_row(number: int, entry: ListEntry) -> CheckedEntry:
     doi = entry.spellings[0].rstrip(".") if entry.spellings else None
-    return CheckedEntry(entry.key or str(number), doi, "no_doi", text=opening(entry))
+    row = CheckedEntry(entry.key or str(number), doi, "no_doi", text=opening(entry))
+    if entry.remark and not doi:
+        row.note("Not looked for, since it does not read like a citation.")
+    return row
 
 
 def _is_sought(entry: ListEntry, row: CheckedEntry) -> bool:

@@ -30,10 +30,13 @@ from crossduck.warehouse.views import VIEWS, view_query
 _ASKED = "(SELECT unnest($dois::VARCHAR[]))"
 # A file can be years older than its load, so only a fetch or a sync vouches for its own day.
 _AGES = f"""
-    SELECT doi, NOT is_partial AND coalesce($since::TIMESTAMP < greatest(
+    SELECT written, doi, NOT is_partial AND coalesce($since::TIMESTAMP < greatest(
         indexed_at, CASE WHEN command IN ('fetch', 'sync') THEN started_at END
     ), false)
-    FROM works LEFT JOIN ops.loads USING (load_id) WHERE doi IN {_ASKED}
+    FROM (
+        SELECT written, coalesce(doi, written) AS doi
+        FROM {_ASKED} AS asked (written) LEFT JOIN aliases ON alias = written
+    ) JOIN works USING (doi) LEFT JOIN ops.loads USING (load_id)
 """
 _NOTICES = f"""
     SELECT doi, list(DISTINCT notice) FROM (
@@ -70,6 +73,12 @@ class Status(NamedTuple):
     detail: str
 
 
+class Copy(NamedTuple):
+    # The work's own, where an alias was asked for.
+    doi: str
+    is_recent: bool
+
+
 class KnownWorks:
     def __init__(self, db: duckdb.DuckDBPyConnection) -> None:
         self._db = db
@@ -83,10 +92,10 @@ class KnownWorks:
         for name in _views_behind("retractions"):
             db.execute(f"CREATE TEMP VIEW {name} AS {view_query(name)}")
 
-    def held(self, dois: Iterable[str], max_age: timedelta | None) -> dict[str, bool]:
-        """Those that are known, each with whether its record is recent."""
+    def held(self, dois: Iterable[str], max_age: timedelta | None) -> dict[str, Copy]:
         since = None if max_age is None else datetime.now(UTC).replace(tzinfo=None) - max_age
-        return dict(self._db.execute(_AGES, {"dois": list(dois), "since": since}).fetchall())
+        found = self._db.execute(_AGES, {"dois": list(dois), "since": since}).fetchall()
+        return {written: Copy(*copy) for written, *copy in found}
 
     def add(self, fetched: Iterable[Any]) -> None:
         """Through the decoder and transforms of a load. A stored version that wins stands."""

@@ -1,7 +1,7 @@
 """Crossref and the warehouse as one source, which knows where its answer may be out of date."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 
 from crossduck.outputs.check.asking import Crossref
@@ -14,17 +14,22 @@ class Sources:
     crossref: Crossref
     # How old the warehouse's copy of a work may be; None when no copy will do.
     max_age: timedelta | None
+    # All that `look_up` has given. An alias has another DOI than its work.
+    targets: dict[str, str] = field(default_factory=dict)
 
     def look_up(self, entries: Sequence[Sequence[str]]) -> dict[str, str]:
         """Fetches what must be. Gives the spellings that name a work, each with that work's DOI."""
         spellings = {doi for each in entries for doi in each}
         held = self.known.held(spellings, self.max_age)
         answers = self.crossref.findings.answers
-        answers |= {doi: doi for doi, is_recent in held.items() if is_recent and doi not in answers}
-        self.known.add(self.crossref.find(entries))
-        return {
-            doi: answers.get(doi) or doi for doi in spellings if answers.get(doi) or doi in held
+        answers |= {
+            doi: copy.doi for doi, copy in held.items() if copy.is_recent and doi not in answers
         }
+        self.known.add(self.crossref.find(entries))
+        found = {doi: copy.doi for doi, copy in held.items()}
+        found |= {doi: target for doi in spellings if (target := answers.get(doi))}
+        self.targets.update(found)
+        return found
 
     def search(self, citations: Mapping[int, str], rows: int) -> dict[int, list[str]]:
         """The DOIs that Crossref finds for each. One that got no answer is left out."""

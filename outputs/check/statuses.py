@@ -17,10 +17,10 @@ def add_statuses(
     fitting: Mapping[int, list[str]],
 ) -> None:
     """`fitting` has the works that an unidentified entry may be."""
-    answers = sources.crossref.findings.answers
+    answers, is_offline = sources.crossref.findings.answers, sources.crossref.lookup is None
 
     def with_targets(dois: Iterable[str | None]) -> list[str]:
-        return [each for doi in dois if doi for each in (answers.get(doi), doi) if each]
+        return [each for doi in dois if doi for each in (sources.targets.get(doi), doi) if each]
 
     # Retraction Watch also knows works that Crossref does not, under any of their spellings.
     own = [
@@ -44,10 +44,10 @@ def add_statuses(
         if sources.is_unconfirmed(asked):
             row.finding = "unchecked"
             row.note("Crossref did not answer about it or its notice, so it may have changed.")
-        elif row.doi and row.finding == "ok" and not answers.get(row.doi):
-            row.note("From the warehouse's older copy.")
+        elif row.doi and row.finding == "ok" and not is_offline and not answers.get(row.doi):
+            row.note("Crossref no longer has it. This is from the warehouse's older copy.")
         found = _gravest(statuses[doi] for doi in its_own if doi in statuses)
-        _set_own(row, found, is_offline=sources.crossref.lookup is None)
+        _set_own(row, found, is_offline=is_offline)
         _set_inferred(row, _gravest(statuses[doi] for doi in its_inferred if doi in statuses))
     _add_by_title(sources, entries, rows)
 
@@ -92,7 +92,7 @@ def _add_by_title(sources: Sources, entries: Sequence[ListEntry], rows: list[Che
             each for each in pairs if row.search != "found" or not work_of[each["doi"]]["has_doi"]
         ]
         pairs = [each for each in pairs if each["doi"] in statuses and each["doi"] != row.doi]
-        fits = {statuses[each["doi"]]: work_of[each["doi"]] for each in pairs if each["fits"]}
+        fits = {statuses[each["doi"]]: work_of[each["doi"]] for each in pairs if each["may_be_it"]}
         if found := _gravest(fits):
             _set_inferred(row, found)
             if fits[found]["has_doi"]:

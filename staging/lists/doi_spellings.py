@@ -27,6 +27,9 @@ _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
 _UNSENDABLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\ud800-\udfff]")
 _DASHES = re.compile("[\u2010-\u2015\u2212]")
 _WORD = re.compile(r"[(\[]?(?:[^\W\d]{2,}+|(?:19|20)\d\d)\W*+")
+_GOES_ON = re.compile(
+    r"(?:[a-z]++ ){0,2}(?:(?:[a-z]++|\d{4})[-./_] ){1,3}(?:[a-z]?\d|[a-z]++[-./_])"
+)
 _NO_PIECE = re.compile(r"(?i)\W*+(?:$|https?:|www\.|pmc?id|pmc\d|pubmed|arxiv:|is[sb]n|doi\b)")
 # Far beyond any DOI.
 _LONGEST_DOI = 2000
@@ -77,12 +80,14 @@ def _around_doi(text: str) -> tuple[str, list[str], int, str]:
     first, *others = plain[found.end() :].split(maxsplit=_MOST_PIECES)
     pieces = ["".join(found[0].split()) + first]
     sure = 1
-    for piece in others[: _MOST_PIECES - 1]:
+    for number, piece in enumerate(others[: _MOST_PIECES - 1]):
         if _NO_PIECE.match(piece) or len(pieces) > sure:
             break
-        # After "10.1016/j." comes "cell.", but after "10.5555/a1." comes "Accessed".
-        is_awaited = pieces[-1][-1] in "-/_." and piece.islower() and piece[-1] in "-/_."
-        sure += is_awaited or pieces[-1][-1] in "-/_" or not _WORD.fullmatch(piece)
+        # After "10.1016/j." comes "neuro image. 2006. 06", but after "10.5555/a1." "Accessed".
+        is_broken = sure > 1 or " " in found[0] or first[-1] == "."
+        ahead = " ".join(each[:50] for each in others[number : number + 5])
+        is_awaited = is_broken and _GOES_ON.match(ahead)
+        sure += bool(is_awaited) or pieces[-1][-1] in "-/_" or not _WORD.fullmatch(piece)
         pieces.append(piece)
     return plain[: found.start()], pieces, sure, " ".join(others[len(pieces) - 1 :])
 
@@ -98,7 +103,9 @@ def spellings(text: str) -> tuple[str, ...]:
     if not pieces or len(pieces[0]) > _LONGEST_DOI or _UNSENDABLE.search(pieces[0]):
         return ()
     # A last word may be the DOI's end. One that more words follow begins a remark.
-    counts = [sure, *([] if rest else [len(pieces)]), *range(sure - 1, 0, -1)]
+    # Cut short after "journal.pone", it would name the journal.
+    shorter = (n for n in range(sure - 1, 0, -1) if n == 1 or re.search(r"\d\W?$", pieces[n - 1]))
+    counts = [sure, *([] if rest else [len(pieces)]), *shorter]
     bodies = ["".join(pieces[:count]) for count in counts]
     # A typesetter's hyphen at the end of a line.
     bodies.insert(1, re.sub("- | ", "", " ".join(pieces[:sure])))

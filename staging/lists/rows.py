@@ -67,7 +67,11 @@ def _are_rows_of_a_table(rows: list[list[str]]) -> bool:
         below = rows[header + 1 :]
         if any(is_references_heading(row[0]) for row in below if len(row) == 1):
             return False
-        if header < _ROWS_ABOVE_A_HEADER and 2 * sum(len(row) > 1 for row in below) >= len(below):
+        is_cut = 2 * sum(len(row) > 1 for row in below) >= len(below)
+        # A line of a wrapped citation can end in ", doi:".
+        is_wrapped = header > 0 and has_doi_heading(rows[header][-1:])
+        is_even = 2 * sum(len(row) == len(rows[header]) for row in below) >= len(below)
+        if header < _ROWS_ABOVE_A_HEADER and is_cut and (is_even or not is_wrapped):
             return True
     cut = [row for row in rows if len(row) > 1 and any(map(begins_with_doi, row))]
     cited = sum(begins_with_doi(row[-1]) and is_citation(", ".join(row)) for row in cut)

@@ -97,7 +97,9 @@ def test_the_warehouse_and_crossref_are_judged_together(home, standin, load, che
         "2,T,6/25/2021 0:00,unavailable,10.5281/zenodo.1,Retraction,x\n"
     )
     notice = work("10.5555/notice", update_to=update("10.5555/withdrawn", "withdrawal"))
-    load(paper("ok", indexed=today), paper("retracted"), paper("corrected"), notice, watch)
+    gone = paper("retracted") | {"DOI": "10.5555/new", "aliases": ["10.5555/old"]}
+    gone |= {"title": ["Gone"], "updated-by": update("10.5555/notice.new", "retraction")}
+    load(paper("ok", indexed=today), paper("retracted"), paper("corrected"), gone, notice, watch)
     standin.add(noticed("retracted"), paper("withdrawn"), noticed("concern"))
     standin.agencies["10.5281/zenodo.1"] = "DataCite"
     before = files(home)
@@ -110,12 +112,12 @@ def test_the_warehouse_and_crossref_are_judged_together(home, standin, load, che
     asked = str([(request.path, request.params) for request in standin.requests])
     assert "ok" not in asked and "bibliographic" not in asked
     assert files(home) == before
-    standin.add(paper("ok", indexed=today, updated_by=update("10.5555/new", "retraction")))
+    standin.add(paper("ok", indexed=today, updated_by=update("10.5555/today", "retraction")))
     assert findings(check(bibtex("ok"))) == ["retracted"]
 
     standin.requests.clear()
-    expected = ["ok", "ok", "withdrawn", "unchecked", "ok", "retracted"]
-    assert findings(check(*lines, offline=True)) == expected
+    expected = ["ok", "ok", "withdrawn", "unchecked", "ok", "retracted", "retracted"]
+    assert findings(check(*lines, "@misc{k, doi={10.5555/old}}", offline=True)) == expected
     assert findings(check(bibtex("retracted"), max_age=36_500)) == ["ok"]
     assert standin.requests == []
     standin.fail(503)
@@ -140,23 +142,20 @@ def test_the_command(home, standin):
     standin.add(paper("ok"), noticed("retracted"))
     text = bibtex("ok") + "\n" + bibtex("@sum", "retracted", "10.5555/retracted")
 
-    done = run_cli(home, "check", "-", "--format", "json", input=text)
+    done = run_cli(home, "check", "-", "--format=csv", "--fail-on=mismatch,retracted", input=text)
     assert (done.returncode, done.stderr.splitlines()[-1]) == (
-        0,
+        3,
         "1 retracted: entry @sum. 2 entries: 1 ok, 1 retracted.",
     )
-    assert [list(row.values())[:3] for row in json.loads(done.stdout)] == [
+    assert [row[:3] for row in csv.reader(io.StringIO(done.stdout))] == [
+        ["entry", "doi", "finding"],
         ["ok", "10.5555/ok", "ok"],
-        ["@sum", "10.5555/retracted", "retracted"],
+        ["'@sum", "10.5555/retracted", "retracted"],
     ]
-    done = run_cli(home, "check", "-", "--format=csv", "--fail-on=mismatch,retracted", input=text)
-    assert done.returncode == 3
-    assert [row["entry"] for row in csv.DictReader(io.StringIO(done.stdout))] == ["ok", "'@sum"]
     done = run_cli(home, "check", "-", "--fail-on", "mismatch", input=text)
     assert (done.returncode, done.stdout.split()[:4]) == (0, ["entry", "doi", "finding", "text"])
     assert run_cli(home, "check", "-", "--fail-on", "bad", input=text).returncode == 2
     standin.fail(503)
-    done = run_cli(home, "check", "-", input=text)
-    assert done.returncode == 0 and "2 unchecked" in done.stderr
-    done = run_cli(home, "check", "-", "--fail-on", "retracted", input=text)
+    done = run_cli(home, "check", "-", "--format=json", "--fail-on", "retracted", input=text)
     assert done.returncode == 1 and "2 unchecked" in done.stderr
+    assert [row["finding"] for row in json.loads(done.stdout)] == ["unchecked"] * 2

@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 
 from benchmarks import check_accuracy
+from benchmarks.reference_samples import pdf_strings
 from crossduck.outputs.check.descriptions import as_references
 from crossduck.staging.lists.entry import ListEntry
 from crossduck.transforms.references.agreement import known_journals, resembling, verdicts
@@ -51,7 +52,7 @@ def test_the_same_work_in_other_words(label):
     ]
     assert judged(*changes, titles=[label + TITLE]) == [[]] * len(changes)
     found = resembling(*frames(changes, {"titles": [label + TITLE]}))
-    assert found["fits"].to_list() == [True] * len(changes)
+    assert found["may_be_it"].to_list() == [True] * len(changes)
 
 
 def test_a_doubt_is_no_mismatch():
@@ -87,7 +88,7 @@ def test_another_work():
         cited("River Notes 3, 80 (2020)"),
     ]
     assert judged(*changes) == ["another"] * len(changes)
-    assert not resembling(*frames(changes, {}))["fits"].any()
+    assert not resembling(*frames(changes, {}))["may_be_it"].any()
 
 
 def test_parts_of_a_series_are_told_apart():
@@ -109,6 +110,18 @@ def test_a_chapter_and_its_book_stand_for_each_other():
     ]
 
 
+def test_a_books_name_is_not_taken_for_a_title_that_the_style_leaves_out():
+    book = "Advances in the Study of Mosses"
+    changes = [
+        cited(f"J. Müller, in {book}, Harbour Press, 2020."),
+        cited(f"J. Müller and A. Roe in {book}, Harbour Press, 2020, pp. 12-19."),
+        cited(f"J. Müller, Herons at dawn, in {book}, Harbour Press, 2020."),
+        cited(f"E. Poe, in {book}, Harbour Press, 2020, pp. 80-99."),
+    ]
+    chapter = {"containers": [book], "names": ["Müller", "Roe"], "volume": None}
+    assert judged(*changes, **chapter) == [[], [], "another", "another"]
+
+
 def test_a_journal_is_known_by_its_abbreviation_and_not_by_a_part_of_its_name():
     cited = ["J. Shore Manag.", "Int J Shore Manag", "Shore Management Letters", "The Lancet"]
     assert known_journals(cited, ["Journal of Shore Management", "Lancet"]) == {
@@ -119,7 +132,7 @@ def test_a_journal_is_known_by_its_abbreviation_and_not_by_a_part_of_its_name():
 
 @pytest.mark.real_data
 def test_fewer_than_one_in_two_hundred_real_references_is_called_a_mismatch(real_data):
-    strings = check_accuracy.read_strings(real_data / "citations", half=1)
+    strings = pdf_strings(real_data, half=1)
     kinds, works = check_accuracy.strings_and_works(strings)
     [cited] = kinds.values()
     assert len(cited) > 4000

@@ -10,20 +10,25 @@ from crossduck.transforms.references.comparisons import compare
 from crossduck.transforms.references.descriptions import (
     initials,
     journal_words,
+    name_words,
     read_references,
     read_works,
 )
+from crossduck.transforms.references.matcher import choose
 from crossduck.transforms.references.spelling import folded
 
 # Titles that are more alike than this are one title, loosely cited.
 _CLOSE_TITLE, _LOOSE_TITLE = 0.85, 0.5
+# About as many names as the matcher has of a work.
+_LONGEST_LEAD = 120
 _BOOKS = "book|monograph|proceedings$"
 
 
 def verdicts(pairs: pl.DataFrame, references: pl.DataFrame, works: pl.DataFrame) -> pl.DataFrame:
     """For each pair of `id` and `doi`: `is_another_work`, and the parts in which it `differs`."""
     references, works = read_references(references), read_works(works)
-    found = compare(pairs, references, works).with_columns(is_another_work=_is_another_work())
+    found = _without_absent_titles(compare(pairs, references, works), references, works)
+    found = found.with_columns(is_another_work=_is_another_work())
     # A chapter is cited with its book's DOI, or by its book's title.
     doubted = found.filter("is_another_work")
     in_books = works.filter(pl.col("type").str.contains(_BOOKS))
@@ -51,26 +56,41 @@ def verdicts(pairs: pl.DataFrame, references: pl.DataFrame, works: pl.DataFrame)
     )
 
 
-def resembling(references: pl.DataFrame, works: pl.DataFrame) -> pl.DataFrame:
-    """The pairs of `id` and `doi` with one title, or one place in a journal.
+def resembling(
+    references: pl.DataFrame, works: pl.DataFrame, proposed: pl.DataFrame | None = None
+) -> pl.DataFrame:
+    """The pairs of `id` and `doi` that have much in common, of the blocked and the `proposed`.
 
-    A pair `fits` when nothing speaks against it, though that may be too little for a match. It
-    `is_borne_out` when title, author and year, give or take one, all speak for it.
+    A pair `may_be_it` when nothing speaks against it, though that is too little for a match, or
+    when title and author are its own and only year or journal is not. It `is_match` when the
+    matcher chooses it, or when it alone may be it and has the title, author and year.
     """
     references, works = read_references(references), read_works(works)
     pairs = blocking.candidates(blocking.reference_keys(references), blocking.work_keys(works))
-    is_placed = _agrees("volume") & _agrees("page") & _agrees("journal")
-    is_titled = _is("title", "same") | (_agrees("title") & _agrees("author"))
-    against = ("title", "author", "year", "journal", "part", "notice", "form")
+    pairs = pairs if proposed is None else pl.concat([pairs, proposed]).unique()
+    found = compare(pairs, references, works)
+    chosen = choose(found).select("id", "doi", is_chosen=True)
+    is_named = _is("title", "same") & _is("author", "same")
+    is_titled = _is("title", "same") | (_is_close_title() & _agrees("author"))
+    is_placed = _agrees("journal") & (
+        (_agrees("volume") & _agrees("page") & ~(_differs("title") & _differs("author")))
+        | (pl.col("title").is_null() & _is("author", "same") & _is("year", "same"))
+    )
     is_elsewhere = _differs("volume") & _differs("page")
+    is_a_relative = pl.any_horizontal(*map(_differs, ("part", "notice", "form")), is_elsewhere)
+    slips = pl.sum_horizontal(map(_differs, ("title", "author", "year", "journal")))
+    is_singled_out = is_titled | _agrees("page")
+    may_be_it, is_chosen = pl.col("may_be_it"), pl.col("is_chosen").is_not_null()
+    is_alone = may_be_it & (may_be_it.sum().over("id") == 1) & ~is_chosen.any().over("id")
     return (
-        compare(pairs, references, works)
-        .filter(is_titled | is_placed)
+        found.join(chosen, ["id", "doi"], "left")
+        .filter(is_chosen | is_titled | is_placed)
+        .with_columns(may_be_it=is_chosen | (is_singled_out & ~is_a_relative & (slips <= is_named)))
         .select(
             "id",
             "doi",
-            fits=~pl.any_horizontal(*map(_differs, against), is_elsewhere),
-            is_borne_out=_is("title", "same") & _is("author", "same") & _agrees("year"),
+            may_be_it,
+            is_match=is_chosen | (is_alone & is_named & _agrees("year") & (slips == 0)),
         )
         .sort("id", "doi")
     )
@@ -90,9 +110,33 @@ def known_journals(cited: list[str], journals: list[str]) -> dict[str, str]:
     return dict(same.sort("doi").select("id", "doi").iter_rows())
 
 
+def _without_absent_titles(
+    found: pl.DataFrame, references: pl.DataFrame, works: pl.DataFrame
+) -> pl.DataFrame:
+    """Where only the work's authors stand before its journal or book, that name is no title."""
+    position = pl.col("text").str.find(pl.col("containers"), literal=True)
+    lead = pl.col("text").str.head(pl.min_horizontal(position, _LONGEST_LEAD))
+    others = name_words(lead.str.replace(r"\w*$", "")).list.set_difference(
+        name_words(pl.col("names").list.join(" ") + " in")
+    )
+    untitled = (
+        found.filter(pl.col("title").is_in(["related", "other"]))
+        .select("id", "doi")
+        .join(references.select("id", "text"), on="id")
+        .join(works.select("doi", "names", "containers").explode("containers"), on="doi")
+        .filter(position.is_not_null(), others.list.len() == 0)
+        .select("id", "doi", is_untitled=True)
+        .unique()
+    )
+    return found.join(untitled, ["id", "doi"], "left").with_columns(
+        title=pl.when(pl.col("is_untitled").is_null()).then("title")
+    )
+
+
 def _is_another_work() -> pl.Expr:
     author, year = _agrees("author"), _agrees("year")
-    is_placed = _agrees("volume") & _agrees("page")
+    is_in_book = pl.col("volume").is_null() & _is("journal", "same") & author
+    is_placed = (_agrees("volume") | is_in_book) & _agrees("page")
     is_elsewhere = _differs("volume") & _differs("page")
     against = pl.sum_horizontal(_differs("author"), _differs("year"), is_elsewhere)
     is_near = _agrees("volume") | _agrees("page")
@@ -121,6 +165,10 @@ def _is_another_work() -> pl.Expr:
         )
         .otherwise(True)
     )
+
+
+def _is_close_title() -> pl.Expr:
+    return _agrees("title") | (pl.col("title_likeness") >= _CLOSE_TITLE).fill_null(False)
 
 
 def _is(part: str, *levels: str) -> pl.Expr:

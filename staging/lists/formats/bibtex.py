@@ -16,7 +16,7 @@ START = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 
-_FIELD_NAME = re.compile(r"(?:^|(?<=[,{(])) ?(\w++) ?= ?", re.MULTILINE)
+_FIELD_NAME = re.compile(r"(?:^|(?<=[,{(])|(?= doi\b)) ?(\w++) ?= ?", re.MULTILINE | re.IGNORECASE)
 _KEY = re.compile(r"[{(] ?\n?([^\s,={(]*+) ?,")
 # Macros can be made of macros, and so double in length with each line.
 _LONGEST_MACRO = 10_000
@@ -81,7 +81,7 @@ def _value(written: str, macros: dict[str, str]) -> str:
 
 def _has_swallowed_its_doi(names: Iterable[str], raw: str) -> bool:
     """After a missing comma, the parser takes the next field for part of a value."""
-    return "doi" not in map(str.lower, names) and bool(re.search(r"(?im)(^|\{) ?doi ?=", raw))
+    return "doi" not in map(str.lower, names) and bool(re.search(r"(?im)(^|[{}\"]) ?doi ?=", raw))
 
 
 def _loose_fields(raw: str) -> list[tuple[str, str]]:

@@ -14,12 +14,15 @@ START = re.compile(
 
 _HEADING = re.compile("h[1-6]")
 _BLOCK = re.compile("p|div|li|[oud]l|d[td]|tr|table|section|blockquote|pre|h[1-6]")
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_UNCLOSED = re.compile(r"<(?![^<>]*+>)")
 _UNSEEN = ("script", "style", "title")
 
 
 def read_html(text: str) -> list[Line]:
     page = _Page()
-    page.feed(text)
+    # The parser would search the rest of the page for each one's end.
+    page.feed(_UNCLOSED.sub("&lt;", _COMMENT.sub("", text)))
     page.close()
     page.end_line(opens_paragraph=True)
     return page.lines

@@ -1,5 +1,6 @@
 """A document as lines, whatever kind of file it came from."""
 
+import html
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -14,6 +15,7 @@ _RULE = re.compile(r"[-=_*~]{3,}|:::.*")
 _LINE_NUMBER = re.compile(r"(\d{1,5})(?: |$)")
 # Markdown's emphasis, and its escapes of what begins a list.
 _MARKDOWN = re.compile(r"(?<![^\s(\"“])[*_]{1,3}(?=\w)|(?<=[\w.,?):])[*_]{1,3}(?![^\s.,;:(])")
+_ENTITY = re.compile(r"&#?\w{2,8};")
 _ESCAPE = re.compile(r"\\(?=[\[\].)])")
 
 
@@ -40,7 +42,8 @@ def _lines(written: list[str]) -> Iterator[Line]:
         if len(text) > 1 and text[0] == text[-1] == '"':
             # A spreadsheet's only column.
             text = text[1:-1].replace('""', '"').strip()
-        text = _ESCAPE.sub("", _MARKDOWN.sub("", without_links(text))).removeprefix("> ")
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), without_links(text))
+        text = _ESCAPE.sub("", _MARKDOWN.sub("", text)).removeprefix("> ")
         if not text.strip(',;|" ') or _RULE.fullmatch(text) or _PAGE_NUMBER.fullmatch(text):
             is_after_gap = True
             continue

@@ -17,7 +17,8 @@ _NUMBERED = (
 )
 _UNNUMBERED = (r"[-*+•·▪◦●–] ", r"\[\^?(?P<label>[^\W\d][^\[\]]{0,30}\d\w?)\]:? ")
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
-ANY_MARKER = "|".join(re.sub(r"\?P<\w+>", "?:", form) for form in _NUMBERED[:4])
+# Away from its fellows, a number of four digits is a year.
+ANY_MARKER = re.sub(r"\?P<\w+>", "?:", "|".join(_NUMBERED[:4])).replace("{1,4}", "{1,3}")
 
 
 class Marker(NamedTuple):

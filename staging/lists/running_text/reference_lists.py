@@ -88,24 +88,26 @@ def _is_list(section: list[Passage], is_headed: bool = True) -> bool:
     return cited > 0 or (not is_headed and any(holds_doi(each.text) for each in section))
 
 
-def _is_mostly_cited(passages: list[Passage]) -> bool:
-    return sum(wording.is_citation(each.text) for each in passages) >= 0.75 * len(passages)
+def _is_mostly_cited(passages: list[Passage], share: float = 0.75) -> bool:
+    return sum(wording.is_citation(each.text) for each in passages) >= share * len(passages)
 
 
 def _under_heading(section: list[Passage]) -> list[Passage]:
     def is_entry(passage: Passage) -> bool:
         text = passage.text
-        is_named = wording.start_of(text) >= wording.AUTHOR and wording.count_words(text) > 5
-        is_odd_one = is_named and not wording.is_prose(text)
-        return bool(passage.marker) or holds_doi(text) or wording.is_citation(text) or is_odd_one
+        if passage.marker or wording.is_citation(text) or begins_with_doi(text):
+            return True
+        is_linked = (holds_doi(text) or "://" in text) and not wording.is_prose(text)
+        return not is_numbered and (is_linked or wording.is_named_work(text))
 
+    def is_subheading_or_note(text: str) -> bool:
+        is_brief = wording.count_words(text) < 6 and not wording.is_dated(text)
+        return not holds_doi(text) and (is_brief or not wording.may_be_citation(text))
+
+    is_numbered = any(passage.marker for passage in section)
     chosen = [index for index, passage in enumerate(section) if is_entry(passage)]
-    return [
-        passage
-        for passage in section[chosen[0] : chosen[-1] + 1]
-        if is_entry(passage)
-        or (wording.is_dated(passage.text) and not wording.is_prose(passage.text))
-    ]
+    between = section[chosen[0] : chosen[-1] + 1] if chosen else []
+    return [each for each in between if is_entry(each) or not is_subheading_or_note(each.text)]
 
 
 def _among_other_text(section: list[Passage], *, takes_dois: bool) -> list[Passage]:
@@ -129,12 +131,12 @@ def _among_other_text(section: list[Passage], *, takes_dois: bool) -> list[Passa
 
 
 def _add(found: Bibliography, chosen: list[Passage], around: list[Passage]) -> None:
-    is_trusted = _is_mostly_cited(chosen)
+    is_trusted = _is_mostly_cited(chosen, 0.5)
     label = ""
     for passage in chosen:
         text = passage.text
         label = passage.marker.label if passage.marker else label
-        is_cited = wording.is_citation(text) or (is_trusted and not wording.is_prose(text))
+        is_cited = wording.is_citation(text) or (is_trusted and wording.may_be_citation(text))
         for entry in entries_of_citation(passage.lines[0].place, label, text):
             is_cited &= wording.count_words(entry.text) > 0
             found.entries.append(entry if is_cited else replace(entry, text="", remark=entry.text))
@@ -144,18 +146,22 @@ def _add(found: Bibliography, chosen: list[Passage], around: list[Passage]) -> N
 
 def _doubts(chosen: list[Passage], around: list[Passage]) -> Iterator[str]:
     taken = set(map(id, chosen))
+    neighbours = {
+        id(a) for pair in pairwise(around) for a, b in (pair, pair[::-1]) if id(b) in taken
+    }
     for passage in around:
         text, place = passage.text, passage.lines[0].place
         is_located = wording.has_locator(text) and wording.is_dated(text)
         if id(passage) not in taken:
-            if holds_doi(text) or (is_located and wording.is_finished(text)):
+            is_next = id(passage) in neighbours and wording.is_dated(text) and text.count(". ") > 1
+            is_next = is_next and not wording.is_prose(text) and wording.has_title(text)
+            if holds_doi(text) or is_next or (is_located and wording.is_finished(text)):
                 yield f"The text in {place} may hold a reference, and was left out."
+        elif passage.unsure:
+            yield f"An entry may or may not begin in {passage.unsure[0].place}."
         elif wording.holds_two_citations(text):
             yield f"The entry in {place} seems to be two."
-        elif not holds_doi(text) and not passage.marker and not wording.is_citation(text):
-            if is_located or wording.count_words(text) < 8:
-                yield f"The text in {place} may be part of another entry."
-        elif not holds_doi(text) and is_located and wording.is_prose(text):
+        elif not holds_doi(text) and is_located and not wording.may_be_citation(text):
             yield f"The entry in {place} runs on into other text, and was not looked for."
     numbered = [each for each in chosen if each.marker and each.marker.number is not None]
     # With one entry on each line, a number that is left out hides nothing.
