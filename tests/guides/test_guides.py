@@ -19,6 +19,7 @@ import polars as pl
 import pytest
 
 from tests.guides.reader import GUIDES, Reader
+from tests.support import word_files as word
 from tests.support.analytics import cites, dated, licence, on, update, watch_row
 from tests.support.common import work
 from tests.support.exports import body
@@ -156,7 +157,8 @@ def test_a_funder(folder, standin, webhook):
 
 def test_a_librarian_or_editor(folder, standin):
     def by(family):
-        return [{"family": family, "given": "A.", "sequence": "first"}]
+        author = {"family": family, "given": "A.", "sequence": "first"}
+        return {"author": [author], "container_title": ["Shores"]}
 
     def article(name, year, title, issn, **fields):
         return paper(name, year, title, ISSN=[issn], container_title=["Clusters"], **fields)
@@ -167,9 +169,9 @@ def test_a_librarian_or_editor(folder, standin):
     reefs, tides = "Coral reefs under repeated heat stress", "Tides and the feeding of shore birds"
     fake = "A diet that cures every known disease"
     standin.add(
-        paper("tides", 2020, tides, author=by("Müller")),
-        paper("fake", 2019, fake, author=by("Vale")),
-        paper("reefs", 2023, reefs, author=by("Okafor")),
+        paper("tides", 2020, tides, **by("Müller")),
+        paper("fake", 2019, fake, **by("Vale")),
+        paper("reefs", 2023, reefs, **by("Okafor")),
         article("caches", 2023, "Caches for shared storage", "1386-7857"),
         article(
             "jobs", 2024, "Fair job scheduling", "1573-7543", assertion=reviewed("2 March 2023")
@@ -184,21 +186,26 @@ def test_a_librarian_or_editor(folder, standin):
         ),
     )
     download_retraction_watch(folder, "fake")
-    entries = [
-        ("muller2020", r"M{\"u}ller", tides, 2020, "10.5555/TIDES"),
-        ("vale2019", "Vale", fake, 2019, "10.5555/fake"),
-        ("quill2021", "Quill", "Language models as marine biologists", 2021, "10.5555/tides"),
-        ("marsh2022", "Marsh", "Salt budgets of imaginary estuaries", 2022, "10.5555/nowhere"),
-        ("okafor23", "Okafor", reefs, 2023, ""),
+    references = [
+        f"Müller A. {tides}. Shores. 2020;7:12-9. doi:10.5555/TIDES",
+        f"Vale A. {fake}. Shores. 2019;6:1-8.",
+        "Quill A. Language models as marine biologists. Shores. 2021;8:30-9. doi:10.5555/tides",
+        "Marsh A. Salt budgets of imaginary estuaries. Shores. 2022;9:44-51.",
+        f"Okafor A. {reefs}. Shores. 2023;10:5-20.",
+        "Poe A. A year among the dunes. Leeds: Harbour Press; 2004.",
     ]
-    template = "@article{%s, author = {%s, A.}, title = {%s}, year = %d, doi = {%s}}\n"
-    (folder / "references.bib").write_text("".join(template % entry for entry in entries))
+    word.save_word(
+        folder / "manuscript.docx",
+        word.paragraph("In 2024 we counted shore birds [1]."),
+        word.paragraph("References", looks=word.HEADING),
+        *(word.paragraph(each, looks=word.NUMBERED) for each in references),
+    )
     reader = Reader("librarian-or-editor", folder)
     reader.follow()
     assert ", 1 registry row changed." in reader.messages
     findings = pl.read_csv(folder / "findings.csv").rows_by_key("entry", named=True, unique=True)
-    assert findings["muller2020"]["finding"] == "ok"
-    assert tides in findings["quill2021"]["detail"]
+    assert tides in findings[3]["detail"]
+    assert "1 retracted: entry 2 (inferred)." in reader.messages
     assert "Clusters" in (folder / "journal.html").read_text(encoding="utf-8")
 
 

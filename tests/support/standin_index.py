@@ -5,6 +5,7 @@ import json
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 
 # Where a record that was saved without a timestamp stands in the index.
 UNDATED = int(datetime(2019, 6, 1, tzinfo=UTC).timestamp() * 1000)
@@ -24,6 +25,13 @@ class Document:
     published: int
     facets: dict
     words: str
+
+    @cached_property
+    def citation_words(self):
+        work = json.loads(self.text)
+        parts = ("title", "container-title", "short-container-title", "volume", "page", "issued")
+        names = [author.get("family") for author in work.get("author", [])]
+        return set(re.findall(r"\w+", str([*map(work.get, parts), names]).lower()))
 
     def names(self, field):
         """The text that query.affiliation or query.funder-name looks in."""
@@ -110,9 +118,9 @@ _FACETS = ("doi", "type", "member", "prefix", "issn", "funder", "ror-id")
 
 
 def ranked(documents, citation):
-    """Those with any of the words in their title, the most first, as a loose search gives them."""
+    """Those that have any of its words, the most first, as a loose search gives them."""
     asked = set(re.findall(r"\w+", citation.lower()))
-    shared = {each.doi: len(asked & set(re.findall(r"\w+", each.words))) for each in documents}
+    shared = {each.doi: len(asked & each.citation_words) for each in documents}
     return sorted(
         (each for each in documents if shared[each.doi]), key=lambda each: -shared[each.doi]
     )

@@ -73,7 +73,7 @@ def resembling(
     is_named = _is("title", "same") & _is("author", "same")
     is_titled = _is("title", "same") | (_is_close_title() & _agrees("author"))
     is_placed = _agrees("journal") & (
-        (_agrees("volume") & _agrees("page") & ~(_differs("title") & _differs("author")))
+        (_agrees("volume") & _agrees("page") & (_agrees("author") | ~_differs("title")))
         | (pl.col("title").is_null() & _is("author", "same") & _is("year", "same"))
     )
     is_elsewhere = _differs("volume") & _differs("page")
