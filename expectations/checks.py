@@ -19,7 +19,7 @@ EXAMPLES = 5
 _LONGEST_EXAMPLE = 300
 
 
-class Entry(msgspec.Struct, forbid_unknown_fields=True):
+class WrittenExpectation(msgspec.Struct, forbid_unknown_fields=True):
     type: str
     kwargs: dict[str, Any] = {}
     severity: str = "critical"
@@ -31,7 +31,7 @@ class Entry(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class Suite(msgspec.Struct):
-    expectations: list[Entry]
+    expectations: list[WrittenExpectation]
     suite_parameters: dict[str, Any] | None = None
 
 
@@ -72,9 +72,9 @@ def _shortened(text: str) -> str:
     return text if len(text) <= _LONGEST_EXAMPLE else text[: _LONGEST_EXAMPLE - 1] + "…"
 
 
-def _declared(path: Path, entry: Entry) -> Check:
+def _check(path: Path, declared: WrittenExpectation) -> Check:
     table = path.stem if path.parent == SUITES else None
-    fields = {"table": table, "description": entry.description, **(entry.meta or {})}
+    fields = {"table": table, "description": declared.description, **(declared.meta or {})}
     return msgspec.convert(fields, Check)
 
 
@@ -82,6 +82,6 @@ BUILT_IN = {
     check.name: check
     for path in sorted(SUITES.rglob("*.json"))
     for check in (
-        _declared(path, entry) for entry in parse_suite(path.read_text("utf-8")).expectations
+        _check(path, declared) for declared in parse_suite(path.read_text("utf-8")).expectations
     )
 }

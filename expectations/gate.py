@@ -18,8 +18,7 @@ from crossduck.expectations.explain import (
 )
 from crossduck.expectations.integrity import check_integrity
 from crossduck.expectations.results import apply_accept, blocking, combine, validate_names
-from crossduck.expectations.running import Rule as UserCheck
-from crossduck.expectations.running import check_suites, judge
+from crossduck.expectations.running import RunnableCheck, check_suites, judge
 from crossduck.expectations.suite_files import built_in, read_user_suites
 from crossduck.expectations.tallies import TALLIES, kept_checks, tally
 from crossduck.expectations.whole_load import check_load
@@ -27,7 +26,7 @@ from crossduck.warehouse.history.check_result import CheckResult
 
 __all__ = [
     "TALLIES",
-    "UserCheck",
+    "RunnableCheck",
     "apply_accept",
     "as_markdown",
     "blocking",
@@ -50,15 +49,15 @@ check_user_suites = check_suites
 
 def screen_records(keys: pl.Series, unreadable: int) -> tuple[pl.Series, list[CheckResult]]:
     """Which readable records may go on. `keys` is null for those without a usable DOI or key."""
-    rules = built_in("load/records")
+    runnables = built_in("load/records")
     readable = pl.repeat(True, len(keys), eager=True).alias("is_readable")
     _, read = judge(
-        rules["unreadable_record"], readable.extend_constant(False, unreadable).to_frame()
+        runnables["unreadable_record"], readable.extend_constant(False, unreadable).to_frame()
     )
-    _, keyed = judge(rules["missing_doi"], keys.cast(pl.String).to_frame("key"))
+    _, keyed = judge(runnables["missing_doi"], keys.cast(pl.String).to_frame("key"))
     return readable.scatter(keyed.failed_rows, False).alias("passed"), [
-        rule.check.result(verdict.success, verdict.rows_checked, verdict.rows_failed)
-        for rule, verdict in zip(rules.values(), (read, keyed), strict=True)
+        runnable.check.result(verdict.success, verdict.rows_checked, verdict.rows_failed)
+        for runnable, verdict in zip(runnables.values(), (read, keyed), strict=True)
     ]
 
 
@@ -70,11 +69,13 @@ def check_shard(
     def read(name: str, columns: list[str]) -> list[pl.DataFrame]:
         return [tables[name].select(columns)] if len(tables.get(name, ())) else []
 
-    rules = [rule for name in SUITE_TABLES for rule in built_in(name, settings).values()]
+    runnables = [
+        runnable for name in SUITE_TABLES for runnable in built_in(name, settings).values()
+    ]
     tallies: list[pl.DataFrame] = []
-    results = check_suites(rules, read, lambda *judged: tallies.append(tally(*judged)))
+    results = check_suites(runnables, read, lambda *judged: tallies.append(tally(*judged)))
     return check_integrity(tables) + results, pl.concat(tallies or [pl.DataFrame()])
 
 
-def validate_accept(names: Iterable[str], suites: Sequence[UserCheck]) -> None:
+def validate_accept(names: Iterable[str], suites: Sequence[RunnableCheck]) -> None:
     validate_names(names, [each.check.name for each in suites])

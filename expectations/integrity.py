@@ -10,7 +10,7 @@ from functools import cache
 import msgspec
 import polars as pl
 
-from crossduck.expectations.running import EXAMPLE_ROWS, Rule, judge
+from crossduck.expectations.running import EXAMPLE_ROWS, RunnableCheck, judge
 from crossduck.expectations.suite_files import built_in
 from crossduck.warehouse.history.check_result import CheckResult
 from crossduck.warehouse.tables import TABLES
@@ -20,13 +20,13 @@ Tables = Mapping[str, pl.DataFrame]
 
 
 def check_integrity(tables: Tables) -> list[CheckResult]:
-    rules = built_in("load/keys")
+    runnables = built_in("load/keys")
     keys = {name: frame.select(key=_key(name)) for name, frame in tables.items() if len(frame)}
     parents = {name: _parent_keys(name, tables[name], keys) for name in keys if TABLES[name].parent}
     return [
-        _check(rules["null_key"], tables, keys),
-        _check(rules["repeated_key"], tables, keys),
-        _check(rules["orphan_row"], tables, parents),
+        _check(runnables["null_key"], tables, keys),
+        _check(runnables["repeated_key"], tables, keys),
+        _check(runnables["orphan_row"], tables, parents),
     ]
 
 
@@ -51,19 +51,19 @@ def _parent_keys(name: str, rows: pl.DataFrame, keys: Tables) -> pl.DataFrame:
     return rows.select(parent_key=_key(name, parent)).select(found)
 
 
-def _check(rule: Rule, tables: Tables, keys: Tables) -> CheckResult:
+def _check(runnable: RunnableCheck, tables: Tables, keys: Tables) -> CheckResult:
     checked = sum(map(len, keys.values()))
-    failed = judge(rule, pl.concat(keys.values()))[1].failed_rows if keys else []
+    failed = judge(runnable, pl.concat(keys.values()))[1].failed_rows if keys else []
     if not failed:
-        return rule.check.result(True, checked)
+        return runnable.check.result(True, checked)
     faults = _described(tables, list(keys), failed)
-    if rule.check.name == "repeated_key":
+    if runnable.check.name == "repeated_key":
         # Different keys can share a digest, so the keys themselves have the last word.
-        faults = faults[judge(rule, faults)[1].failed_rows]
+        faults = faults[judge(runnable, faults)[1].failed_rows]
     some = faults.head(EXAMPLE_ROWS)
     # In turns, so that one table's faults do not crowd out another's.
     shown = faults.sort(pl.int_range(pl.len()).over("table"), maintain_order=True)["key"]
-    result = rule.check.result(faults.is_empty(), checked, len(faults), some["doi"], shown)
+    result = runnable.check.result(faults.is_empty(), checked, len(faults), some["doi"], shown)
     return msgspec.structs.replace(result, table_name=faults["table"].first())
 
 

@@ -28,10 +28,11 @@ from crossduck.warehouse.tables import WORK_TABLES, Table
 Scope = Literal["row", "all rows", "aggregate", "schema"]
 # Enough rows to find a few different works among them.
 EXAMPLE_ROWS = 1000
+_ALL_ROWS = 2**31
 
 
 @dataclass(frozen=True)
-class Rule:
+class RunnableCheck:
     """One expectation of a suite, ready to run."""
 
     check: Check
@@ -50,117 +51,128 @@ class Rule:
         return SUITE_TABLES[str(self.check.table)]
 
 
-# Is told each time which rows a rule has judged, and the positions of all that failed.
-Witness = Callable[[Rule, pl.DataFrame, list[int]], None]
+# Is told each time which rows a check has judged, and the positions of all that failed.
+Witness = Callable[[RunnableCheck, pl.DataFrame, list[int]], None]
 
 
 def check_suites(
-    rules: Sequence[Rule], read: Read, witness: Witness | None = None
+    runnables: Sequence[RunnableCheck], read: Read, witness: Witness | None = None
 ) -> list[CheckResult]:
-    results = {rule.check.name: rule.check.result(True, 0) for rule in rules}
-    for table in dict.fromkeys(rule.table for rule in rules):
-        own = [rule for rule in rules if rule.table == table]
-        found = _row_by_row([rule for rule in own if rule.scope == "row"], table, read, witness)
+    results = {runnable.check.name: runnable.check.result(True, 0) for runnable in runnables}
+    for table in dict.fromkeys(runnable.table for runnable in runnables):
+        own = [runnable for runnable in runnables if runnable.table == table]
+        found = _row_by_row(
+            [runnable for runnable in own if runnable.scope == "row"], table, read, witness
+        )
         # A load of no works says nothing about works, nor a load of works about a registry.
         subject = SUITE_TABLES["works"] if table in WORK_TABLES else table
-        others = [rule for rule in own if rule.scope != "row"]
+        others = [runnable for runnable in own if runnable.scope != "row"]
         if others and any(len(batch) for batch in read(subject.name, list(subject.key))):
-            found += [_checked(rule, _whole(rule, read), witness) for rule in others]
+            found += [_checked(runnable, _whole(runnable, read), witness) for runnable in others]
         results |= {result.check_name: result for result in found}
     return list(results.values())
 
 
 def judge(
-    rule: Rule, rows: pl.DataFrame, most_rows: int | None = None
+    runnable: RunnableCheck, rows: pl.DataFrame, most_rows: int = _ALL_ROWS
 ) -> tuple[pl.DataFrame, engine.Verdict]:
-    """The rows that the rule applies to, and what Great Expectations says of them."""
-    if rule.row_filter is not None:
-        rows = pl.DataFrame(rows.to_arrow().filter(rule.row_filter))
-    if _skips_nulls(rule):
-        rows = rows.drop_nulls(rule.tested_columns)
-    frame, named = _as_pandas(rule, rows), most_rows or len(rows)
-    return rows, engine.validate(frame, rule.expectation_type, rule.kwargs, named)
+    """The rows that the check applies to, and what Great Expectations says of them."""
+    if runnable.row_filter is not None:
+        rows = pl.DataFrame(rows.to_arrow().filter(runnable.row_filter))
+    if _skips_nulls(runnable):
+        rows = rows.drop_nulls(runnable.tested_columns)
+    frame = _as_pandas(runnable, rows)
+    return rows, engine.validate(frame, runnable.expectation_type, runnable.kwargs, most_rows)
 
 
-def _skips_nulls(rule: Rule) -> bool:
+def _skips_nulls(runnable: RunnableCheck) -> bool:
     """Great Expectations would skip them itself, but compares nullable numbers one by one."""
-    alone = len(rule.tested_columns) == 1 and "null" not in rule.expectation_type
-    paired = rule.kwargs.get("ignore_row_if") == "either_value_is_missing"
-    return rule.scope == "row" and (alone or paired)
+    alone = len(runnable.tested_columns) == 1 and "null" not in runnable.expectation_type
+    paired = runnable.kwargs.get("ignore_row_if") == "either_value_is_missing"
+    return runnable.scope == "row" and (alone or paired)
 
 
 def _row_by_row(
-    rules: list[Rule], table: Table, read: Read, witness: Witness | None
+    runnables: list[RunnableCheck], table: Table, read: Read, witness: Witness | None
 ) -> list[CheckResult]:
-    totals = {rule.check.name: rule.check.result(True, 0) for rule in rules}
+    totals = {runnable.check.name: runnable.check.result(True, 0) for runnable in runnables}
     errors: dict[str, CheckResult] = {}
-    columns = [table.key[0], doi_column(table), *(name for rule in rules for name in rule.columns)]
-    for rows in batches(read, table, columns) if rules else ():
-        for rule in (rule for rule in rules if rule.check.name not in errors):
-            result = _checked(rule, rows, witness)
+    columns = [
+        table.key[0],
+        doi_column(table),
+        *(name for runnable in runnables for name in runnable.columns),
+    ]
+    for rows in batches(read, table, columns) if runnables else ():
+        for runnable in (runnable for runnable in runnables if runnable.check.name not in errors):
+            result = _checked(runnable, rows, witness)
             if not result.passed and not result.rows_failed:
-                errors[rule.check.name] = result
-            (totals[rule.check.name],) = combine([totals[rule.check.name], result])
-    return [errors.get(rule.check.name) or _mostly(rule, totals[rule.check.name]) for rule in rules]
+                errors[runnable.check.name] = result
+            (totals[runnable.check.name],) = combine([totals[runnable.check.name], result])
+    return [
+        errors.get(runnable.check.name) or _mostly(runnable, totals[runnable.check.name])
+        for runnable in runnables
+    ]
 
 
-def _mostly(rule: Rule, total: CheckResult) -> CheckResult:
+def _mostly(runnable: RunnableCheck, total: CheckResult) -> CheckResult:
     """Great Expectations' rule for `mostly`, on the whole load and not on each batch."""
     good, checked = total.rows_checked - total.rows_failed, total.rows_checked
-    return replace(total, passed=not checked or good / checked >= rule.kwargs.get("mostly", 1))
+    return replace(total, passed=not checked or good / checked >= runnable.kwargs.get("mostly", 1))
 
 
-def _whole(rule: Rule, read: Read) -> pl.DataFrame:
-    table = rule.table
-    if rule.scope == "schema":
-        return no_rows(table, [*loaded_types(table), *rule.columns])
-    if rule.scope == "all rows":
+def _whole(runnable: RunnableCheck, read: Read) -> pl.DataFrame:
+    table = runnable.table
+    if runnable.scope == "schema":
+        return no_rows(table, [*loaded_types(table), *runnable.columns])
+    if runnable.scope == "all rows":
         # "Increasing" needs an order, and that of the batches is arbitrary.
-        return all_rows(read, table, [*table.key, doi_column(table), *rule.columns]).sort(table.key)
-    if rule.columns:
-        return all_rows(read, table, rule.columns)
+        return all_rows(read, table, [*table.key, doi_column(table), *runnable.columns]).sort(
+            table.key
+        )
+    if runnable.columns:
+        return all_rows(read, table, runnable.columns)
     count = sum(len(batch) for batch in read(table.name, [table.key[0]]))
     return pl.repeat(False, count, eager=True).to_frame()
 
 
-def _checked(rule: Rule, rows: pl.DataFrame, witness: Witness | None) -> CheckResult:
+def _checked(runnable: RunnableCheck, rows: pl.DataFrame, witness: Witness | None) -> CheckResult:
     try:
-        rows, verdict = judge(rule, rows, None if witness else EXAMPLE_ROWS)
+        rows, verdict = judge(runnable, rows, _ALL_ROWS if witness else EXAMPLE_ROWS)
     except MemoryError:
         raise
     except Exception as error:
-        return rule.check.result(False, 0, values=[f"could not be run: {engine.reason(error)}"])
+        return runnable.check.result(False, 0, values=[f"could not be run: {engine.reason(error)}"])
     if witness:
-        witness(rule, rows, verdict.failed_rows)
-    if rule.scope in ("aggregate", "schema") or not verdict.rows_failed:
+        witness(runnable, rows, verdict.failed_rows)
+    if runnable.scope in ("aggregate", "schema") or not verdict.rows_failed:
         observed = [] if verdict.success else [f"observed {verdict.observed}"]
-        return rule.check.result(verdict.success, verdict.rows_checked, values=observed)
+        return runnable.check.result(verdict.success, verdict.rows_checked, values=observed)
     failed = rows[verdict.failed_rows[:EXAMPLE_ROWS]]
-    dois = failed[doi_column(rule.table)].cast(pl.String)
-    values = (shown(rule, row) for row in failed.iter_rows(named=True))
-    return rule.check.result(
+    dois = failed[doi_column(runnable.table)].cast(pl.String)
+    values = (shown(runnable, row) for row in failed.iter_rows(named=True))
+    return runnable.check.result(
         verdict.success, verdict.rows_checked, verdict.rows_failed, dois, values
     )
 
 
-def shown(rule: Rule, row: dict[str, Any]) -> str:
-    texts = {name: "null" if row[name] is None else str(row[name]) for name in rule.columns}
+def shown(runnable: RunnableCheck, row: dict[str, Any]) -> str:
+    texts = {name: "null" if row[name] is None else str(row[name]) for name in runnable.columns}
     short = {name: text.removesuffix(" 00:00:00") for name, text in texts.items()}
-    return Template(rule.example).safe_substitute(short)
+    return Template(runnable.example).safe_substitute(short)
 
 
 def doi_column(table: Table) -> str:
     return "doi" if "doi" in table.column_names else table.key[0]
 
 
-def _as_pandas(rule: Rule, rows: pl.DataFrame) -> Any:
+def _as_pandas(runnable: RunnableCheck, rows: pl.DataFrame) -> Any:
     engine.warm_up()
     import pandas as pd
 
-    if rule.columns and rule.scope != "schema":
-        rows = rows.select(rule.columns)
+    if runnable.columns and runnable.scope != "schema":
+        rows = rows.select(runnable.columns)
     # Comparing two columns raises at pd.NA; NaN compares as false.
-    if len(rule.tested_columns) > 1 or (_skips_nulls(rule) and len(rule.columns) == 1):
+    if len(runnable.tested_columns) > 1 or (_skips_nulls(runnable) and len(runnable.columns) == 1):
         return rows.to_arrow().to_pandas()
     # Without these, one null in a batch would turn its integers into floats.
     nullable = {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}

@@ -1,4 +1,4 @@
-"""From suites to rules: the built-in ones in suites/, and the user's in <home>/expectations/."""
+"""From suites to checks: the built-in ones in suites/, and the user's in <home>/expectations/."""
 
 import difflib
 import json
@@ -23,10 +23,10 @@ from crossduck.core.messages import log
 from crossduck.core.settings import GateSettings
 from crossduck.core.text import as_text
 from crossduck.expectations import engine
-from crossduck.expectations.checks import BUILT_IN, SUITES, Check, Entry, parse_suite
+from crossduck.expectations.checks import BUILT_IN, SUITES, Check, WrittenExpectation, parse_suite
 from crossduck.expectations.columns import MOMENT, SUITE_TABLES, column_types, no_rows
 from crossduck.expectations.conditions import as_filter, as_moments, condition_columns
-from crossduck.expectations.running import Rule, Scope, judge
+from crossduck.expectations.running import RunnableCheck, Scope, judge
 
 DEFAULTS = GateSettings()
 # Great Expectations has one parser of parameters for all threads, and it keeps state.
@@ -48,18 +48,22 @@ _FOR_LISTS = re.compile("null|_to_exist$")
 _NEEDS_SQL = re.compile("like_pattern|^unexpected_rows|query_results|other_table$")
 
 
-def built_in(suite: str, settings: GateSettings = DEFAULTS) -> dict[str, Rule]:
-    """The rules of suites/<suite>.json by name; none when there is no such file."""
+def built_in(suite: str, settings: GateSettings = DEFAULTS) -> dict[str, RunnableCheck]:
+    """The checks of suites/<suite>.json by name; none when there is no such file."""
     return _built_in(SUITES / f"{suite}.json", tuple(_parameters(settings).items()))
 
 
 @cache
-def _built_in(path: Path, parameters: tuple[tuple[str, Any], ...]) -> dict[str, Rule]:
+def _built_in(path: Path, parameters: tuple[tuple[str, Any], ...]) -> dict[str, RunnableCheck]:
     entries = parse_suite(path.read_text("utf-8")).expectations if path.exists() else []
-    rules = {str((e.meta or {})["name"]): _rule(path.stem, e, dict(parameters)) for e in entries}
+    runnables = {
+        str((e.meta or {})["name"]): _runnable(path.stem, e, dict(parameters)) for e in entries
+    }
     return {
-        name: replace(rule, check=replace(BUILT_IN[name], description=rule.check.description))
-        for name, rule in rules.items()
+        name: replace(
+            runnable, check=replace(BUILT_IN[name], description=runnable.check.description)
+        )
+        for name, runnable in runnables.items()
     }
 
 
@@ -69,7 +73,7 @@ def _parameters(settings: GateSettings) -> dict[str, Any]:
     return named | percents | {"latest_year": datetime.now(UTC).year + settings.years_ahead}
 
 
-def read_user_suites(folder: Path, settings: GateSettings = DEFAULTS) -> list[Rule]:
+def read_user_suites(folder: Path, settings: GateSettings = DEFAULTS) -> list[RunnableCheck]:
     """Every expectation of every suite. One that cannot be run is an error now, not later."""
     if not folder.exists() and not folder.is_symlink():
         return []
@@ -80,18 +84,20 @@ def read_user_suites(folder: Path, settings: GateSettings = DEFAULTS) -> list[Ru
     found = []
     seen: Counter[str] = Counter()
     for path in paths:
-        for rule in _read_user_suite(path, _parameters(settings)):
-            name = rule.check.name
+        for runnable in _read_user_suite(path, _parameters(settings)):
+            name = runnable.check.name
             seen[name] += 1
             # The second check of a name gets :2, which no chosen name can hold.
             name += f":{seen[name]}" if seen[name] > 1 else ""
             # Only its description goes with a user's check into the results.
-            said = f"{rule.check.description} {rule.check.advice}".rstrip()
-            found.append(replace(rule, check=replace(rule.check, name=name, description=said)))
+            said = f"{runnable.check.description} {runnable.check.advice}".rstrip()
+            found.append(
+                replace(runnable, check=replace(runnable.check, name=name, description=said))
+            )
     return found
 
 
-def _read_user_suite(path: Path, parameters: dict[str, Any]) -> list[Rule]:
+def _read_user_suite(path: Path, parameters: dict[str, Any]) -> list[RunnableCheck]:
     if path.suffix.lower() != ".json":
         log.warning("Skipped %s: a suite's name is <table>.json.", path)
         return []
@@ -107,30 +113,34 @@ def _read_user_suite(path: Path, parameters: dict[str, Any]) -> list[Rule]:
             f"{path} is no Great Expectations suite: {error}. Correct or remove it."
         ) from None
     found = []
-    for number, entry in enumerate(suite.expectations, 1):
+    for number, declared in enumerate(suite.expectations, 1):
         try:
-            found.append(_rule(path.stem, entry, parameters | (suite.suite_parameters or {})))
+            found.append(
+                _runnable(path.stem, declared, parameters | (suite.suite_parameters or {}))
+            )
             _rehearse(found[-1])
         # Great Expectations, pydantic and pandas raise errors of every kind at bad arguments.
         except Exception as error:
             raise UsageError(
-                f"{path}, expectation {number} ({entry.type}): {engine.reason(error)}. "
+                f"{path}, expectation {number} ({declared.type}): {engine.reason(error)}. "
                 "Correct or remove it."
             ) from None
     return found
 
 
-def _rule(table: str, entry: Entry, parameters: dict[str, Any]) -> Rule:
-    expectation, kwargs = _understood(entry, parameters)
+def _runnable(
+    table: str, declared: WrittenExpectation, parameters: dict[str, Any]
+) -> RunnableCheck:
+    expectation, kwargs = _understood(declared, parameters)
     condition = expectation.row_condition.dict() if kwargs.pop("row_condition", None) else {}
     types = column_types(SUITE_TABLES[table]) if table in SUITE_TABLES else {}
-    meta = entry.meta or {}
+    meta = declared.meta or {}
     tested = [kwargs[key] for key in ("column", "column_A", "column_B") if key in kwargs]
     tested += kwargs.get("column_list", [])
     example = str(meta.get("example") or ", ".join(f"${name}" for name in tested))
     columns = tested + condition_columns(condition) + Template(example).get_identifiers()
     dated = any(types.get(column) == MOMENT for column in tested)
-    if dated and not _COUNTING.search(entry.type):
+    if dated and not _COUNTING.search(declared.type):
         kwargs |= {key: as_moments(kwargs[key]) for key in _COMPARED if key in kwargs}
     row_filter = None
     if condition.get("type") == "pass_through":
@@ -139,34 +149,36 @@ def _rule(table: str, entry: Entry, parameters: dict[str, Any]) -> Rule:
     elif condition:
         row_filter = as_filter(condition, types, parameters)
     label = re.sub(
-        r"[^A-Za-z0-9_.-]+", "_", str(meta.get("name") or ".".join([*tested, entry.type]))
+        r"[^A-Za-z0-9_.-]+", "_", str(meta.get("name") or ".".join([*tested, declared.type]))
     )
     level: Any = meta.get("level")
     if level not in ("warn", "block"):
         level = "block" if expectation.severity.value == "critical" else "warn"
-    said = entry.description or entry.kwargs.get("description")
+    said = declared.description or declared.kwargs.get("description")
     written = {name: f"{value:,}" for name, value in parameters.items() if name in _COUNTS}
-    said = Template(said).safe_substitute(parameters | written) if said else _spelt_out(entry)
+    said = Template(said).safe_substitute(parameters | written) if said else _spelt_out(declared)
     check = Check(f"{table}.{label}", level, table, said, str(meta.get("advice", "")))
     columns, scope = list(dict.fromkeys(columns)), _scope(expectation)
-    return Rule(check, entry.type, kwargs, tested, columns, scope, row_filter, example)
+    return RunnableCheck(check, declared.type, kwargs, tested, columns, scope, row_filter, example)
 
 
-def _understood(entry: Entry, parameters: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+def _understood(
+    declared: WrittenExpectation, parameters: dict[str, Any]
+) -> tuple[Any, dict[str, Any]]:
     """The expectation, and its arguments as plain data."""
     engine.warm_up()
     from great_expectations.expectations import expectation_configuration, registry
 
     known = registry.list_registered_expectation_implementations()
-    if entry.type not in known:
-        raise ValueError(f"Great Expectations has no such type{_hint(entry.type, known)}")
-    if _NEEDS_SQL.search(entry.type):
+    if declared.type not in known:
+        raise ValueError(f"Great Expectations has no such type{_hint(declared.type, known)}")
+    if _NEEDS_SQL.search(declared.type):
         raise ValueError("it needs an SQL data source, and the gate checks data frames")
-    if entry.kwargs.get("windows"):
+    if declared.kwargs.get("windows"):
         raise ValueError("windows need GX Cloud's history of runs")
-    given = {key: value for key, value in entry.kwargs.items() if key not in _REPORTING}
-    configuration = expectation_configuration.ExpectationConfiguration(entry.type, given)
-    configuration.severity = entry.kwargs.get("severity", entry.severity)
+    given = {key: value for key, value in declared.kwargs.items() if key not in _REPORTING}
+    configuration = expectation_configuration.ExpectationConfiguration(declared.type, given)
+    configuration.severity = declared.kwargs.get("severity", declared.severity)
     with _parsing, warnings.catch_warnings():
         configuration.process_suite_parameters(parameters)
         # Row conditions written as text still work, and come back as objects.
@@ -175,23 +187,25 @@ def _understood(entry: Entry, parameters: dict[str, Any]) -> tuple[Any, dict[str
     return expectation, {k: v for k, v in configuration.kwargs.items() if k != "condition_parser"}
 
 
-def _rehearse(rule: Rule) -> None:
+def _rehearse(runnable: RunnableCheck) -> None:
     """Raise now what the expectation would raise whatever the rows."""
-    types = column_types(rule.table)
-    for column in rule.columns:
+    types = column_types(runnable.table)
+    for column in runnable.columns:
         if column not in types:
             hint = _hint(column, types)
-            raise ValueError(f"a load's {rule.table.name} has no column {column!r}{hint}")
-    has_lists = any(types[column] == pl.List for column in rule.tested_columns)
-    if has_lists and not _FOR_LISTS.search(rule.expectation_type):
+            raise ValueError(f"a load's {runnable.table.name} has no column {column!r}{hint}")
+    has_lists = any(types[column] == pl.List for column in runnable.tested_columns)
+    if has_lists and not _FOR_LISTS.search(runnable.expectation_type):
         raise ValueError("it would read each list as one text; a list can only be tested for null")
-    for pattern in [rule.kwargs.get("regex", ""), *rule.kwargs.get("regex_list", [])]:
+    for pattern in [runnable.kwargs.get("regex", ""), *runnable.kwargs.get("regex_list", [])]:
         re.compile(pattern)
-    if rule.scope != "row":
+    if runnable.scope != "row":
         # It may rightly fail to run on no rows, so only its row condition is tried.
-        kwargs = {"min_value": 0, "row_condition": rule.kwargs.get("row_condition")}
-        rule = replace(rule, expectation_type="expect_table_row_count_to_be_between", kwargs=kwargs)
-    judge(rule, no_rows(rule.table, rule.columns))
+        kwargs = {"min_value": 0, "row_condition": runnable.kwargs.get("row_condition")}
+        runnable = replace(
+            runnable, expectation_type="expect_table_row_count_to_be_between", kwargs=kwargs
+        )
+    judge(runnable, no_rows(runnable.table, runnable.columns))
 
 
 def _hint(name: str, choices: Iterable[str]) -> str:
@@ -215,10 +229,10 @@ def _columns_in_text(query: str, types: dict[str, Any]) -> list[str]:
     return [word for word in re.findall(r"\w+", query) if word in types]
 
 
-def _spelt_out(entry: Entry) -> str:
+def _spelt_out(declared: WrittenExpectation) -> str:
     arguments = [
         f"{key}={json.dumps(value, ensure_ascii=False)}"
-        for key, value in entry.kwargs.items()
+        for key, value in declared.kwargs.items()
         if key not in _REPORTING
     ]
-    return textwrap.shorten(f"{entry.type}({', '.join(arguments)})", 300, placeholder=" …")
+    return textwrap.shorten(f"{declared.type}({', '.join(arguments)})", 300, placeholder=" …")

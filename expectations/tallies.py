@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from crossduck.expectations.checks import BUILT_IN, EXAMPLES
 from crossduck.expectations.results import combine
-from crossduck.expectations.running import Rule, doi_column, shown
+from crossduck.expectations.running import RunnableCheck, doi_column, shown
 from crossduck.warehouse.history.check_result import CheckResult
 from crossduck.warehouse.merge.shard_files import Shard, parquet_scan
 from crossduck.warehouse.tables import REGISTRY_TABLES
@@ -21,19 +21,21 @@ from crossduck.warehouse.tables import REGISTRY_TABLES
 TALLIES = "tallies"
 
 
-def tally(rule: Rule, rows: pl.DataFrame, failed_rows: list[int]) -> pl.DataFrame:
+def tally(runnable: RunnableCheck, rows: pl.DataFrame, failed_rows: list[int]) -> pl.DataFrame:
     """A row with rows_checked for each record, and one with rows_failed for each faulty record."""
-    record = pl.col(rule.table.key[0]).cast(pl.String).alias("record")
+    record = pl.col(runnable.table.key[0]).cast(pl.String).alias("record")
     # A record's rows mostly follow each other, and runs are cheaper to count than groups.
     runs = rows.select(record.rle()).unnest("record")
     checked = runs.select(record="value", rows_checked="len")
     failed = rows[failed_rows].with_columns(record, rows_failed=pl.len().over(record))
     firsts = failed.unique("record", keep="first")
-    texts = pl.Series("text", [shown(rule, row) for row in firsts.iter_rows(named=True)], pl.String)
-    doi = pl.col(doi_column(rule.table)).cast(pl.String)
+    texts = pl.Series(
+        "text", [shown(runnable, row) for row in firsts.iter_rows(named=True)], pl.String
+    )
+    doi = pl.col(doi_column(runnable.table)).cast(pl.String)
     faults = firsts.select("record", "rows_failed", texts, doi=doi)
     both = pl.concat([checked, faults], how="diagonal")
-    return both.with_columns(check_name=pl.lit(rule.check.name))
+    return both.with_columns(check_name=pl.lit(runnable.check.name))
 
 
 def kept_checks(db: duckdb.DuckDBPyConnection, shards: Sequence[Shard]) -> list[CheckResult]:

@@ -38,10 +38,10 @@ def check_load(facts: LoadFacts, settings: GateSettings) -> list[CheckResult]:
         shares[f"vanishing_share_of_{rows}"] = lost / max(before, 1)
     row = pl.DataFrame([totals | shares | {"records_accounted_for": sum(fates.values())}])
     return [
-        rule.check.result(True, *evidence[name][:2])
-        if judge(rule, row)[1].success
-        else rule.check.result(False, *evidence[name])
-        for name, rule in built_in("load/totals", settings).items()
+        runnable.check.result(True, *evidence[name][:2])
+        if judge(runnable, row)[1].success
+        else runnable.check.result(False, *evidence[name])
+        for name, runnable in built_in("load/totals", settings).items()
     ]
 
 

@@ -63,7 +63,7 @@ def gate(db: duckdb.DuckDBPyConnection, sharded: Sharded) -> Write:
 
 def checked_suites(
     home: Home, settings: Settings, accept: Sequence[str]
-) -> Sequence[checking.UserCheck]:
+) -> Sequence[checking.RunnableCheck]:
     suites = checking.read_user_suites(home.expectations, settings.gate)
     checking.validate_accept(accept, suites)
     return suites
