@@ -7,7 +7,8 @@ need more than their paragraphs and spacing removed.
 import html
 import html.entities
 import re
-from functools import partial
+from collections.abc import Callable
+from functools import lru_cache, partial
 
 import polars as pl
 
@@ -27,17 +28,15 @@ _ESCAPE_LEVELS = 4
 _FOLLOWING = "[\xa0-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"
 _GARBLED = f"[\x80-\x9f]|[Â-ß]{_FOLLOWING}|[à-ô]{_FOLLOWING}{{2}}|[a-z ]Ã |â€"
 _IS_GARBLED = re.compile(_GARBLED)
-# Python scans far faster for a pattern that opens with one class.
-_MAY_BE_GARBLED = re.compile(f"[\x80-\x9fÂ-ô](?:{_FOLLOWING}|(?<=[\x80-\x9fÃ]))")
 # Sound text that ftfy can take for garbled: “AMANHÃ”, NESTLÉ®, „groß“, Å², « été ».
 _SOUND = re.compile(
     r"(?:(?<=[A-Z])[Ã-Þ]|(?<=[a-z])ß)(?:[’\xa0]|[”“»«…®™–—](?!\w))|Å[²³]|×\xa0|[àèé][\xa0…»«”’]{2}"
 )
-_CONTROLS = dict.fromkeys((*range(0x20), *range(0x7F, 0xA0)), " ")
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
 _SPACING = r"[\s\p{Cc}]{2,}|[[\s\p{Cc}]--[ ]]"
 _SUSPECT = rf"^$|^ | $|  |[<&[[\s\p{{Cc}}]--[ ]]]|{_GARBLED}"
 _SUSPECT_CITATION = rf"^$|^\s|\s$|  |[<&[[\s\p{{Cc}}]--[ \xa0]]]|{_GARBLED}"
-_NEEDS_PYTHON = rf"<[A-Za-z/!?]|&#?[A-Za-z0-9]+;|{_GARBLED}"
+_MARKUP = r"<[A-Za-z/!?]|&#?[A-Za-z0-9]+;"
 _JATS_BLOCKS = re.compile(rf"</?jats:(?:{BLOCKS}){TAG_END}")
 # A vectorised pass has a fixed cost, which this many values repay.
 _MANY = 200
@@ -56,21 +55,11 @@ def plain_citation(value: pl.Expr) -> pl.Expr:
 def plain_string(text: str) -> str | None:
     """The same cleaning for one value."""
     if "<" in text:
-        text = without_tags(_JATS_BLOCKS.sub(BLOCK_END, HEADING.sub("", text)))
-    for _ in range(_ESCAPE_LEVELS):
-        if "&" not in text or (unescaped := _ENTITY.sub(_character, text)) == text:
-            break
-        is_tagged = _SURELY_TAGGED.search(unescaped) or _OPENS_WITH_A_BLOCK.match(unescaped)
-        text = without_tags(unescaped) if is_tagged else unescaped
-    if "&" in text:
-        text = _PLACEHOLDER.sub(" ", text)
-    if not text.isascii() and _MAY_BE_GARBLED.search(text):
+        text = _JATS_BLOCKS.sub(BLOCK_END, HEADING.sub("", text))
+    text = _without_markup(text)
+    if not text.isascii() and _IS_GARBLED.search(text):
         text = _ungarbled(text)
-    if "  " in text or not text.isprintable():
-        text = " ".join(text.split())
-    if not text.isprintable():
-        text = " ".join(text.translate(_CONTROLS).split())
-    return text.strip() or None
+    return " ".join(_CONTROLS.sub(" ", text).split()) or None
 
 
 def _plain_texts(values: pl.Series, suspicion: str = _SUSPECT) -> pl.Series:
@@ -80,34 +69,52 @@ def _plain_texts(values: pl.Series, suspicion: str = _SUSPECT) -> pl.Series:
     if suspect.is_empty():
         return values
     found = values.gather(suspect)
-    cleaned = _in_bulk(found) if len(found) >= _MANY else _one_by_one(found)
+    cleaned = _in_bulk(found) if len(found) >= _MANY else _one_by_one(found, plain_string)
     return values.clone().scatter(suspect, cleaned)
 
 
 def _in_bulk(values: pl.Series) -> pl.Series:
     """Most abstracts hold no tags but paragraphs."""
-    bare = values.str.replace(HEADING.pattern, "").str.replace_all(_JATS_BLOCKS.pattern, BLOCK_END)
-    hard = bare.str.contains(_NEEDS_PYTHON).arg_true()
-    tidy = bare.clone().scatter(hard, None).str.replace_all(_SPACING, " ").str.strip_chars()
-    return tidy.replace("", None).scatter(hard, _one_by_one(bare.gather(hard)))
+    texts = values.str.replace(HEADING.pattern, "").str.replace_all(_JATS_BLOCKS.pattern, BLOCK_END)
+    for sign, cleaning in ((_MARKUP, _without_markup), (_GARBLED, _ungarbled)):
+        rows = texts.str.contains(sign).arg_true()
+        if not rows.is_empty():
+            texts = texts.scatter(rows, _one_by_one(texts.gather(rows), cleaning))
+    return texts.str.replace_all(_SPACING, " ").str.strip_chars().replace("", None)
 
 
-def _one_by_one(values: pl.Series) -> pl.Series:
+def _one_by_one(values: pl.Series, cleaning: Callable[[str], str | None]) -> pl.Series:
     texts = values.to_list()
-    cleaned = {text: plain_string(text) for text in set(texts)}
+    cleaned = {text: cleaning(text) for text in set(texts)}
     return pl.Series([cleaned[text] for text in texts], dtype=pl.String)
 
 
-def _character(entity: re.Match[str]) -> str:
+def _without_markup(text: str) -> str:
+    if "<" in text:
+        text = without_tags(text)
+    for _ in range(_ESCAPE_LEVELS):
+        if "&" not in text or (unescaped := _ENTITY.sub(_unescaped, text)) == text:
+            break
+        is_tagged = _SURELY_TAGGED.search(unescaped) or _OPENS_WITH_A_BLOCK.match(unescaped)
+        text = without_tags(unescaped) if is_tagged else unescaped
+    return _PLACEHOLDER.sub(" ", text) if "&" in text else text
+
+
+def _unescaped(entity: re.Match[str]) -> str:
+    return _character(entity[0])
+
+
+@lru_cache(maxsize=4096)
+def _character(entity: str) -> str:
     """Tools that change a title's case change its entities' too: `&Amp;`, `&EACUTE;`."""
-    name = entity[1]
+    name = entity[1:-1]
     if name[0] == "#":
-        return html.unescape(entity[0])
+        return html.unescape(entity)
     spellings = [name.lower()] if name in ("Lt", "Gt") else [name]
     if len(name) > 2:
         spellings += name.capitalize(), name.lower()
     known = html.entities.html5
-    return next((known[f"{each};"] for each in spellings if f"{each};" in known), entity[0])
+    return next((known[f"{each};"] for each in spellings if f"{each};" in known), entity)
 
 
 def _ungarbled(text: str) -> str:

@@ -1,17 +1,16 @@
 """HTML, JATS, MathML and TeX wrappers out of one text."""
 
 import re
-from collections import Counter
 
 from crossduck.transforms.cleaning import mathml, word_gaps
-from crossduck.transforms.cleaning.word_gaps import Run
+from crossduck.transforms.cleaning.word_gaps import StyledText
 
 # Only known or namespaced tags count as markup, so that `List<T>` and `a<b, c>d` survive.
 BLOCKS = (
     "abstract|blockquote|body|br|break|caption|center|col|colgroup|dd|def|def-item|def-list|"
-    "disp-formula|disp-quote|div|dl|dt|fig|figure|fn|h[1-6]|head|hr|html|label|li|list|list-item|"
-    "ol|p|para|pre|sec|section|table|table-wrap|table-wrap-foot|tbody|td|term|tfoot|th|thead|"
-    "title|tr|ul"
+    "disp-formula|disp-quote|div|dl|dt|fig|figure|fn|h1|h2|h3|h4|h5|h6|head|hr|html|label|li|"
+    "list|list-item|ol|p|para|pre|sec|section|table|table-wrap|table-wrap-foot|"
+    "tbody|td|term|tfoot|th|thead|title|tr|ul"
 )
 _INLINES = (
     "a|alternatives|b|big|bold|cite|code|em|email|emph|ext-link|font|formula|graphic|i|img|inf|"
@@ -36,7 +35,7 @@ HEADING = re.compile(
     rf"(?i)^\s*(?:<(?:{_NAMESPACE})?sec{TAG_END}\s*)?"
     rf"<(?:{_NAMESPACE})?title>\s*abstract[.:]?\s*</(?:{_NAMESPACE})?title>"
 )
-_BLOCK = re.compile(BLOCKS)
+_BLOCK_NAMES = {*BLOCKS.split("|")}
 _TAG = re.compile(rf"(?ai)<(/?)(?:{_NAMESPACE}([a-z][a-z0-9-]*)|({_INLINES}|{BLOCKS}))({TAG_END})")
 _CLOSING_TAG = re.compile(r"</([A-Za-z][A-Za-z0-9_-]*)>")
 _ANY_TAG = re.compile(r"</?([A-Za-z][A-Za-z0-9_-]*)(?:\s[^<>]*)?>")
@@ -67,7 +66,7 @@ _PLAIN_SPAN = re.compile(
 )
 # A control character, which ends up as a space that no rule for inline tags removes.
 BLOCK_END = "\x1e"
-_NO_RUN = Run("", frozenset())
+_NO_TEXT = StyledText("", frozenset())
 
 
 def without_tags(text: str) -> str:
@@ -79,7 +78,7 @@ def without_tags(text: str) -> str:
         text = _MATH.sub(_formula, text)
     text = _PLAIN_SPAN.sub(_content, HEADING.sub("", text))
     if "<" in text:
-        text = _joined(*_runs(text))
+        text = _joined(*_styled_texts(text))
     # A name that nobody listed is markup too where the same text closes it.
     if "</" in text and (closed := set(_CLOSING_TAG.findall(text))):
         return _ANY_TAG.sub(lambda tag: " " if tag[1] in closed else tag[0], text)
@@ -103,39 +102,36 @@ def _formula(math: re.Match[str]) -> str:
     return f"<{tag}>{written.replace('<', '&lt;')}</{tag}>"
 
 
-def _runs(text: str) -> tuple[list[Run], list[str]]:
-    """The text between tags, and the spaces before each run."""
-    runs: list[Run] = []
+def _styled_texts(text: str) -> tuple[list[StyledText], list[str]]:
+    """The text between tags, and the spaces before each."""
+    texts: list[StyledText] = []
     gaps: list[str] = []
     spaces = ""
-    open_styles: Counter[str] = Counter()
+    depths: dict[str, int] = {}
     pieces = [*_TAG.split(text), "", "", "", ""]
     for at in range(0, len(pieces), 5):
         piece, closes, namespaced, bare, end = pieces[at : at + 5]
         if words := piece.strip():
             start = piece.index(words[0])
             gaps.append(spaces + piece[:start])
-            runs.append(Run(words, frozenset(open_styles)))
+            texts.append(StyledText(words, frozenset(depths)))
             spaces = piece[start + len(words) :]
         else:
             spaces += piece
         name = (namespaced or bare).lower()
         if style := _STYLES.get(name):
-            if closes and style in open_styles:
-                open_styles[style] -= 1
-                if not open_styles[style]:
-                    del open_styles[style]
-            elif not closes and not end.endswith("/>"):
-                open_styles[style] += 1
-        elif _BLOCK.fullmatch(name):
+            depth = depths.pop(style, 0) + (-1 if closes else not end.endswith("/>"))
+            if depth > 0:
+                depths[style] = depth
+        elif name in _BLOCK_NAMES:
             spaces += BLOCK_END
-    return runs, gaps
+    return texts, gaps
 
 
-def _joined(runs: list[Run], gaps: list[str]) -> str:
-    padded = [_NO_RUN, *runs, _NO_RUN]
-    parts = [run.text for run in runs[:1]]
-    for at in range(1, len(runs)):
+def _joined(texts: list[StyledText], gaps: list[str]) -> str:
+    padded = [_NO_TEXT, *texts, _NO_TEXT]
+    parts = [styled.text for styled in texts[:1]]
+    for at in range(1, len(texts)):
         before, left, right, after = padded[at - 1 : at + 3]
         spaces = gaps[at]
         if BLOCK_END not in spaces:

@@ -1,4 +1,4 @@
-"""What stands between two runs of text once the tag between them is gone.
+"""What stands between two texts once the tag between them is gone.
 
 Some publishers' tools drop the spaces round a tag (`of<i>E. coli</i>in`), and others put each tag
 on a line of its own, which adds spaces (`CO <sub>2</sub>`). Both are undone where that is plain.
@@ -10,7 +10,7 @@ from typing import NamedTuple
 SUB, SUP, ITALIC, BOLD, CAPITALS, FORMULA = "sub", "sup", "italic", "bold", "capitals", "formula"
 
 
-class Run(NamedTuple):
+class StyledText(NamedTuple):
     """Text without the spaces round it, and the styles that it is set in."""
 
     text: str
@@ -45,7 +45,9 @@ _ORDINALS = ("st", "nd", "rd", "th")
 _HYPHENS = "-\u2010\u2011"
 
 
-def gap(before: Run, left: Run, spaces: str, right: Run, after: Run) -> str:
+def gap(
+    before: StyledText, left: StyledText, spaces: str, right: StyledText, after: StyledText
+) -> str:
     """What to put between `left` and `right`, where the deposit has `spaces`."""
     opened, closed = right.styles - left.styles, left.styles - right.styles
     is_indented = "\n" in spaces
@@ -66,7 +68,7 @@ def gap(before: Run, left: Run, spaces: str, right: Run, after: Run) -> str:
     return " " if is_lost else ""
 
 
-def _before_superscript(left: Run, spaces: str, right: Run, after: Run) -> str:
+def _before_superscript(left: StyledText, spaces: str, right: StyledText, after: StyledText) -> str:
     is_isotope = _ISOTOPE.match(f"{right.text} {after.text[:3]}")
     if _last_word(left) in _SMALL and (spaces or is_isotope):
         return " "
@@ -79,7 +81,9 @@ def _before_superscript(left: Run, spaces: str, right: Run, after: Run) -> str:
     return "^" if left.text[-1].isdigit() and _EXPONENT.match(right.text) else ""
 
 
-def _belong_together(before: Run, left: Run, right: Run, after: Run) -> bool:
+def _belong_together(
+    before: StyledText, left: StyledText, right: StyledText, after: StyledText
+) -> bool:
     """Whether a line break at a tag is only the indentation's."""
     if left.text[-1] in "([{/‘“" or right.text[0] in ")]},;:/?!’”":
         return True
@@ -98,7 +102,7 @@ def _belong_together(before: Run, left: Run, right: Run, after: Run) -> bool:
     return False
 
 
-def _starts_a_word(left: Run, right: Run, opened: frozenset[str]) -> bool:
+def _starts_a_word(left: StyledText, right: StyledText, opened: frozenset[str]) -> bool:
     word, first = _last_word(left), _first_word(right)
     if FORMULA in opened:
         return word.lower() in _SMALL or _is_word(word, 3) or left.text[-1] in ",;:"
@@ -119,7 +123,9 @@ def _starts_a_word(left: Run, right: Run, opened: frozenset[str]) -> bool:
     return len(first) > 2 and (_is_word(word, 4) or left.text[-1] in ",;")
 
 
-def _ends_a_word(before: Run, left: Run, right: Run, closed: frozenset[str]) -> bool:
+def _ends_a_word(
+    before: StyledText, left: StyledText, right: StyledText, closed: frozenset[str]
+) -> bool:
     word, last = _first_word(right), _last_word(left)
     if (
         word.lower() == word.upper()
@@ -148,13 +154,13 @@ def _ends_a_word(before: Run, left: Run, right: Run, closed: frozenset[str]) -> 
     )
 
 
-def _last_word(run: Run) -> str:
-    found = _LETTERS.match(run.text[:-20:-1])
+def _last_word(styled: StyledText) -> str:
+    found = _LETTERS.match(styled.text[:-20:-1])
     return found[0][::-1] if found else ""
 
 
-def _first_word(run: Run) -> str:
-    found = _LETTERS.match(run.text)
+def _first_word(styled: StyledText) -> str:
+    found = _LETTERS.match(styled.text)
     return found[0] if found else ""
 
 
@@ -163,12 +169,14 @@ def _is_word(letters: str, shortest: int) -> bool:
     return len(letters) >= shortest and letters[1:].islower()
 
 
-def _is_phrase(run: Run) -> bool:
-    return " " in run.text or (run.text[-1] in ".:" and len(run.text) > 3)
+def _is_phrase(styled: StyledText) -> bool:
+    return " " in styled.text or (styled.text[-1] in ".:" and len(styled.text) > 3)
 
 
-def _ends_a_phrase(run: Run) -> bool:
-    word = _last_word(run)
+def _ends_a_phrase(styled: StyledText) -> bool:
+    word = _last_word(styled)
     return (
-        run.text[-1] in ".,;:)" or word == "a" or (len(word) > 1 and word.lower() != word.upper())
+        styled.text[-1] in ".,;:)"
+        or word == "a"
+        or (len(word) > 1 and word.lower() != word.upper())
     )
