@@ -1,6 +1,10 @@
-"""A warehouse in memory, made by the real decoder and transforms without the flow around them."""
+"""A small warehouse, made by the real decoder and transforms without the flow around them."""
 
 import json
+import shutil
+import tempfile
+from functools import cache
+from pathlib import Path
 
 import duckdb
 import polars as pl
@@ -25,9 +29,7 @@ def warehouse_of(*works, retraction_rows=(), funders=(), ror=(), corrections=Non
     frames["ror_records"] = flatten_ror(list(ror), [""] * len(ror))
     answers = [{"text": text, "ror_ids": ids} for text, ids in (corrections or {}).items()]
     frames["corrections"] = flatten_corrections(answers)
-    db = db or duckdb.connect()
-    create_tables(db)
-    create_views(db)
+    db = _declared(db) if db else _copy_of_an_empty_one()
     for name, frame in frames.items():
         if frame.height:
             db.register("frame", frame.to_arrow())
@@ -35,6 +37,25 @@ def warehouse_of(*works, retraction_rows=(), funders=(), ror=(), corrections=Non
             db.unregister("frame")
     derive_in_place(db)
     return db
+
+
+def _declared(db):
+    create_tables(db)
+    create_views(db)
+    return db
+
+
+@cache
+def _folder_with_an_empty_one():
+    """Declaring everything takes a second, and copying the result a moment."""
+    folder = tempfile.TemporaryDirectory()
+    _declared(duckdb.connect(Path(folder.name, "small.duckdb"))).close()
+    return folder
+
+
+def _copy_of_an_empty_one():
+    folder = _folder_with_an_empty_one().name
+    return duckdb.connect(shutil.copy(Path(folder, "small.duckdb"), tempfile.mkdtemp(dir=folder)))
 
 
 def rows(db, sql):
