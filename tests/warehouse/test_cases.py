@@ -11,7 +11,8 @@ from tests.support.analytics import rows, warehouse_of
 @pytest.fixture(scope="module")
 def db():
     files = (Path(__file__).parent / "cases").glob("*.jsonl")
-    return warehouse_of(*(json.loads(line) for f in files for line in f.read_bytes().splitlines()))
+    works = (json.loads(line) for file in files for line in file.read_bytes().splitlines())
+    return warehouse_of(*works, funders=[{"id": "100000001", "name": "NSF"}])
 
 
 def test_retractions(db):
@@ -38,6 +39,11 @@ def test_licences(db):
 def test_a_work_without_a_licence_is_unknown_and_not_closed(db):
     query = "SELECT is_open FROM publications WHERE doi[9:] IN ('acs', 'keep.acs', 'kelp')"
     assert rows(db, f"{query} ORDER BY doi") == [(True,), (False,), (None,)]
+
+
+def test_a_contradicted_funder_id_does_not_name_the_funder(db):
+    query = "SELECT funders FROM publications WHERE doi[9:] IN ('career', 'nsfc') ORDER BY doi"
+    assert rows(db, query) == [("NSF",), ("National Science Foundation of China (NSFC)",)]
 
 
 def test_awards(db):

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.support.analytics import on, rows, warehouse_of
+from tests.support.analytics import cites, on, rows, warehouse_of, watch_row
 from tests.support.common import work
 
 LATEST = datetime.now(UTC).year + 2
@@ -23,9 +23,11 @@ def db():
                 author=AUTHOR,
                 is_referenced_by_count=count,
                 published=on(year, 5, 1),
+                reference=cites("10.5555/gone"),
             )
             for n, (count, year) in enumerate(numbers)
-        )
+        ),
+        retraction_rows=[watch_row(1, "10.5555/gone")],
     )
 
 
@@ -34,6 +36,11 @@ def test_the_limits(db):
     assert rows(db, counts) == [(None,), (0,), (1_000_000,), (None,)]
     years = f"SELECT plausible_year(unnest([999, 1000, {LATEST}, {LATEST + 1}]))"
     assert rows(db, years) == [(None,), (1000,), (LATEST,), (None,)]
+
+
+def test_the_limits_of_references(db):
+    counts = "SELECT plausible_references(unnest([-1, 0, 100000, 100001]))"
+    assert rows(db, counts) == [(None,), (0,), (100_000,), (None,)]
 
 
 def test_the_table_keeps_them(db):
@@ -46,5 +53,7 @@ def test_no_view_is_ruined_by_one_record(db):
     assert rows(db, f"SELECT {figures} FROM journal_metrics") == [(5, 3, 5, 4)]
     for view in ("journal_metrics", "researchers"):
         assert rows(db, f"SELECT first_year, last_year FROM {view}") == [(2001, 2003)]
+    after = "SELECT cited_after_retraction FROM cites_retracted ORDER BY citing_doi"
+    assert rows(db, after) == [(False,)] * 3 + [(None,)] * 2
     coverage = "SELECT published_year, works FROM metadata_coverage ORDER BY 1"
     assert rows(db, coverage) == [(2001, 1), (2003, 2), (None, 2)]

@@ -8,7 +8,7 @@ from crossduck.warehouse.views import issuers
 from crossduck.warehouse.views.issuers import ISSUERS, Issuer
 
 
-class Rule(NamedTuple):
+class KeyForm(NamedTuple):
     # A pattern that is searched for in the funder and the award. None: the form is proof enough.
     funder: str | None
     # A pattern for the whole number in capitals, with no separator but a hyphen between digits.
@@ -34,48 +34,48 @@ _NOT_OF_THE_EU = (
 )
 
 # The first that fits decides. A number that none fits is its own key.
-RULES = (
+KEY_FORMS = (
     # An NIH project keeps its institute and serial number when its activity code changes, and
     # authors often leave the code out. The NIH's own laboratories count from 1 again.
-    Rule(None, rf"[A-Z]*\d?Z(?:01|[I1][A-Z])({_INSTITUTE})(\d{{6}}){_SUPPORT_YEAR}", r"ZIA\1\2"),
-    Rule(None, rf"{_ACTIVITIES}({_INSTITUTE})(\d{{6}}){_SUPPORT_YEAR}", r"\1\2"),
-    Rule(None, rf"{_ACTIVITIES}({_INSTITUTE}){_SHORT_SERIAL}", r"\10\2"),
-    Rule(_NIH, rf"[A-Z]*({_INSTITUTE})(\d{{6}}){_SUPPORT_YEAR}", r"\1\2"),
-    Rule(_NIH, rf"[A-Z]*({_INSTITUTE}){_SHORT_SERIAL}", r"\10\2"),
-    Rule(_NIH, rf"(?:{_ACTIVITIES})?({_INSTITUTE})(\d{{4}})", r"\100\2"),
+    KeyForm(None, rf"[A-Z]*\d?Z(?:01|[I1][A-Z])({_INSTITUTE})(\d{{6}}){_SUPPORT_YEAR}", r"ZIA\1\2"),
+    KeyForm(None, rf"{_ACTIVITIES}({_INSTITUTE})(\d{{6}}){_SUPPORT_YEAR}", r"\1\2"),
+    KeyForm(None, rf"{_ACTIVITIES}({_INSTITUTE}){_SHORT_SERIAL}", r"\10\2"),
+    KeyForm(_NIH, rf"[A-Z]*({_INSTITUTE})(\d{{6}}){_SUPPORT_YEAR}", r"\1\2"),
+    KeyForm(_NIH, rf"[A-Z]*({_INSTITUTE}){_SHORT_SERIAL}", r"\10\2"),
+    KeyForm(_NIH, rf"(?:{_ACTIVITIES})?({_INSTITUTE})(\d{{4}})", r"\100\2"),
     # US Department of Energy
-    Rule(None, r"[A-Z]*((?:AC|FC|FG)\d\d)-?(\d\d[A-Z]{2}\d{5})(?:[A-Z]{2,})?", r"DE\1-\2"),
-    Rule(None, r"[A-Z]*DE((?:AR|EE|EM|FE|NA|NE|OE|SC)\d{7})(?:[A-Z]{2,})?", r"DE\1"),
-    Rule(f"{issuers.DOE.mention}|Energy|Office of Science", r"(?:DOE)?(SC\d{7})", r"DE\1"),
+    KeyForm(None, r"[A-Z]*((?:AC|FC|FG)\d\d)-?(\d\d[A-Z]{2}\d{5})(?:[A-Z]{2,})?", r"DE\1-\2"),
+    KeyForm(None, r"[A-Z]*DE((?:AR|EE|EM|FE|NA|NE|OE|SC)\d{7})(?:[A-Z]{2,})?", r"DE\1"),
+    KeyForm(f"{issuers.DOE.mention}|Energy|Office of Science", r"(?:DOE)?(SC\d{7})", r"DE\1"),
     # US Department of Defense
-    Rule(
+    KeyForm(
         None,
         r"[A-Z]*(N\d{5}|FA?\d{4,5}|W911NF|W81XWH|HDTRA1|HR0011)-?(\d\d)-?([12A-Z])-?(\d{4})",
         r"\1\2\3\4",
     ),
-    Rule(None, rf"(?:{_NSF_DIVISIONS})(\d\d)-?(\d{{5}})", r"\1\2"),
-    Rule(_NSF, r"(?:[A-Z]{3,}|EF|RI|T[CI])?(\d\d)-?(\d{5})(?:[A-Z]{2,})?", r"\1\2"),
+    KeyForm(None, rf"(?:{_NSF_DIVISIONS})(\d\d)-?(\d{{5}})", r"\1\2"),
+    KeyForm(_NSF, r"(?:[A-Z]{3,}|EF|RI|T[CI])?(\d\d)-?(\d{5})(?:[A-Z]{2,})?", r"\1\2"),
     # The 0 of an award of 2003 to 2009 gets lost. Other short numbers may lack any digit.
-    Rule(issuers.NSF.dois, rf"(?:NSF)?(?:{_NSF_DIVISIONS})?([3-9]\d{{5}})", r"0\1"),
-    Rule(f"{issuers.NSFC.mention}|Natural Science", r"(?:N?NSFC?)?(\d{8}|U\d{7})", r"\1"),
-    Rule(
+    KeyForm(issuers.NSF.dois, rf"(?:NSF)?(?:{_NSF_DIVISIONS})?([3-9]\d{{5}})", r"0\1"),
+    KeyForm(f"{issuers.NSFC.mention}|Natural Science", r"(?:N?NSFC?)?(\d{8}|U\d{7})", r"\1"),
+    KeyForm(
         f"{issuers.JSPS.mention}|KAKEN|MEXT|Culture, Sports, Science",
         r"(?:JSPS|MEXT|KAKENHI|GRANT|NUMBER|NO)*(?:JP)?(\d\d[A-Z\d]{2}\d{4})",
         r"\1",
     ),
     # The one long number among acronyms, schemes, years and words.
-    Rule(_EU, _NOT_OF_THE_EU, r"\0"),
-    Rule(_EU, r"(?:\d{0,4}\D)*((?:101)?\d{6})(?:\D\d{0,4})*", r"\1"),
-    Rule(_EU, r"(?:(101)-)?(\d{3})-(\d{3})", r"\1\2\3"),
-    Rule(None, r"(?:WT)?(\d{6})Z\d\dZ", r"\1"),
-    Rule(issuers.WELLCOME.mention, r"(?:WT)?(\d{6})(?:MA|AIA)?", r"\1"),
+    KeyForm(_EU, _NOT_OF_THE_EU, r"\0"),
+    KeyForm(_EU, r"(?:\d{0,4}\D)*((?:101)?\d{6})(?:\D\d{0,4})*", r"\1"),
+    KeyForm(_EU, r"(?:(101)-)?(\d{3})-(\d{3})", r"\1\2\3"),
+    KeyForm(None, r"(?:WT)?(\d{6})Z\d\dZ", r"\1"),
+    KeyForm(issuers.WELLCOME.mention, r"(?:WT)?(\d{6})(?:MA|AIA)?", r"\1"),
     # UK research councils
-    Rule(None, r"(?:[A-Z]{2,3}RC)?((?:AH|BB|EP|ES|MR|NE|ST)[A-Z]\d{5}[\dX])(?:-?1)?", r"\1"),
-    Rule(issuers.DFG.mention, r"DFG(.+)", r"\1"),
-    Rule(issuers.NRF.mention, r"NRF(.+)", r"\1"),
-    Rule(issuers.ANR.mention, r"(?:ANR)?(?:20)?(\d\d[A-Z].+)", r"ANR\1"),
-    Rule(issuers.CNPQ.mention, r"CNPQ(.+)", r"\1"),
-    Rule(f"{issuers.FAPESP.mention}|S[aã]o Paulo", r"(?:FAPESP)?(?:20)?(\d\d-\d{5}-\d)", r"\1"),
+    KeyForm(None, r"(?:[A-Z]{2,3}RC)?((?:AH|BB|EP|ES|MR|NE|ST)[A-Z]\d{5}[\dX])(?:-?1)?", r"\1"),
+    KeyForm(issuers.DFG.mention, r"DFG(.+)", r"\1"),
+    KeyForm(issuers.NRF.mention, r"NRF(.+)", r"\1"),
+    KeyForm(issuers.ANR.mention, r"(?:ANR)?(?:20)?(\d\d[A-Z].+)", r"ANR\1"),
+    KeyForm(issuers.CNPQ.mention, r"CNPQ(.+)", r"\1"),
+    KeyForm(f"{issuers.FAPESP.mention}|S[aã]o Paulo", r"(?:FAPESP)?(?:20)?(\d\d-\d{5}-\d)", r"\1"),
 )
 _PLACEHOLDERS = (
     "0*|x+|na|nan|no|non|none|nil|null|tba|tbd|unknown|undefined|unspecified"
@@ -85,7 +85,7 @@ _LABELS = (
     r"^[^\pL\pN]*(?:(?:GRANTS?|AWARDS?|PROJECTS?|CONTRACTS?|AGREEMENT|PROCESSO?|NUMBERS?|REFERENCE)"
     r"\b[^\pL\pN]*(?:(?:NOS?|NR|ID|CODE)\b[^\pL\pN]*)?|(?:NOS?|NR|ID|REF)\s*[.:#]\s*|N[°º]\s*)+"
 )
-# What is replaced, in this order, to give the number that the rules see.
+# What is replaced, in this order, to give the number that the forms see.
 _STEPS = (
     (_LABELS, ""),
     (r"^(\d+)\.0$", r"\1"),
@@ -99,7 +99,7 @@ _STEPS = (
 
 
 def award_key_body() -> str:
-    """A lambda gives the number a name, so that it is worked out once for all rules."""
+    """A lambda gives the number a name, so that it is worked out once for all forms."""
     text = "trim(CAST(award AS VARCHAR))"
     number = f"upper({text})"
     for old, new in _STEPS:
@@ -107,16 +107,16 @@ def award_key_body() -> str:
     letters = rf"regexp_replace(lower({text}), '[^\pL\pN]', '', 'g')"
     given = f"[{number}, concat_ws(' ', funder_doi, award), {letters}]"
     cases = f"WHEN regexp_full_match(given[3], {literal(_PLACEHOLDERS)}) THEN NULL "
-    cases += " ".join(map(_case, RULES))
+    cases += " ".join(map(_case, KEY_FORMS))
     return f"list_transform([{given}], lambda given: CASE {cases} ELSE nullif(given[1], '') END)[1]"
 
 
-def _case(rule: Rule) -> str:
-    form = literal(f"^(?:{rule.form})$")
+def _case(each: KeyForm) -> str:
+    form = literal(f"^(?:{each.form})$")
     fits = f"regexp_matches(given[1], {form})"
-    if rule.funder:
-        fits += f" AND regexp_matches(given[2], {literal(rule.funder)}, 'i')"
-    return f"WHEN {fits} THEN regexp_replace(given[1], {form}, {literal(rule.key)})"
+    if each.funder:
+        fits += f" AND regexp_matches(given[2], {literal(each.funder)}, 'i')"
+    return f"WHEN {fits} THEN regexp_replace(given[1], {form}, {literal(each.key)})"
 
 
 def award_fragments() -> dict[str, str]:

@@ -7,6 +7,7 @@ SELECT DISTINCT
     c.doi AS citing_doi,
     r.doi AS cited_doi,
     CASE
+        WHEN plausible_year(w.published_year) IS NULL THEN NULL
         WHEN w.published_date > r.event_date THEN true
         WHEN r.event_date >= CASE w.published_precision
             WHEN 'year' THEN make_date(w.published_year, 12, 31)

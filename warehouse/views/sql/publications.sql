@@ -24,13 +24,15 @@ institutions AS (
 funded AS (
     SELECT doi, list_sort(list(name), 'ASC') AS listed
     FROM (
-        SELECT DISTINCT f.doi, coalesce(r.name, o.name, f.funder_name, f.funder_doi, f.ror_id) AS name
+        SELECT DISTINCT
+            f.doi,
+            coalesce(CASE WHEN NOT f.has_conflict THEN coalesce(r.name, o.name) END, f.funder_name, f.funder_doi, f.ror_id)
+                AS name
         FROM funding AS f
         LEFT JOIN funders AS r ON r.funder_doi = f.funder_doi
         -- ROR lists programmes and regional funds under one body; its name is only the first one's.
         LEFT JOIN organizations AS o
             ON o.ror_id = f.ror_id AND o.funder_dois[1] IS NOT DISTINCT FROM coalesce(f.funder_doi, o.funder_dois[1])
-        WHERE NOT f.has_conflict
     )
     WHERE name IS NOT NULL
     GROUP BY doi
