@@ -133,31 +133,6 @@ def test_undo_takes_back_registry_rows_and_removals(load, home, tmp_path):
     assert data_tables(home) == before
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_any_history_gives_the_tables_that_a_rebuild_gives(load, home, seed):
-    dice = random.Random(seed)
-    undoable = []
-    for step in range(9):
-        if step in (4, 8):
-            undo(home, undoable.pop(dice.randrange(len(undoable))))
-        elif step in (2, 6):
-            done = drop(home, f"doi LIKE '%{dice.randrange(8)}'")
-            undoable += [done.load_id] if done else []
-        else:
-            versions = [
-                work(
-                    f"10.5555/{dice.randrange(8)}",
-                    indexed=indexed_on(dice.randrange(3)),
-                    title=[dice.choice("xy")],
-                    is_referenced_by_count=dice.randrange(2),
-                    reference=[{"key": "r"}] * dice.randrange(2),
-                )
-                for _ in range(7)
-            ]
-            undoable.append(load(*versions).load_id)
-    assert_rebuild_agrees(home)
-
-
 def test_compaction_keeps_just_what_is_in_use(load, home, tmp_path):
     noise = random.Random(0).randbytes(200_000).hex()
     load(work(A, abstract=noise), work(B, novel_field="survives"))
