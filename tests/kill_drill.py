@@ -1,4 +1,4 @@
-"""Kill loads, syncs and rebuilds at seeded random moments: make drill
+"""Kill loads, syncs, rebuilds and upgrades at seeded random moments: make drill
 
 After each SIGKILL the tables must be wholly as before or wholly as after, and the same command
 must then finish the job and leave nothing behind.
@@ -17,6 +17,7 @@ from collections import Counter
 from contextlib import nullcontext
 from pathlib import Path
 
+import duckdb
 import httpx
 import psutil
 
@@ -24,15 +25,17 @@ from benchmarks.corpus import Corpus
 from crossduck.core.home import Home
 from crossduck.flows.runtime.server import home_server
 from crossduck.warehouse.storage.access import open_reader, reading
-from crossduck.warehouse.tables import DATA_TABLES
+from crossduck.warehouse.tables import DATA_TABLES, DERIVED_TABLES
 from tests.support.common import EXAMPLES, cli_command, real_records
+from tests.support.history import age
 from tests.support.standin import StandIn
 
 # Forked from a process that has done the imports, so that kills land in work, not in start-up.
 WARM = multiprocessing.get_context("forkserver")
 WARM.set_forkserver_preload(["tests.kill_drill_imports"])
 # A cold load is a whole command with a Prefect server of its own.
-KINDS = ["load", "large load", "load beside a reader", "sync", "rebuild"] * 2 + ["cold load"]
+KINDS = ["load", "large load", "load beside a reader", "sync", "rebuild", "upgrade"] * 2
+KINDS += ["cold load"]
 # How often a kill is aimed at each.
 STAGES = {"staging": 1, "shards": 5, "merge": 4}
 
@@ -47,7 +50,7 @@ def run_command(arguments, environment):
     main()
 
 
-class Run:
+class Command:
     def __init__(self, home, kind, arguments):
         self.home, self.started = home, time.monotonic()
         self.errors = home.root.with_name("errors")
@@ -68,7 +71,7 @@ class Run:
         self.process = process
 
     def has_shards(self):
-        return any(self.home.shards.glob("*"))
+        return any(self.home.shards.glob("*")) or any(Home(self.home.replay).shards.glob("*"))
 
     def is_merging(self):
         return (self.home.scratch / f"merging-{self.process.pid}").exists()
@@ -91,7 +94,7 @@ def digest(home, kind):
     parts = (
         f"(SELECT (count(*), bit_xor(hash(t))) FROM "
         f"(SELECT COLUMNS(lambda c: c <> '{skipped}') FROM {table.name}) AS t)"
-        for table in DATA_TABLES
+        for table in (*DATA_TABLES, *DERIVED_TABLES)
     )
     with reading(home) as db:
         return db.sql(f"SELECT {', '.join(parts)}").fetchall()
@@ -104,12 +107,13 @@ def fresh_home(base, kind):
         # Only a load that outgrows its warehouse is built in a draft.
         base = Home(base.root.with_name("small"))
     shutil.copytree(base.root, home.root)
+    # So that before and after differ, in tables written early and late.
+    edits = "UPDATE works SET title = NULL; DELETE FROM work_issns"
+    if kind == "upgrade":
+        age(home, edits)
     if kind == "rebuild":
-        import duckdb
-
-        # So that before and after differ, in tables written early and late.
         with duckdb.connect(home.database) as db:
-            db.execute("UPDATE works SET title = NULL; DELETE FROM work_issns")
+            db.execute(edits)
     return home
 
 
@@ -122,7 +126,7 @@ def calibrate(base, kind, arguments):
     home = fresh_home(base, kind)
     before = digest(home, kind)
     with neighbour(home, kind):
-        run = Run(home, kind, arguments)
+        run = Command(home, kind, arguments)
         until_shards = run.wait(run.has_shards)
         until_merge = run.wait(run.is_merging)
         merge = run.wait(lambda: not run.is_merging()) - until_merge
@@ -138,7 +142,7 @@ def kill_once(base, kind, arguments, calibration, dice):
     before, after, seconds = calibration
     home, aim = fresh_home(base, kind), dice.choices(list(STAGES), STAGES.values())[0]
     with neighbour(home, kind):
-        run = Run(home, kind, arguments)
+        run = Command(home, kind, arguments)
         begun = {"staging": lambda: True, "shards": run.has_shards, "merge": run.is_merging}
         run.wait(begun[aim])
         deadline = time.monotonic() + dice.uniform(0, seconds[aim])
@@ -156,7 +160,7 @@ def kill_once(base, kind, arguments, calibration, dice):
         stage = "shards"
     left = digest(home, kind)
     assert left in (before, after), "the tables are neither as before nor as after"
-    Run(home, kind, arguments).finish()
+    Command(home, kind, arguments).finish()
     assert digest(home, kind) == after, "the rerun gave other tables"
     litter = [p for p in (home.root / "work").rglob("*") if p.is_file() and p.name != "lock"]
     litter += [*home.raw.rglob(".*"), *home.raw.rglob("*.pending"), *home.root.glob("*.wal")]
@@ -180,11 +184,12 @@ def drill(folder, data, works, kills, seed):
             "PREFECT_HOME": str(folder / "server" / "prefect"),
         }
         httpx.get(f"{server.api_url}/health", timeout=None, trust_env=False).raise_for_status()
-        Run(base, "cold load", ["load", first]).finish()
-        Run(Home(folder / "small"), "load", ["load", EXAMPLES]).finish()
+        Command(base, "cold load", ["load", first]).finish()
+        Command(Home(folder / "small"), "load", ["load", EXAMPLES]).finish()
         base.settings_file.write_text('[feeds.all]\nsince = "2000-01-01"\n')
         commands = {kind: ["load", update] if "load" in kind else [kind] for kind in KINDS}
-        Run(fresh_home(base, "load"), "load", commands["load"]).finish()
+        commands["upgrade"] = ["sql", "SELECT 1"]
+        Command(fresh_home(base, "load"), "load", commands["load"]).finish()
         calibrations = {kind: calibrate(base, kind, commands[kind]) for kind in commands}
         while (done := tally.total()) < kills:
             kind = KINDS[done % len(KINDS)]
