@@ -1,7 +1,7 @@
 """The scenarios that measure how well and how fast names are matched to ROR.
 
 They read the folder organisations/ in CROSSDUCK_TEST_DATA: ROR's dump as ror-v2.json.gz, and
-labelled CSV files with the columns text and ror_ids. A file named funders*.csv holds funder names.
+labelled files with the columns text and ror_ids, named affiliations*.csv and funders*.csv.
 """
 
 import csv
@@ -29,6 +29,13 @@ from crossduck.warehouse.schema.creation import create_tables
 DUMP = "ror-v2.json.gz"
 
 
+class Part(NamedTuple):
+    name: str
+    role: str
+    is_held_out: bool
+    labels: dict[str, set[str]]
+
+
 class Accuracy(NamedTuple):
     """Counted over pairs of string and id."""
 
@@ -37,9 +44,17 @@ class Accuracy(NamedTuple):
     recall: float
 
 
-def is_held_out(text: str) -> bool:
-    """Two strings in five. Look at no error among these, or they measure nothing."""
-    return hashlib.sha256(text.encode()).digest()[0] % 5 >= 3
+def held_out(labels: dict[str, set[str]]) -> set[str]:
+    """The strings of two organisations in five. Look at no error among these.
+
+    Organisations that share a string go together, so that none is in both parts.
+    """
+    groups: dict[str, set[str]] = {}
+    for ror_ids in labels.values():
+        group = ror_ids.union(*(groups.get(ror_id, ()) for ror_id in ror_ids))
+        groups.update(dict.fromkeys(group, group))
+    keys = {text: min(groups[min(ids)]) if ids else text for text, ids in labels.items()}
+    return {text for text in keys if hashlib.sha256(keys[text].encode()).digest()[0] % 5 >= 3}
 
 
 def accuracy_of(labels: dict[str, set[str]], answers: pl.DataFrame) -> Accuracy:
@@ -50,24 +65,36 @@ def accuracy_of(labels: dict[str, set[str]], answers: pl.DataFrame) -> Accuracy:
     return Accuracy(len(labels), right / max(given, 1), right / max(wanted, 1))
 
 
-def accuracies(folder: Path) -> Iterator[tuple[str, str, Accuracy]]:
-    """For each labelled set, and its held-out and tuning parts."""
-    matcher = Matcher(_registry(folder))
-    for path in sorted(folder.glob("*.csv")):
-        with path.open(encoding="utf-8", newline="") as file:
-            labels = {row["text"]: set(row["ror_ids"].split()) for row in csv.DictReader(file)}
-        role = "funder" if path.stem.startswith("funders") else "affiliation"
-        answers = matcher.match(pl.DataFrame({"role": role, "text": list(labels)}))
-        for part, held_out in (("held out", True), ("tuning", False)):
-            chosen = {text: ids for text, ids in labels.items() if is_held_out(text) == held_out}
-            yield path.stem, part, accuracy_of(chosen, answers)
+def labelled(folder: Path) -> Iterator[Part]:
+    """The held-out and tuning parts of each labelled set. The sets of one role are split as one."""
+    for role, pattern in (("affiliation", "affiliations*.csv"), ("funder", "funders*.csv")):
+        sets = {}
+        for path in sorted(folder.glob(pattern)):
+            with path.open(encoding="utf-8", newline="") as file:
+                rows = csv.DictReader(file)
+                sets[path.stem] = {row["text"]: set(row["ror_ids"].split()) for row in rows}
+        held = held_out({text: ids for labels in sets.values() for text, ids in labels.items()})
+        for name, labels in sets.items():
+            for is_held_out in (True, False):
+                chosen = {t: ids for t, ids in labels.items() if (t in held) == is_held_out}
+                yield Part(name, role, is_held_out, chosen)
+
+
+def accuracies(matcher: Matcher, folder: Path) -> Iterator[tuple[Part, Accuracy]]:
+    for part in labelled(folder):
+        answers = matcher.match(pl.DataFrame({"role": part.role, "text": list(part.labels)}))
+        yield part, accuracy_of(part.labels, answers)
 
 
 def links(bench: Bench) -> None:
     """precision and recall of matching affiliations and funder names to ROR"""
     rows = [
-        [name, part, f"{found.strings:,}", f"{found.precision:.1%}", f"{found.recall:.1%}"]
-        for name, part, found in accuracies(_folder())
+        [
+            part.name,
+            "held out" if part.is_held_out else "tuning",
+            *(f"{found.strings:,}", f"{found.precision:.1%}", f"{found.recall:.1%}"),
+        ]
+        for part, found in accuracies(Matcher(registry_in(_folder())), _folder())
     ]
     print_table("Matching", ["Set", "Part", "Strings", "Precision", "Recall"], rows)
 
@@ -109,7 +136,7 @@ def _folder() -> Path:
     return folder
 
 
-def _registry(folder: Path) -> pl.DataFrame:
+def registry_in(folder: Path) -> pl.DataFrame:
     records = json.loads(gzip.decompress((folder / DUMP).read_bytes()))
     with duckdb.connect() as db:
         create_tables(db)

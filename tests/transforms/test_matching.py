@@ -3,13 +3,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.matching_scenarios import accuracies, accuracy_of
+from benchmarks.matching_scenarios import accuracies, accuracy_of, held_out, registry_in
 from crossduck.transforms.matching.matcher import Matcher
 from tests.support.analytics import warehouse_of
 from tests.support.common import work
 from tests.support.ror import organization, ror
 
 HOSPITAL, COMPANY, FACILITY = ({"types": [kind]} for kind in ("healthcare", "company", "facility"))
+STATE = {"types": ["government"]}
 SCHOOL = "University of Tidemouth School of Medicine"
 REGISTRY = [
     organization(1, "University of Tidemouth", ("GB", "Tidemouth"), acronyms=["UOT"]),
@@ -43,6 +44,27 @@ REGISTRY = [
     organization(25, "Samphire Research Institute", ("CN", "Lanshui"), **FACILITY),
     organization(26, "Université de Roscanvel", ("FR", "Roscanvel")),
     organization(27, "Tidemouth Medicine", ("GB", "Tidemouth"), types=["other"], aliases=[SCHOOL]),
+    organization(
+        28,
+        "Roscanvel Sky Observatory",
+        ("FR", "Roscanvel"),
+        aliases=["ROSKY - Université de Roscanvel"],
+        acronyms=["ROSKY"],
+        **FACILITY,
+    ),
+    organization(29, "Hôpital Nord", ("FR", "Roscanvel"), **HOSPITAL),
+    organization(30, "Institut du Varech", ("FR", "Plouvarec"), **FACILITY),
+    organization(31, "Centre des Courants", ("FR", "Roscanvel"), acronyms=["CNRC"], **STATE),
+    *(
+        organization(100 + n, f"Unit {n} of Currents", ("FR", None), parents=[31])
+        for n in range(10)
+    ),
+    organization(32, "Ansgar Velde University of the Fens", ("DE", "Salzheim")),
+    organization(33, "Affiliated Hospital of Brackenfield University", ("CN", None), **HOSPITAL),
+    organization(34, "Marram University", ("US", "Dunmoor"), funder_ids=["5"]),
+    organization(35, "Marram University", ("PH", None)),
+    organization(36, "Sedge State System", ("US", "Eastwick"), aliases=["University of Sedge"]),
+    organization(37, "University of Sedge Eastwick", ("US", "Eastwick"), parents=[36]),
 ]
 
 
@@ -114,6 +136,34 @@ AFFILIATIONS = {
         "Université Roscanvel VI, France": [],
         "Tidemouth, UK": [],
         "": [],
+    },
+    "a telling word": {
+        "Université de Roscanvel, LIVA, France": [26],
+        "ROSKY - Université de Roscanvel": [28],
+        "Ansgar Velde University, Germany": [32],
+        "Ansgar Velde University": [],
+        "Ansgar Velde Medical University, Germany": [],
+    },
+    "elsewhere": {
+        "Hôpital Nord, Roscanvel, France": [29],
+        "Hôpital Nord, Plouvarec, France": [],
+        "Hôpital Nord, 29000 Plouvarec Cedex": [],
+        "Hôpital Nord, Salzheim": [],
+        "Saltmarsh Hospital France": [],
+        "Saltmarsh Hospital, Lima, Peru. She is also at Samphire Research Institute, China": [25],
+    },
+    "acronyms": {
+        "Université de Roscanvel, CNRC, UMR 8520, France": [26, 31],
+        "Université de Roscanvel, C.N.R.C., France": [26, 31],
+        "CNRC, Lima, Peru": [],
+        "Member, CNRC, Université de Roscanvel": [26],
+    },
+    "whose": {
+        "Affiliated Hospital of Brackenfield University, Lanshui, China": [4, 33],
+        "Marram University": [34],
+        "Marram University, Philippines": [35],
+        "University of Sedge, 1 High Road, Eastwick": [37],
+        "University of Sedge": [36],
     },
     "ended": {
         "Old Harbour College": [1],
@@ -195,13 +245,62 @@ def test_accuracy_counts_pairs_of_string_and_id():
     assert accuracy_of(labels, found) == (3, 1 / 3, 1 / 4)
 
 
+def test_no_organisation_is_in_both_parts():
+    labels = {f"{n} {way}": {ror(n)} for n in range(60) for way in "ab"}
+    labels |= {f"{n} and next": {ror(n), ror(n + 1)} for n in range(0, 60, 2)}
+    held = held_out(labels)
+    parts = [
+        {i for t in labels if (t in held) == side for i in labels[t]} for side in (True, False)
+    ]
+    assert all(parts) and parts[0].isdisjoint(parts[1])
+
+
+@pytest.fixture(scope="module")
+def real_matcher(real_data):
+    return Matcher(registry_in(real_data / "organisations"))
+
+
+CNRS, SACLAY, HOPKINS = "02feahw73", "03xjwb503", "00za53h95"
+REAL = {
+    "Laboratoire des Vasières, UMR CNRS, Brest, France": {CNRS},
+    "BioCIS, UMR CNRS 8076, Orsay, France": {"053t9n429"},
+    "Faculté des Sciences, Université Paris XII, Créteil, France": {"05ggc9x40"},
+    "Université Paris 12, France": {"05ggc9x40"},
+    "Institut des Marées, Université de Paris, Paris, France": {"05f82e368"},
+    "Service de Pneumologie, Hôpital Nord, Amiens, France": set(),
+    "Hôpital Robert Debré, Reims cedex, France": set(),
+    "Ecole Nationale Supérieure d'Arts et Métiers, Meknès": set(),
+    "Université Paris-Saclay, CNRS, LISN, Orsay, France": {SACLAY, CNRS},
+    "Univ Paris-Saclay, C.N.R.S., 91405 Orsay Cedex": {SACLAY, CNRS},
+    "Dept. of Physics, Vimala Deemed University, Madurai, India": set(),
+    "Vimala Institute (Deemed to be University), Chennai, India": set(),
+    "Division of Cardiology, Johns Hopkins University School of Medicine, Baltimore, MD": {HOPKINS},
+    "Johns Hopkins Univ Sch of Med": {HOPKINS},
+    "Johns Hopkins School of Medicine, Baltimore, Maryland, USA": {HOPKINS},
+    "Marie Lannelongue Hospital France": {"02ndr3r66"},
+    "Service de Physique, CEA, 91191 Gif-sur-Yvette, France": {"00jjx8s55"},
+    "Omsk State Medical University of the Ministry of Health of Russian Federation": {"04qgykh45"},
+    "Pan American University, Edinburg, Texas 78539, USA": set(),
+    "Northeastern University": set(),
+}
+
+
 @pytest.mark.real_data
-def test_accuracy_on_the_tuning_parts_of_the_labelled_sets(real_data):
+def test_strings_that_the_real_registry_makes_hard(real_matcher):
+    found = answers(real_matcher, list(REAL)).select("text", "ror_ids").iter_rows()
+    assert {text: {ror_id[-9:] for ror_id in ids or ()} for text, ids in found} == REAL
+    fellowship = ["Lord Rutherford Memorial Research Fellowship"]
+    assert answers(real_matcher, fellowship, "funder")["ror_ids"].to_list() == [None]
+
+
+@pytest.mark.real_data
+def test_accuracy_on_the_tuning_parts_of_the_labelled_sets(real_matcher, real_data):
     floors = {
-        "affiliations-crossref": (0.955, 0.9),
-        "affiliations-s2aff": (0.925, 0.81),
-        "funders": (0.95, 0.65),
+        "affiliations-crossref": (0.935, 0.925),
+        "affiliations-s2aff": (0.91, 0.84),
+        "funders": (0.955, 0.68),
     }
-    found = {n: a for n, part, a in accuracies(real_data / "organisations") if part == "tuning"}
+    measured = accuracies(real_matcher, real_data / "organisations")
+    found = {part.name: accuracy for part, accuracy in measured if not part.is_held_out}
     for name, (precision, recall) in floors.items():
         assert found[name].precision >= precision and found[name].recall >= recall, name

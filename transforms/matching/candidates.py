@@ -1,25 +1,21 @@
-"""The names that may be in a string: those with just its terms, and those with nearly its terms."""
+"""The names that are made of just the terms of a run in a string."""
 
-import math
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import combinations
 
-from crossduck.transforms.matching import evidence, words
-from crossduck.transforms.matching.evidence import Span
+from crossduck.transforms.matching import addresses, evidence, mentions
+from crossduck.transforms.matching.forms import ALIAS, LABEL, TOWNLESS
 from crossduck.transforms.matching.index import Index, Organization
+from crossduck.transforms.matching.mentions import Mention, Vagueness
 from crossduck.transforms.matching.places import Whereabouts
 from crossduck.transforms.matching.texts import Text
-from crossduck.transforms.matching.tokens import COMMA
+from crossduck.transforms.matching.tokens import AND, COMMA, OF
 
 # Below this a candidate can neither win nor cast doubt on another.
 _HOPELESS = -2.5
+# From here, no form of a name and no address brings it back.
+_PAST_HELP = _HOPELESS * 1.5
 _SETTLING = 2.0
-_MOST_NEAR_NAMES = 15
-_COMMONEST_NEAR_TERM = 1000
-_LEAST_LIKENESS = 0.7
 _UNITS = frozenset(("school", "faculty", "institute", "laboratory", "department"))
-_IDLE = ("province", "municipal", "people", "republic")
 
 
 @dataclass(slots=True)
@@ -30,6 +26,10 @@ class Candidate:
     points: float
     # Whether the string has the name's terms, in their order.
     is_verbatim: bool = False
+    # Whether it is also a whole name of the registry's, with words of its own or a known acronym.
+    is_plain: bool = False
+    # Whether it is a university whose name lacks only its city, which the address gives.
+    is_campus: bool = False
 
     def is_beside(self, other: "Candidate") -> bool:
         return self.end <= other.start or other.end <= self.start
@@ -45,107 +45,126 @@ def exact(text: Text, where: Whereabouts, index: Index) -> list[Candidate]:
     for start, lengths in enumerate(text.name_lengths):
         while lengths and (end := start + lengths.bit_length() - 1) > settled_to:
             lengths ^= 1 << (end - start)
-            weighed = list(_weighed(Span(text, where, start, end), index))
-            found += weighed
+            is_a_place = where.positions.issuperset(range(start, end))
+            if is_a_place and "school" not in text.terms[end : end + 3]:
+                continue
+            mention = Mention(text, where, start, end)
+            if not (weighed := _weighed(mention, index)):
+                continue
+            found += _without_systems(weighed) if len(weighed) > 1 else weighed
             if any(each.is_verbatim and each.points >= _SETTLING for each in weighed):
-                found += _universities_within(Span(text, where, start, end), weighed, index)
+                if end - start > 2:
+                    found += _universities_within(mention, weighed, index)
+                    found += _owners_within(mention, weighed, index)
                 settled_to = end
                 break
     return found
 
 
-def _universities_within(span: Span, units: list[Candidate], index: Index) -> list[Candidate]:
+def _without_systems(rivals: list[Candidate]) -> list[Candidate]:
+    """In Madison, the University of Wisconsin is the campus and not the system."""
+    systems = [up for each in rivals if each.is_campus for up in each.organization.ancestor_ids]
+    return [each for each in rivals if each.organization.ror_id not in systems]
+
+
+def _universities_within(mention: Mention, units: list[Candidate], index: Index) -> list[Candidate]:
     """The parent in "X University School of Medicine", which takes the place of its unit."""
-    text, where, start, end = span
+    text, where, start, end = mention
     terms = text.terms[start:end]
     best = max(units, key=lambda unit: unit.points).organization
     if "university" not in terms or _UNITS.isdisjoint(terms) or "healthcare" in best.types:
         return []
     stretches = [(start, at) for at in range(start + 2, end) if text.terms[at] in _UNITS]
     stretches += [(at, end) for at in range(start + 2, end - 1) if text.gaps[at] >= COMMA]
-    return [
-        replace(parent, start=start, end=end, points=max(unit.points for unit in units) + 1)
+    parents = [
+        parent
         for first, last in stretches
-        for parent in _weighed(Span(text, where, first, last), index)
+        for parent in _weighed(Mention(text, where, first, last), index)
         if parent.is_verbatim
         and (parent.organization.ror_id in best.ancestor_ids or "education" not in best.types)
         and parent.organization.country_code == best.country_code
     ]
+    parents = _without_systems(parents)
+    lead = max(k.points for k in units) + 1 - max((k.points for k in parents), default=0)
+    return [replace(each, start=start, end=end, points=each.points + lead) for each in parents]
 
 
-def _weighed(span: Span, index: Index) -> Iterator[Candidate]:
-    text, where, start, end = span
-    if where.positions.issuperset(range(start, end)) and "school" not in text.terms[end : end + 2]:
-        return
+def _owners_within(mention: Mention, units: list[Candidate], index: Index) -> list[Candidate]:
+    """The academy in "Institute of Physics, Polish Academy of Sciences", which is one name."""
+    text, where, start, end = mention
+    best = max(units, key=lambda unit: unit.points)
+    if "education" in best.organization.types:
+        return []
+    return [
+        replace(owner, points=min(owner.points, best.points))
+        for at in range(start + 2, end - 1)
+        if text.gaps[at] >= OF and text.name_lengths[at] >> (end - at) & 1
+        for owner in _weighed(Mention(text, where, at, end), index)
+        if owner.is_verbatim and may_own(owner.organization, best.organization)
+    ]
+
+
+def may_own(owner: Organization, unit: Organization) -> bool:
+    """The registry seldom makes a hospital its university's child, though its name says so."""
+    is_teaching = "healthcare" in unit.types and "education" in owner.types
+    return is_teaching or owner.ror_id in unit.ancestor_ids
+
+
+def _weighed(mention: Mention, index: Index) -> list[Candidate]:
+    if (edges := evidence.edge_points(mention)) <= _PAST_HELP:
+        return []
+    text, _, start, end = mention
     terms = tuple(text.terms[start:end])
-    if len(terms) == 1 and terms[0] in words.COMMON:
-        return
-    generic = evidence.is_generic(terms, span, index)
-    edges = evidence.edge_points(span) * (1 + generic)
-    if edges <= _HOPELESS * 1.5:
-        return
-    names = index.named(sum(text.codes[start:end]), evidence.possible_countries(span))
-    is_subject = bool(names) and evidence.names_a_subject(terms, span, index)
+    is_generic = mentions.is_generic(terms, mention, index)
+    edges *= 1 + is_generic
+    if edges <= _PAST_HELP or mentions.is_numbered_otherwise(mention, index):
+        return []
+    names = index.named(sum(text.codes[start:end]), addresses.possible_countries(mention))
+    if not names:
+        return []
+    is_ordinary = is_generic or (index.ordinary.issuperset(terms) and not mention.has_a_place())
+    vague = Vagueness(
+        is_generic,
+        is_ordinary and mentions.names_a_subject(terms, mention, index),
+        is_ordinary,
+        is_shared=names[0].organization is not names[-1].organization,
+    )
+    is_mended = any(text.mended[start:end])
+    is_bounded = edges > -1 or (not is_ordinary and mention.is_set_off(AND))
+    is_distinct = is_bounded and not is_mended and _is_distinct(mention, vague)
+    in_order: list[Candidate] = []
+    reordered: list[Candidate] = []
+    is_settled, organization, agrees = False, None, None
     for name in names:
-        wording = evidence.wording_points(span, name)
-        if wording + edges <= _HOPELESS * 1.5:
+        is_in_order = name.terms == terms
+        if (is_settled and not is_in_order) or not evidence.has_its_capitals(mention, name):
             continue
-        agrees = evidence.agreement(span, name.organization)
-        points = wording + edges - 1.2 * any(text.mended[start:end]) + evidence.place_points(agrees)
-        points += evidence.form_points(span, name, agrees, generic, is_subject)
-        if points > _HOPELESS:
-            yield Candidate(start, end, name.organization, points, is_verbatim=wording >= -0.3)
-
-
-def near(span: Span, index: Index) -> Iterator[Candidate]:
-    """Names that differ from a whole part of the string by a word or so."""
-    text, where, start, end = span
-    terms = set(text.terms[start:end])
-    rarest = sorted((count, term) for term in terms if (count := index.count(term)))[:3]
-    rows: set[int] = set()
-    for (count, one), (_, other) in combinations(rarest, 2):
-        if count > _COMMONEST_NEAR_TERM:
-            break
-        both = index.rows_with(other, among=index.rows_with(one))
-        if len(both) > _MOST_NEAR_NAMES and other != rarest[-1][1]:
-            both = index.rows_with(rarest[-1][1], among=both)
-        if len(both) <= _MOST_NEAR_NAMES:
-            rows.update(both.tolist())
-    if not rows:
-        return
-    weights = {term: _weight(term, index) for term in terms}
-    for name in index.names(rows, evidence.possible_countries(span)):
-        organization = name.organization
-        if len(terms.intersection(name.terms)) * 2 < max(len(terms), len(name.terms)):
+        wording = evidence.wording_points(mention, name, in_order=is_in_order)
+        if wording + edges <= _PAST_HELP:
             continue
-        own_places = {*organization.city, *organization.region}
-        shared = sum(weights[term] for term in terms.intersection(name.terms))
-        extra = terms.difference(name.terms, own_places, words.LEGAL_FORMS, _IDLE)
-        missing = set(name.terms).difference(terms, own_places.intersection(text.terms), _IDLE)
-        lacking = sum(_weight(term, index) for term in missing)
-        likeness = shared / (shared + lacking + sum(weights[term] for term in extra))
-        if likeness < _LEAST_LIKENESS:
+        if agrees is None or name.organization is not organization:
+            organization = name.organization
+            agrees = addresses.agreement(mention, organization)
+        points = wording - 1.2 * is_mended + addresses.place_points(agrees, name)
+        points += evidence.form_points(mention, name, agrees, vague, edges)
+        if points <= _HOPELESS or addresses.is_elsewhere(mention, name, agrees, index):
             continue
-        # Another place in its name makes it another organisation.
-        if missing and any(text.terms[at] in extra for at in where.positions):
+        is_plain = is_distinct and wording >= 0 and name.form <= ALIAS
+        candidate = Candidate(start, end, name.organization, points, wording >= -0.3, is_plain)
+        (in_order if is_in_order else reordered).append(candidate)
+        if not is_in_order or points < _SETTLING:
             continue
-        points = 2.5 - 9.0 * (1 - likeness) - 1.0 * bool(extra and missing)
-        if not words.BODIES.isdisjoint(extra | missing):
-            points -= 1.0
-        common = tuple(term for term in text.terms[start:end] if term in name.terms)
-        if evidence.is_generic(common, span, index) or evidence.names_a_subject(
-            common, span, index
-        ):
-            points -= 2.5
-        points += evidence.place_points(evidence.agreement(span, organization))
-        yield Candidate(start, end, organization, points)
+        if name.form == LABEL:
+            is_settled = is_settled or not (agrees.other_city or agrees.foreign_city)
+        elif name.form == TOWNLESS and agrees.city:
+            candidate.is_campus = "education" in name.organization.types
+    # Shizuoka University is not the University of Shizuoka, unless its address says so.
+    return in_order if is_settled else in_order + reordered
 
 
-def _weight(term: str, index: Index) -> float:
-    return max(math.log(100_000 / (index.count(term) + 5)), 1.0)
-
-
-def parts(text: Text) -> Iterator[tuple[int, int]]:
-    """The stretches between commas."""
-    starts = [at for at, gap in enumerate(text.gaps) if at == 0 or gap >= COMMA]
-    yield from zip(starts, [*starts[1:], len(text.gaps)], strict=True)
+def _is_distinct(mention: Mention, vague: Vagueness) -> bool:
+    """Before a comma and a university, an Institute of Social Research is likely its unit."""
+    text, _, start, end = mention
+    if end - start <= 3:
+        return end - start > 1 and not (vague.is_generic or vague.names_a_subject)
+    return not vague.names_a_subject or AND in (text.gaps[start], *text.gaps[end : end + 1])

@@ -77,7 +77,7 @@ MS Mississippi; MO Missouri; MT Montana; NE Nebraska; NV Nevada; NH New Hampshir
 NJ New Jersey; NM New Mexico; NY New York; NC North Carolina; ND North Dakota; OH Ohio;
 OK Oklahoma|Okla; OR Oregon; PA Pennsylvania; RI Rhode Island; SC South Carolina;
 SD South Dakota; TN Tennessee|Tenn; TX Texas|Tex; UT Utah; VT Vermont; VA Virginia;
-WA Washington; WV West Virginia; WI Wisconsin|Wis; WY Wyoming
+WA Washington; WV West Virginia; WI Wisconsin|Wis; WY Wyoming; NENG New England
 """),
     "CA": _names("""
 AB Alberta; BC British Columbia; MB Manitoba; NB New Brunswick; NL Newfoundland and Labrador;
@@ -92,6 +92,10 @@ SA South Australia; TAS Tasmania; VIC Victoria; WA Western Australia
 }
 
 # An address may name the larger country where the registry names the territory, or both.
-PART_OF = {"HK": "CN", "MO": "CN", "TW": "CN", "PR": "US", "GU": "US", "VI": "US"} | dict.fromkeys(
-    ("RE", "GP", "MQ", "GF", "NC", "PF", "YT"), "FR"
-)
+TERRITORIES = {
+    "CN": ("HK", "MO", "TW"),
+    "US": ("PR", "GU", "VI"),
+    "FR": ("RE", "GP", "MQ", "GF", "NC", "PF", "YT"),
+    "NO": ("SJ",),
+}
+PART_OF = {part: whole for whole, parts in TERRITORIES.items() for part in parts}

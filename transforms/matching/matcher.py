@@ -3,10 +3,12 @@
 import polars as pl
 import pyarrow as pa
 
-from crossduck.transforms.matching import candidates, choice, words
+from crossduck.transforms.matching import acronyms, candidates, choice, words
+from crossduck.transforms.matching.addresses import possible_countries
 from crossduck.transforms.matching.candidates import Candidate
-from crossduck.transforms.matching.evidence import Span, names_a_subject
 from crossduck.transforms.matching.index import Index, Organization
+from crossduck.transforms.matching.mentions import Mention, names_a_subject
+from crossduck.transforms.matching.near import near, parts, shortened
 from crossduck.transforms.matching.places import Gazetteer, Whereabouts
 from crossduck.transforms.matching.texts import Text, read_texts
 
@@ -45,33 +47,43 @@ class Matcher:
             organization = candidate.organization
             if organization.status != "active":
                 candidate.points -= 0.5
-                candidate.organization = self._successor(organization, of_funder=of_funder)
+                successor = self._successor(organization, of_funder=of_funder)
+                allowed = possible_countries(Mention(text, where, candidate.start, candidate.end))
+                if allowed is None or successor.country_code in allowed:
+                    candidate.organization = successor
             if of_funder:
                 candidate.points += 0.9 if "funder" in organization.types else -0.4
         links = choice.best_readings(found)
         if of_funder:
             links = choice.funder_links(links, text, where)
         else:
-            links = choice.affiliation_links(links, text)
+            links = choice.affiliation_links(links, found, text)
         links.sort(key=lambda link: (link.organization.ror_id, link.points))
         scores = {link.organization.ror_id: link.score for link in links}
-        country = where.countries[0] if len(where.countries) == 1 and not of_funder else None
+        country = None if of_funder else where.sole_country
         return list(scores) or None, list(scores.values()) or None, country
 
     def _candidates(self, text: Text, where: Whereabouts, *, of_funder: bool) -> list[Candidate]:
         found = candidates.exact(text, where, self._index)
+        if not of_funder:
+            found += acronyms.well_known(text, where, self._index)
         plausible = [each for each in found if each.points >= choice.PLAUSIBLE]
         explained = where.positions.union(*(range(each.start, each.end) for each in plausible))
-        for start, end in candidates.parts(text):
-            if explained.issuperset(range(start, end)) or not 1 < end - start <= _LONGEST_NEAR_NAME:
+        for start, end in parts(text, where):
+            if not 1 < end - start <= _LONGEST_NEAR_NAME:
                 continue
-            terms, span = tuple(text.terms[start:end]), Span(text, where, start, end)
-            names_a_body = terms[0] not in ("department", "division") and words.BODIES & {*terms}
-            if (of_funder or names_a_body) and not (
-                plausible and names_a_subject(terms, span, self._index)
-            ):
-                found += candidates.near(span, self._index)
-        _add_support(found, plausible)
+            terms = tuple(text.terms[start:end])
+            is_a_unit = terms[0] in ("department", "division") or words.BODIES.isdisjoint(terms)
+            if (is_a_unit and not of_funder) or explained.issuperset(range(start, end)):
+                continue
+            mention = Mention(text, where, start, end)
+            if plausible and ("faculty" in terms or names_a_subject(terms, mention, self._index)):
+                continue
+            found += near(mention, self._index)
+            if where.places and all(k.end <= start or end <= k.start for k in plausible):
+                found += shortened(mention, self._index)
+        if len(found) > 1:
+            _add_support(found, plausible)
         return found
 
     def _successor(self, organization: Organization, *, of_funder: bool) -> Organization:
@@ -92,10 +104,7 @@ def _add_support(found: list[Candidate], plausible: list[Candidate]) -> None:
     verbatim = [each for each in found if each.is_verbatim and each.points > -1]
     for candidate in found:
         organization = candidate.organization
-        parents = [k for k in plausible if k.organization.ror_id in organization.ancestor_ids]
-        # A parent with the same name, named twice, speaks for itself and not for its branch.
-        namesakes = {k.organization.ror_id for k in parents if k.has_words_of(candidate)}
-        if any(k.is_beside(candidate) and k.organization.ror_id not in namesakes for k in parents):
+        if organization.ancestor_ids and _is_beside_its_parent(candidate, plausible):
             candidate.points += (
                 2.7 if candidate.is_verbatim and candidate.end - candidate.start > 1 else 1.5
             )
@@ -103,3 +112,12 @@ def _add_support(found: list[Candidate], plausible: list[Candidate]) -> None:
             other.organization is organization and other.is_beside(candidate) for other in verbatim
         ):
             candidate.points += 1.0
+
+
+def _is_beside_its_parent(candidate: Candidate, plausible: list[Candidate]) -> bool:
+    above = candidate.organization.ancestor_ids
+    if not (parents := [each for each in plausible if each.organization.ror_id in above]):
+        return False
+    # A parent with the same name, named twice, speaks for itself and not for its branch.
+    namesakes = {k.organization.ror_id for k in parents if k.has_words_of(candidate)}
+    return any(k.is_beside(candidate) and k.organization.ror_id not in namesakes for k in parents)

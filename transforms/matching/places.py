@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import compress, groupby
 from typing import NamedTuple
 
 from crossduck.transforms.matching import words
@@ -11,6 +12,7 @@ from crossduck.transforms.matching.texts import Text
 from crossduck.transforms.matching.tokens import AND, DASH, NOTHING, OF, phrases
 
 Phrase = tuple[str, ...]
+_HEADS = words.BODIES | {"department", "division", "faculty"}
 
 
 @dataclass
@@ -19,7 +21,10 @@ class Meaning:
 
     country: str | None = None
     states: list[tuple[str, Phrase]] = field(default_factory=list)
-    city_in: set[str] = field(default_factory=set)
+    # For each country with a city of this name, the regions that have one.
+    regions: dict[str | None, set[Phrase]] = field(default_factory=dict)
+    # The countries that the name means when none is stated: Cambridge is hardly Canada's.
+    mostly_in: set[str] = field(default_factory=set)
 
 
 class Place(NamedTuple):
@@ -29,23 +34,35 @@ class Place(NamedTuple):
     meaning: Meaning
     # Whether it stands as in an address, and not as a word of some name.
     is_address: bool
+    # Which of the string's affiliations it belongs to.
+    part: int
+    # The country that it states, by name or by a state.
+    country: str | None = None
 
 
 class Whereabouts(NamedTuple):
     places: list[Place]
-    # The countries that the address states, by name or by a state, in order.
-    countries: list[str]
-    # With their territories, and the countries of the other places named.
-    possible_countries: set[str | None]
+    countries: set[str]
+    # For each term, which of the string's affiliations it belongs to.
+    parts: list[int]
     # The positions of the terms of places and postcodes.
     positions: set[int]
+
+    @property
+    def sole_country(self) -> str | None:
+        """A territory is the finer answer: "Hong Kong, China"."""
+        finest = self.countries - {PART_OF.get(country) for country in self.countries}
+        return finest.pop() if len(finest) == 1 else None
 
 
 class Gazetteer:
     def __init__(self, index: Index) -> None:
         meanings: dict[Phrase, Meaning] = defaultdict(Meaning)
-        for city, country in index.cities.iter_rows():
-            meanings[index.place_terms[city]].city_in.add(country)
+        for city, country, regions, is_main in index.cities.iter_rows():
+            meaning = meanings[index.place_terms[city]]
+            meaning.regions.setdefault(country, set()).update(map(index.place_terms.get, regions))
+            if is_main:
+                meaning.mostly_in.add(country)
         for (code, _), phrase in zip(COUNTRIES, phrases([n for _, n in COUNTRIES]), strict=True):
             meanings[phrase].country = code
         for country, states in STATES.items():
@@ -59,40 +76,62 @@ class Gazetteer:
             for phrase, meaning in meanings.items()
             if phrase and not (len(phrase) == 1 and phrase[0] in words.COMMON)
         }
-        self._longest: dict[str, int] = {}
-        for phrase in sorted(self._meanings, key=len):
-            self._longest[phrase[0]] = len(phrase)
+        lengths = defaultdict(set)
+        for phrase in self._meanings:
+            lengths[phrase[0]].add(len(phrase))
+        self._lengths = {first: sorted(each, reverse=True) for first, each in lengths.items()}
 
     def locate(self, text: Text) -> Whereabouts:
         found = self._find(text)
         terms, gaps = text.terms, text.gaps
         positions = {at for at, term in enumerate(terms) if term[0].isdigit()}
+        if not found:
+            return Whereabouts([], set(), [0] * len(terms), positions)
         positions.update(at for start, end, _ in found for at in range(start, end))
-        places = []
-        for start, end, phrase in found:
-            closes = end == len(terms) or gaps[end] >= AND or _is_address_part(text, end, positions)
-            places.append(
-                Place(start, end, phrase, self._meanings[phrase], closes and gaps[start] != OF)
-            )
-        countries = _stated_countries(text, places)
-        possible = {None, *countries, *(part for part in PART_OF if PART_OF[part] in countries)}
-        for place in places:
-            possible.add(place.meaning.country)
-            possible.update(place.meaning.city_in)
-        return Whereabouts(places, countries, possible, positions)
+        in_address = [
+            gaps[start] != OF and (end == len(terms) or _ends_an_address(text, end, positions))
+            for start, end, _ in found
+        ]
+        parts = _parts(text, {end for (_, end, _) in compress(found, in_address)})
+        places = [
+            Place(start, end, phrase, self._meanings[phrase], is_address, parts[start])
+            for (start, end, phrase), is_address in zip(found, in_address, strict=True)
+        ]
+        if any(place.meaning.country or place.meaning.states for place in places):
+            groups = groupby(places, lambda place: place.part)
+            places = [each for _, group in groups for each in _with_countries(text, list(group))]
+        return Whereabouts(places, {p.country for p in places if p.country}, parts, positions)
 
     def _find(self, text: Text) -> list[tuple[int, int, Phrase]]:
         found, taken = [], 0
-        for start, term in enumerate(text.terms):
-            if start < taken or term not in self._longest:
+        terms = tuple(text.terms)
+        for start, term in enumerate(terms):
+            if start < taken or term not in self._lengths:
                 continue
-            for end in range(min(start + self._longest[term], len(text.terms)), start, -1):
-                phrase = tuple(text.terms[start:end])
-                if phrase in self._meanings and not _is_a_small_word(text, start, end):
+            for length in self._lengths[term]:
+                phrase, end = terms[start : start + length], start + length
+                is_known = end <= len(terms) and phrase in self._meanings
+                if is_known and not _is_a_small_word(text, start, end):
                     found.append((start, end, phrase))
                     taken = end
                     break
         return found
+
+
+def _parts(text: Text, place_ends: set[int]) -> list[int]:
+    """A new affiliation begins where a place is followed by the name of another body."""
+    parts = [0] * len(text.terms)
+    since = None
+    for at in range(min(place_ends, default=len(parts)), len(parts)):
+        is_apart = text.gaps[at] >= AND
+        if (is_apart and since is not None) or (
+            at in place_ends and (is_apart or _ends_a_sentence(text, at))
+        ):
+            since = at
+        if since is not None and text.terms[at] in _HEADS:
+            parts[since:] = [parts[since] + 1] * (len(parts) - since)
+            since = None
+    return parts
 
 
 def _is_a_small_word(text: Text, start: int, end: int) -> bool:
@@ -100,39 +139,49 @@ def _is_a_small_word(text: Text, start: int, end: int) -> bool:
     return end - start == 1 and len(text.words[start]) <= 2 and text.written[start][-1].islower()
 
 
-def _is_address_part(text: Text, at: int, positions: set[int]) -> bool:
+def _ends_a_sentence(text: Text, at: int) -> bool:
+    """As in an author's note: "... Madrid, Spain. He is also ..."."""
+    is_a_part = at > 1 and text.gaps[at - 1] >= DASH
+    return is_a_part and text.written[at - 1][-1] == "."
+
+
+def _ends_an_address(text: Text, at: int, positions: set[int]) -> bool:
+    """Whether a place before this term is no word of some name."""
+    if text.gaps[at] >= AND or _ends_a_sentence(text, at):
+        return True
     is_postcode = len(text.words[at]) <= 3 and text.written[at].isupper()
-    return text.gaps[at] == NOTHING and (at in positions or is_postcode)
+    return text.gaps[at] == NOTHING and (
+        at in positions or is_postcode or text.words[at] == "cedex"
+    )
 
 
-def _stated_countries(text: Text, places: list[Place]) -> list[str]:
+def _with_countries(text: Text, places: list[Place]) -> list[Place]:
+    """Marks the places of one affiliation that state its country. States count if none is named."""
     address = [place for place in places if place.is_address]
-    named, by_state = [], []
+    named, by_state = {}, {}
     for before, place, after in zip([None, *address], address, [*address[1:], None], strict=False):
         meaning = place.meaning
-        cities = before.meaning.city_in if before and before.end == place.start else set()
+        cities = before.meaning.regions if before and before.end == place.start else {}
         states = [country for country, _ in meaning.states]
+        sure = [country for country in states if country in cities]
         if meaning.country and states and meaning.country not in cities:
             # Georgia is the state unless a city says otherwise; alone it is either.
-            if cities.intersection(states) or _has_a_zip_code(text, place):
-                by_state.append(states[0])
+            if sure or _has_a_zip_code(text, place):
+                by_state[place.start] = states[0]
         elif meaning.country:
             # Lebanon, New Hampshire and Mexico, Missouri are towns.
             if not (after and after.start == place.end and after.meaning.states):
-                named.append(meaning.country)
-        elif sure := [country for country in states if country in cities]:
-            by_state.append(sure[0])
-        elif states and _is_surely_a_state(text, place):
-            by_state.append(states[0])
-    # A territory is the finer answer: "Hong Kong, China".
-    wholes = {PART_OF.get(country) for country in named}
-    return list(dict.fromkeys(country for country in named or by_state if country not in wholes))
+                named[place.start] = meaning.country
+        elif sure or (states and _is_surely_a_state(text, place)):
+            by_state[place.start] = (sure or states)[0]
+    stated = named or by_state
+    return [Place(*p[:-1], stated[p.start]) if p.start in stated else p for p in places]
 
 
 def _is_surely_a_state(text: Text, place: Place) -> bool:
     if len(place.phrase) > 1 or len(place.phrase[0]) > 3:
         stands_alone = place.start > 0 and text.gaps[place.start] >= DASH
-        if stands_alone and place.meaning.city_in <= {place.meaning.states[0][0]}:
+        if stands_alone and place.meaning.regions.keys() <= {place.meaning.states[0][0]}:
             return True
     return _has_a_zip_code(text, place)
 

@@ -10,17 +10,24 @@ import polars as pl
 from numpy.typing import NDArray
 
 from crossduck.transforms.matching import words
-from crossduck.transforms.matching.index import CODE, LONGEST_NAME, Index
+from crossduck.transforms.matching.forms import CODE, LONGEST_NAME
+from crossduck.transforms.matching.index import Index
 from crossduck.transforms.matching.tokens import END, tokenise
 
 # Nobody's affiliation is longer; what is, is an abstract in the wrong field.
 _LONGEST_TEXT = 4000
 _SHORTEST_SLIP = 6
 _COLUMNS = ("written", "word", "term", "gap", "code", "mended")
-_JOINT = re.compile(r"(?<=[a-z]{3})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{3})")
+_JOINT = re.compile(r"(?<=[a-z]{3})(?=[A-ZÀ-Þ])|(?<=[A-Z]{2})(?=[A-Z][a-z]{3})")
 # States whose abbreviations would be taken for the small words in, la, de and on.
 _STATES = {"IN": "Indiana", "LA": "Louisiana", "DE": "Delaware", "ON": "Ontario"}
 _STATE = re.compile(r", ?(IN|LA|DE|ON)\b(?=,? +(?:\d{5}\b|[A-Z]\d[A-Z]|US|U\.S|United St|Canada))")
+_MAY_BE_UNTIDY = r"&\S|[a-z]{3}[A-ZÀ-Þ]|[A-Z]{3}[a-z]{3}|, ?(?:IN|LA|DE|ON)"
+_MAY_BE_A_NAME = ~pl.col("term").is_in(words.COMMON) & (pl.col("word").str.len_chars() > 2)
+_IS_FOLLOWED = pl.col("row") == pl.col("row").shift(-1)
+_IS_ABBREVIATED = pl.col("written").str.ends_with(".") & _IS_FOLLOWED
+_IS_BEFORE_UNIVERSITY = (pl.col("term").shift(-1) == "university") & _IS_FOLLOWED
+_UMLAUT = re.compile(r"(?<=[aou])e(?=\w)")
 _WORD = re.compile(r"[^\W\d]+")
 
 
@@ -39,9 +46,20 @@ class Text(NamedTuple):
 
 def read_texts(texts: pl.Series, index: Index) -> Iterator[tuple[int, Text]]:
     """Each text that has a term, with its place in texts."""
-    tokens = tokenise(pl.Series([_tidied(text, index) for text in texts], dtype=pl.String))
-    term, slips = pl.col("term"), _mended(tokens, index)
-    tokens = tokens.with_columns(term.replace(slips), mended=term.is_in(list(slips)))
+    texts = texts.cast(pl.String).str.head(_LONGEST_TEXT)
+    untidy = texts.str.contains(_MAY_BE_UNTIDY).arg_true()
+    tokens = tokenise(texts.scatter(untidy, [_tidied(text, index) for text in texts[untidy]]))
+    term = pl.col("term")
+    meant = pl.coalesce(
+        pl.when(_IS_ABBREVIATED).then(
+            term.replace_strict(_written_out(tokens, index), default=None)
+        ),
+        # Williamstown is no slip for Williamston, but a university may be spelt unlike its town.
+        pl.when(~term.is_in(index.place_words) | _IS_BEFORE_UNIVERSITY).then(
+            term.replace_strict(_mended(tokens, index), default=None)
+        ),
+    )
+    tokens = tokens.with_columns(term=pl.coalesce(meant, term), mended=meant.is_not_null())
     tokens = tokens.with_columns(code=CODE)
     columns = [tokens[name].to_list() for name in _COLUMNS]
     columns.append(_name_lengths(tokens, index).tolist())
@@ -58,6 +76,8 @@ def _name_lengths(tokens: pl.DataFrame, index: Index) -> NDArray[np.int64]:
     lengths = np.zeros(tokens.height, np.int64)
     for length in range(1, min(LONGEST_NAME, tokens.height) + 1):
         starts = np.flatnonzero(clauses[length - 1 :] == clauses[: tokens.height - length + 1])
+        if length == 1:
+            starts = starts[tokens.select(_MAY_BE_A_NAME).to_series().to_numpy()]
         lengths[starts[index.which_are_keys(sums[starts + length] - sums[starts])]] |= 1 << length
     return lengths
 
@@ -66,9 +86,11 @@ def _tidied(text: str, index: Index) -> str:
     """Some publishers run an address's parts together: "Department of PhysicsYale University"."""
 
     def unglued(word: re.Match[str]) -> str:
-        return word[0] if index.count(word[0].lower()) else _JOINT.sub(" ", word[0])
+        lower = _UMLAUT.sub("", word[0].lower())
+        is_known = index.counts[lower] or index.counts[lower.removesuffix("s")]
+        return word[0] if is_known else _JOINT.sub(" ", word[0])
 
-    text = html.unescape(text[:_LONGEST_TEXT])
+    text = html.unescape(text)
     text = _STATE.sub(lambda code: f", {_STATES[code[1]]}", text)
     return _WORD.sub(unglued, text) if _JOINT.search(text) else text
 
@@ -93,6 +115,25 @@ def _mended(tokens: pl.DataFrame, index: Index) -> dict[str, str]:
         for slip, meant in best.select("term", "term_known").iter_rows()
         if slip not in words.COMMON
     }
+
+
+def _written_out(tokens: pl.DataFrame, index: Index) -> dict[str, str]:
+    """For each abbreviation that hardly any name has, the commonest term that begins so."""
+    term, short, count = pl.col("term"), pl.col("short"), pl.col("count")
+    abbreviations = (
+        tokens.filter(_IS_ABBREVIATED, term.str.len_chars().is_between(4, 10))
+        .select(short=term.unique())
+        .join(index.vocabulary.select(short=term, own=count), on="short", how="left")
+        .fill_null(0)
+        .filter(pl.col("own") < 10)
+    )
+    pairs = abbreviations.join(
+        index.vocabulary, left_on=short.str.head(4), right_on=term.str.head(4)
+    )
+    best = pairs.filter(term.str.starts_with(short), count > 2 + 5 * pl.col("own")).sort(
+        "count", "term"
+    )
+    return dict(best.select("short", "term").iter_rows())
 
 
 def _with_a_letter_dropped(terms: pl.DataFrame) -> pl.DataFrame:

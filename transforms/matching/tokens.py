@@ -9,11 +9,27 @@ NOTHING, OF, AND, DASH, COMMA, END = range(6)
 
 _LETTERS = {"ß": "ss", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "đ": "d", "Đ": "D", "ı": "i"}
 _LETTERS |= {"æ": "ae", "Æ": "Ae", "œ": "oe", "#TAB#": " ", "#N#": " "}
+_ACCENT = r"[\u0300-\u036f\u00ad]"
 _REWRITES = (
-    (r"[\u0300-\u036f\u00ad]|['’‘`ʼ?]s\b", ""),
-    (r"\S+@\S+|https?://\S+|</?\w+>", ","),
-    (r"\b(\p{Lu})\. ?(\p{Lu})\. ?(\p{Lu})\b", "$1$2$3"),
+    (r"['’‘`ʼ?]s\b", ""),
+    (r"\S+@\S+|https?://\S+|</?\w+>|\b[Ee]-?mail\b", ","),
+    (r"(?i)\b(xi|tai|huai|lu|ya|yan|chang)['’ ] ?an\b", "${1}an"),
+    (
+        r"\b(\p{Lu})\. ?(\p{Lu})\. ?(\p{Lu})(?:\.(\p{Lu}))?(?:\.(\p{Lu}))?(?:\.(\p{Lu}))?\b",
+        "$1$2$3$4$5$6",
+    ),
+    (r"\bS\.p\.A\b", "SpA"),
+    (r"\bMember,? (?:of )?[A-Z]{3,5}\b", ","),
+    # Some journal software deposits a name as PHP stores it.
+    (r'\ba:\d+:\{|\bs:\d+:(?:"[a-z]{2}(?:_[A-Z]{2})?")?', ","),
     (r"\b(\p{Lu})(?:\. ?| ?& ?)(\p{Lu})\b", "$1$2"),
+    (r"\b([A-Z]{2})&([A-Z])\b", "$1$2"),
+    # These numerals would be taken for initials.
+    *(
+        (rf"([a-z])[ -]{numeral}( ?[,;()]| \d|$)", f"$1 {number}$2")
+        for numeral, number in (("I", "1st"), ("V", "5th"), ("X", "10th"))
+    ),
+    (r"\b(Universit\w+ (?:of |de )?\w+) I ([A-Z][a-z])", "$1 1st $2"),
     (r" \p{Pd}+ |—", "/"),
     (r"(?i)\b(?:United States(?: of America)?|USA)\b", "US"),
     (r"(?i)\bUnited Kingdom\b", "UK"),
@@ -21,7 +37,11 @@ _REWRITES = (
     (r"(?i)\b(?:universitae?ts|uni-?)klinik(?:um)?\b", "University Hospital"),
     (r"\bVeterans'? (?:Affairs|Administration) (Med|Health|Hosp)", "VA $1"),
     (r"\bU\.? of\b", "University of"),
-    (r"\bUniversit\w* degli [Ss]tudi\b", "University"),
+    (r" of([A-Z][a-z])", " of $1"),
+    (r"([a-z]) U\.(,|$)", "$1 University$2"),
+    (r"\bMPI (for|fu?e?r|of)\b", "Max Planck Institute $1"),
+    (r"\bTU ([A-Z][a-z])", "Technical University $1"),
+    (r"\bUniversit\w*['’]? degli [Ss]tudi\b", "University"),
     (r"\bUniversity (?:Park(?:way)?|Road|Rd|Ave(?:nue)?|Drive|Blvd|Boulevard|Street)\b", ","),
 )
 _TOKEN = r"\p{Han}|[\pL\pM--\p{Han}]+\.?|\d+(?:st|nd|rd|th)?\b|\d+|[,;:()\[\]|/&\n]|  "
@@ -35,12 +55,18 @@ _GAPS = {
 _STARTS = f"^({'|'.join(words.SAME_BY_START)})"
 
 
-def plain(texts: pl.Expr) -> pl.Expr:
+def plain(texts: pl.Series) -> pl.Series:
     """Without accents, markup, e-mail addresses and the dots between initials."""
-    texts = texts.str.replace_all("[¨´˜¸ˇ˘˚ˆ]", "").str.normalize("NFKD").str.replace_many(_LETTERS)
+    texts = (
+        texts.str.replace_all("[¨´˜¸ˇ˘˚ˆʻ]", "").str.normalize("NFKD").str.replace_many(_LETTERS)
+    )
+    texts = texts.str.replace_all(_ACCENT, "")
+    # Few texts need any of these, and one search for all is cheaper than one for each.
+    due = texts.str.contains(_quick("|".join(f"(?:{each})" for each, _ in _REWRITES))).arg_true()
+    rewritten = texts.gather(due)
     for pattern, replacement in _REWRITES:
-        texts = texts.str.replace_all(_quick(pattern), replacement)
-    return texts
+        rewritten = rewritten.str.replace_all(_quick(pattern), replacement)
+    return texts.scatter(due, rewritten)
 
 
 def _quick(pattern: str) -> str:
@@ -68,8 +94,9 @@ def term(word: pl.Expr) -> pl.Expr:
 def tokenise(texts: pl.Series) -> pl.DataFrame:
     """One row for each term, in order: row (of texts), written, word, term and the gap before."""
     pieces = (
-        texts.to_frame("text")
-        .select(written=plain(pl.col("text")).str.extract_all(_quick(_TOKEN)))
+        plain(texts)
+        .str.extract_all(_quick(_TOKEN))
+        .to_frame("written")
         .with_row_index("row")
         .explode("written")
         .drop_nulls()

@@ -52,10 +52,11 @@ mount mt
 general gen
 graduate grad
 division div
-physics phys physical
-chemistry chem chemical
-biology biol biological
-mathematics math mathematical
+physics phys physical physik physique fisica
+chemistry chem chemical chemie chimie chimica quimica
+biology biol biological biologie biologia
+mathematics math mathematical mathematik mathematiques matematica matematicas
+health hlth
 environment environ environmental
 electrical electr elect electric
 electronics electron electronic
@@ -100,6 +101,10 @@ women womens
 7 seventh 7th vii
 8 eighth 8th viii
 9 ninth 9th ix
+10 tenth 10th
+11 xi
+12 xii
+13 xiii
 munich munchen muenchen
 cologne koln koeln
 vienna wien
@@ -129,6 +134,11 @@ kharkiv kharkov
 bucharest bucuresti
 belgrade beograd
 bengaluru bangalore
+mumbai bombay
+kolkata calcutta
+mysuru mysore
+odesa odessa
+lviv lvov
 prefecture prefectural pref
 """
 _LINES = [line.split() for line in _SAME.strip().splitlines()]
@@ -150,14 +160,20 @@ spanish:ES swedish:SE swiss:CH taiwanese:TW thai:TH turkish:TR ukrainian:UA
 
 LEGAL_FORMS = _words("""
 inc incorporated limited llc plc gmbh ag sa spa srl bv nv ab oy kk company corporation pty pvt sas
-kg lp ev
+kg lp ev asa
+""")
+# What a company adds to its name for one of its arms: Microsoft Research, Bayer Pharma.
+TRADES = _words("""
+research laboratory development group technology systems software pharma pharmaceutical
+semiconductor electronics aerospace healthcare international global oil
 """)
 # Words that make a name that of a body, and of a part of a body.
 BODIES = _words("""
 university institute hospital college academy center laboratory school foundation council ministry
 agency society association museum clinic polytechnic observatory corporation company limited inc
-administration commission trust fund survey service bureau office hochschule
+administration commission trust fund survey service bureau office hochschule bank authority
 """)
+SCHOOLS_FOR_CHILDREN = _words("high middle elementary primary secondary grammar public latin")
 KINDS_OF_UNIVERSITY = _words("technology medical state national federal catholic agriculture")
 PARTS = _words("""
 department division faculty school unit section group program chair graduate laboratory college
@@ -176,7 +192,7 @@ state children women health public central regional clinical surgery neurology p
 cardiology oncology psychology psychiatry pediatrics dermatology urology anatomy physiology
 pharmacology immunology microbiology biochemistry genetics nursing dentistry law business
 history philosophy geography geology botany zoology astronomy statistics architecture
-orcid email box independent researcher professor student consultant editor author director private
-practice
+deemed irccs nhs orcid box independent researcher professor student consultant editor author
+director private practice
 """)
 )
