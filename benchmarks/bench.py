@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from benchmarks.corpus import Corpus
 from benchmarks.tools import Load, load_crossduck
@@ -26,6 +27,8 @@ class Bench:
     repeats: int
     # Runs of a long timing, of which the median counts.
     runs: int = 3
+    # Runs of alexandria3k, which are far longer.
+    peer_runs: int = 3
 
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.scratch))
@@ -37,19 +40,28 @@ class Bench:
             shutil.copytree(prefect_state_of.prefect, home.prefect)
         return home
 
+    def used_home(self) -> Home:
+        """One that has run once, and holds no work."""
+        return self.new_home(prefect_state_of=self._first_home)
+
+    @cached_property
+    def _first_home(self) -> Home:
+        load_crossduck(self.corpus.shards(10), 10, home := self.new_home())
+        return home
+
     @cached_property
     def baseline(self) -> tuple[Home, Load]:
-        """All the works loaded from shards into an empty home, once for all scenarios."""
-        home, source = self.new_home(), self.corpus.shards(self.works)
-        note(f"crossduck: {source.name}")
-        return home, load_crossduck(source, self.works, home)
+        """All the works loaded from shards, once for all scenarios."""
+        home, source = self.used_home(), self.corpus.shards(self.works)
+        return home, _load(source, self.works, home)
+
+    def copy_of(self, original: Home) -> Home:
+        home = self.new_home()
+        shutil.copytree(original.root, home.root, dirs_exist_ok=True)
+        return home
 
     def copy_of_baseline(self) -> Home:
-        home = self.new_home()
-        shutil.copytree(self.baseline[0].root, home.root, dirs_exist_ok=True)
-        # Or the next load's commit would pay for flushing this copy.
-        os.sync()
-        return home
+        return self.copy_of(self.baseline[0])
 
     def load_once(
         self,
@@ -58,13 +70,21 @@ class Bench:
         home: Home | None = None,
         variables: Mapping[str, str] | None = None,
         options: Sequence[str] = (),
+        runner: Sequence[str] = (),
     ) -> Load:
         """Load into a home, by default an empty one, and delete it to spare the disk."""
-        note(f"crossduck: {source.name}")
-        home = home or self.new_home()
-        load = load_crossduck(source, works, home, variables, options)
+        home = home or self.used_home()
+        load = _load(source, works, home, variables, options, runner)
         shutil.rmtree(home.root)
         return load
+
+
+def _load(source: Path, *arguments: Any) -> Load:
+    # Or its commit would pay for flushing what was written before.
+    os.sync()
+    load = load_crossduck(source, *arguments)
+    note(f"crossduck: {source.name} in {load.seconds:.1f} s")
+    return load
 
 
 def note(text: str) -> None:
@@ -84,6 +104,7 @@ def print_loads(title: str, loads: Mapping[str, Load]) -> None:
         "",
         "Works",
         "Seconds",
+        "CPU-seconds",
         "Works/s",
         "Time per work",
         "Peak memory",
@@ -95,6 +116,7 @@ def print_loads(title: str, loads: Mapping[str, Load]) -> None:
             name,
             f"{load.works:,}",
             f"{load.seconds:.1f}",
+            f"{load.cpu_seconds:.1f}",
             f"{load.rate:,.0f}",
             times(first.rate / load.rate),
             f"{megabytes(load.peak_bytes)} ({times(load.peak_bytes / max(first.peak_bytes, 1))})",
@@ -104,17 +126,6 @@ def print_loads(title: str, loads: Mapping[str, Load]) -> None:
         for name, load in loads.items()
     ]
     print_table(title, header, rows)
-    _print_stages(title, {name: load for name, load in loads.items() if load.stages})
-
-
-def _print_stages(title: str, loads: Mapping[str, Load]) -> None:
-    def cell(load: Load, stage: str) -> str:
-        seconds = load.stages.get(stage, 0)
-        return f"{seconds:.1f} ({seconds / sum(load.stages.values()):.0%})"
-
-    stages = dict.fromkeys(stage for load in loads.values() for stage in load.stages)
-    rows = [[stage, *(cell(load, stage) for load in loads.values())] for stage in stages]
-    print_table(f"{title}: seconds by stage, summed over tasks", ["Stage", *loads], rows)
 
 
 def megabytes(size: int) -> str:

@@ -7,7 +7,7 @@ import tarfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,7 @@ from crossduck.core.home import Home
 from crossduck.core.settings import Limits
 from crossduck.staging.files.inputs import find_inputs
 from crossduck.staging.files.reader import read_records
-from crossduck.staging.files.records import Damage, Record
+from crossduck.staging.records import Damage, Record
 
 SHARD_WORKS = 5000
 # A real file has some works of several megabytes.
@@ -35,6 +35,7 @@ _TAGGED_PARTS = {"reference", "link", "resource", "primary", "update-to", "updat
 _FIRST_REVISION = datetime(2026, 1, 1, tzinfo=UTC)
 
 Work = dict[str, Any]
+Change = Callable[[Work], Work]
 
 
 class Corpus:
@@ -86,27 +87,42 @@ class Corpus:
 
         return self._cached(f"one-tar-{works}", build)
 
+    def reindexed(self, works: int) -> Path:
+        """The same works as next year's file has most of them."""
+        return self._variant(f"reindexed-{works}", range(works), _cited_once_more)
+
+    def tiny(self, works: int) -> Path:
+        return self._variant(f"tiny-{works}", range(works), _cut_down)
+
+    def affiliated(self, works: int) -> Path:
+        """No copy shares an affiliation with another, so each must be matched for itself."""
+        return self._variant(f"affiliated-{works}", range(works), _with_own_affiliations)
+
     def changed(self, works: int, count: int, revision: int = 1) -> Path:
-        """A seeded sample of the first `works`, reindexed with a new title and reference list."""
+        """A seeded sample of the `affiliated` works, with a new title and reference list."""
+        chosen = sorted(random.Random(revision).sample(range(works), count))
+        name = f"changed-{count}-of-{works}-revision-{revision}"
+        return self._variant(name, chosen, _with_own_affiliations, partial(_revised, revision))
 
-        def build(folder: Path) -> None:
-            chosen = sorted(random.Random(revision).sample(range(works), count))
-            _write_shards(folder, _batches(self._copies(chosen, revision)))
+    def _variant(self, name: str, numbers: Iterable[int], *changes: Change) -> Path:
+        return self._cached(
+            name, lambda folder: _write_shards(folder, _batches(self._copies(numbers, *changes)))
+        )
 
-        return self._cached(f"changed-{count}-of-{works}-revision-{revision}", build)
-
-    def _copies(self, numbers: Iterable[int], revision: int = 0) -> Iterator[bytes]:
+    def _copies(self, numbers: Iterable[int], *changes: Change) -> Iterator[bytes]:
         templates: dict[int, list[bytes]] = {}
         for number in numbers:
             copy, index = divmod(number, len(self._originals))
             if index not in templates:
                 work = msgspec.json.decode(self._originals[index])
-                work = _tagged(_revised(work, revision) if revision else work)
-                templates[index] = msgspec.json.encode(work).split(_TAG.encode())
+                for change in changes:
+                    work = change(work)
+                templates[index] = msgspec.json.encode(_tagged(work)).split(_TAG.encode())
             # The first copy is the real thing, so queries that name a real DOI find it.
             text = (b".c%x" % copy if copy else b"").join(templates[index])
             turn, place = divmod(number, LARGE_WORK_EVERY)
-            yield _enlarged(text, turn) if place == LARGE_WORK_EVERY // 2 else text
+            is_large = place == LARGE_WORK_EVERY // 2 and _cut_down not in changes
+            yield _enlarged(text, turn) if is_large else text
 
     def funder_under(self, share: float) -> str:
         """The funder with the most works, among those with less than that share of them."""
@@ -150,11 +166,11 @@ class Corpus:
     def _cached(self, name: str, build: Callable[[Path], None]) -> Path:
         folder = self._cache / name
         if not folder.exists():
-            draft = self._cache / f"{name}.draft"
-            shutil.rmtree(draft, ignore_errors=True)
-            draft.mkdir(parents=True)
-            build(draft)
-            draft.rename(folder)
+            unfinished = self._cache / f"{name}.unfinished"
+            shutil.rmtree(unfinished, ignore_errors=True)
+            unfinished.mkdir(parents=True)
+            build(unfinished)
+            unfinished.rename(folder)
         return folder
 
 
@@ -197,15 +213,39 @@ def _enlarged(text: bytes, turn: int) -> bytes:
     return msgspec.json.encode(work)
 
 
-def _revised(work: Work, revision: int) -> Work:
+def _cut_down(work: Work) -> Work:
+    kept = ("DOI", "type", "prefix", "source", "issued")
+    moment = {"date-time": "2024-01-01T00:00:00Z"}
+    titled = {"title": ["An editorial"], "indexed": moment, "deposited": moment}
+    return {key: work[key] for key in kept if key in work} | titled
+
+
+def _with_own_affiliations(work: Work) -> Work:
+    for author in work.get("author", []):
+        for affiliation in author.get("affiliation", []):
+            if "name" in affiliation:
+                affiliation["name"] = f"Room 1{_TAG}, {affiliation['name']}"
+    return work
+
+
+def _next_indexing(work: Work, days: int) -> Work:
     last_indexed = work.get("indexed", {}).get("timestamp", 0) / 1000
     moment = max(_FIRST_REVISION, datetime.fromtimestamp(int(last_indexed), UTC))
-    moment += timedelta(days=revision)
-    stamp = {
+    moment += timedelta(days=days)
+    return {
         "date-parts": [[moment.year, moment.month, moment.day]],
         "date-time": moment.strftime("%Y-%m-%dT%H:%M:%SZ"),
         "timestamp": int(moment.timestamp()) * 1000,
     }
+
+
+def _cited_once_more(work: Work) -> Work:
+    cited = work.get("is-referenced-by-count", 0) + 1
+    return work | {"indexed": _next_indexing(work, 1), "is-referenced-by-count": cited}
+
+
+def _revised(revision: int, work: Work) -> Work:
+    stamp = _next_indexing(work, revision)
     title = next(iter(work.get("title", [])), "Untitled")
     references = [*work.get("reference", []), {"key": f"added-in-revision-{revision}"}]
     return work | {

@@ -5,7 +5,7 @@ import sys
 from statistics import median
 
 from benchmarks.bench import Bench, megabytes, note, print_table, times
-from benchmarks.measure import measure, size_on_disk
+from benchmarks.measure import Command, measure, size_on_disk
 from benchmarks.tools import CROSSDUCK, HERE
 from crossduck.outputs.export.catalog import FOR_ANALYSTS
 
@@ -14,7 +14,7 @@ def export(bench: Bench) -> None:
     """a full export, against a plain COPY of the same tables and views"""
     home, folder = bench.baseline[0], bench.new_folder()
     names = [table.name for table in FOR_ANALYSTS]
-    commands = {
+    commands: dict[str, Command] = {
         "plain COPY": [sys.executable, HERE / "copy_with_duckdb.py", home.database, folder, *names],
         "crossduck export": [CROSSDUCK, "export", folder, "--home", home.root],
     }

@@ -1,17 +1,23 @@
 """Scenarios that time loads of the corpus."""
 
+import os
 import shutil
+from pathlib import Path
 from typing import Any
 
 import psutil
 
 from benchmarks import tools
 from benchmarks.bench import Bench, megabytes, note, print_loads, print_table, times
+from benchmarks.matching_scenarios import DUMP
 from benchmarks.measure import environment, measure, size_on_disk
+from crossduck.core.errors import CrossduckError
 
 _MOST_WORKS_FOR_DLT = 20_000
 _MOST_CHANGED_WORKS = 10_000
 _FILES_OF_PUBLIC_DATA = 36_000
+_MATCH_REFERENCES = "CROSSDUCK_DERIVE_MATCH_REFERENCES"
+_STEP_BY_STEP = {"CROSSDUCK_LOAD_WORKERS": "1", "CROSSDUCK_LOAD_DRAFT_MEGABYTES": "1000000"}
 _LOW_MEMORY = {
     "CROSSDUCK_LOAD_SHARD_MEGABYTES": "24",
     "CROSSDUCK_LOAD_DATABASE_MEGABYTES": "512",
@@ -19,47 +25,97 @@ _LOW_MEMORY = {
 
 
 def peers(bench: Bench) -> None:
-    """crossduck against alexandria3k, dlt and plain SQL"""
+    """crossduck against alexandria3k"""
     programs = tools.install_peers(bench.cache / "peers")
     works, source, folder = bench.works, bench.corpus.shards(bench.works), bench.new_folder()
-    share = min(_MOST_WORKS_FOR_DLT, works // 5)
     home, crossduck = bench.baseline
     ours, theirs = [], []
     # In turns, so that a slow spell of the machine falls on both.
     for run in range(bench.runs):
         ours.append(bench.load_once(source, works) if run else crossduck)
-        note("alexandria3k")
-        theirs.append(tools.load_alexandria3k(source, works, folder, programs))
-    peer = tools.median(theirs)
-    loads = {"crossduck": tools.median(ours), "alexandria3k": peer}
-    note("dlt")
-    loads["dlt"] = tools.load_dlt(bench.corpus.shards(share), share, folder, programs)
-    note("plain DuckDB SQL")
-    loads["plain DuckDB SQL"] = tools.load_plain_duckdb(source, works, folder)
+        if run < bench.peer_runs:
+            theirs.append(tools.load_alexandria3k(source, works, folder, programs))
+            note(f"alexandria3k: {theirs[-1].seconds:.1f} s")
     shutil.rmtree(folder)
-    print_loads(f"Tools, the first two as the median of {bench.runs}", loads)
-    print(
-        f"\ncrossduck's database is {times(crossduck.database_bytes / peer.database_bytes)} "
-        f"the size of alexandria3k's. Its raw/ holds {megabytes(size_on_disk(home.raw))}."
-    )
+    loads = {
+        f"crossduck, median of {len(ours)}": tools.median(ours),
+        f"alexandria3k, median of {len(theirs)}": tools.median(theirs),
+    }
+    print_loads("Tools", loads)
+    print(f"\ncrossduck's raw/ holds {megabytes(size_on_disk(home.raw))}.")
+
+
+def other_tools(bench: Bench) -> None:
+    """crossduck against dlt and plain SQL"""
+    programs, folder = tools.install_peers(bench.cache / "peers"), bench.new_folder()
+    works, share = bench.works, min(_MOST_WORKS_FOR_DLT, bench.works // 5)
+    loads = {
+        "crossduck": bench.baseline[1],
+        "plain DuckDB SQL": tools.load_plain_duckdb(bench.corpus.shards(works), works, folder),
+        "dlt": tools.load_dlt(bench.corpus.shards(share), share, folder, programs),
+    }
+    shutil.rmtree(folder)
+    print_loads("Other tools", loads)
+
+
+def references(bench: Bench) -> None:
+    """a load with derive.match_references off and on"""
+    source = bench.corpus.shards(bench.works)
+    loads = {
+        f"match_references = {chosen}": tools.median(
+            [
+                bench.load_once(source, bench.works, variables={_MATCH_REFERENCES: chosen})
+                for _ in range(bench.runs)
+            ]
+        )
+        for chosen in ("false", "true")
+    }
+    print_loads(f"Matching references, as the median of {bench.runs}", loads)
+
+
+def again(bench: Bench) -> None:
+    """the same works with new index times and counts, against their first load"""
+    source = bench.corpus.reindexed(bench.works)
+    runs = [
+        bench.load_once(source, bench.works, bench.copy_of_baseline()) for _ in range(bench.runs)
+    ]
+    loads = {"first load": bench.baseline[1], f"again, median of {bench.runs}": tools.median(runs)}
+    print_loads("The same works again", loads)
+
+
+def cores(bench: Bench) -> None:
+    """one core against all, and the serial share that follows"""
+    usable, whole = sorted(os.sched_getaffinity(0)), bench.baseline[1]
+    if len(usable) < 2:
+        raise CrossduckError("This machine has one core.")
+    pinned = ["taskset", "--cpu-list", str(usable[0])]
+    one = bench.load_once(bench.corpus.shards(bench.works), bench.works, runner=pinned)
+    print_loads("Cores", {f"{len(usable)} cores": whole, "one core": one})
+    serial = (len(usable) * whole.seconds / one.seconds - 1) / (len(usable) - 1)
+    print(f"\nBy Amdahl's law, {serial:.0%} of the load is serial.")
+
+
+def steps(bench: Bench) -> None:
+    """CPU-seconds of each step for 100,000 works, with no two steps at once"""
+    source = bench.corpus.shards(bench.works)
+    load = bench.load_once(source, bench.works, variables=_STEP_BY_STEP)
+    spent = {step: seconds for step, seconds in load.cpu.items() if step != "all"}
+    rows = [[step, f"{seconds * 100_000 / bench.works:.1f}"] for step, seconds in spent.items()]
+    rows.append(["all", f"{sum(spent.values()) * 100_000 / bench.works:.1f}"])
+    print_table("Steps", ["Step", "CPU-seconds for 100,000 works"], rows)
+    print(f"\nStart-up and Prefect took {load.cpu_seconds - sum(spent.values()):.1f} more.")
 
 
 def funder(bench: Bench) -> None:
-    """a slice: one funder's works against gzip -dc and alexandria3k's row selection"""
-    programs = tools.install_peers(bench.cache / "peers")
-    source, folder = bench.corpus.shards(bench.works), bench.new_folder()
-    doi = bench.corpus.funder_under(0.01)
+    """a slice: one funder's works against gzip -dc"""
+    source, doi = bench.corpus.shards(bench.works), bench.corpus.funder_under(0.01)
     kept = bench.corpus.count_funded(bench.works, doi)
-    ours = ["--where", f"doi IN (SELECT doi FROM work_funders WHERE funder_doi = '{doi}')"]
-    theirs = ["--row-selection", f"work_funders.doi = '{doi}'"]
+    where = ["--where", f"doi IN (SELECT doi FROM work_funders WHERE funder_doi = '{doi}')"]
     runs: dict[str, list[tools.Load]] = {"gzip -dc": [], "crossduck --where": []}
     for _ in range(bench.runs):
-        note("gzip")
         runs["gzip -dc"].append(tools.unpack_with_gzip(source, kept))
-        runs["crossduck --where"].append(bench.load_once(source, kept, options=ours))
-    note("alexandria3k")
-    runs["alexandria3k, once"] = [tools.load_alexandria3k(source, kept, folder, programs, theirs)]
-    shutil.rmtree(folder)
+        note(f"gzip: {runs['gzip -dc'][-1].seconds:.1f} s")
+        runs["crossduck --where"].append(bench.load_once(source, kept, options=where))
     loads = {name: tools.median(each)._replace(works=bench.works) for name, each in runs.items()}
     print_loads(f"The {kept:,} works of {doi}, as the median of {bench.runs}", loads)
 
@@ -108,16 +164,28 @@ def scale(bench: Bench) -> None:
     print("\nLow memory:", ", ".join(f"{name}={value}" for name, value in _LOW_MEMORY.items()))
 
 
+def tiny(bench: Bench) -> None:
+    """works of about 250 bytes each"""
+    print_loads("Tiny works", {"all": bench.load_once(bench.corpus.tiny(bench.works), bench.works)})
+
+
 def update(bench: Bench) -> None:
-    """changed works (a tenth, at most 10,000) into an empty warehouse and a full one"""
-    count = _changed_count(bench)
+    """changed works (a tenth, at most 10,000) into ROR alone, and into ROR and all the works"""
+    count, registry = min(_MOST_CHANGED_WORKS, bench.works // 10), bench.used_home()
     changed = bench.corpus.changed(bench.works, count)
-    empty = bench.new_home(prefect_state_of=bench.baseline[0])
-    loads = {
-        "into an empty warehouse": bench.load_once(changed, count, empty),
-        f"into {bench.works:,} works": bench.load_once(changed, count, bench.copy_of_baseline()),
-    }
-    print_loads("Update", loads)
+    dump = Path(os.environ.get("CROSSDUCK_TEST_DATA", ""), "organisations", DUMP)
+    note("crossduck: ROR, and then every work")
+    measure([tools.CROSSDUCK, "load", dump, "--home", registry.root])
+    full = bench.copy_of(registry)
+    tools.load_crossduck(bench.corpus.affiliated(bench.works), bench.works, full)
+    homes = {"into none": registry, f"into {bench.works:,} works": full}
+    runs = [
+        [bench.load_once(changed, count, bench.copy_of(home)) for home in homes.values()]
+        for _ in range(bench.runs)
+    ]
+    shutil.rmtree(full.root)
+    loads = dict(zip(homes, map(tools.median, zip(*runs, strict=True)), strict=True))
+    print_loads(f"Update, as the median of {bench.runs}", loads)
 
 
 def growth(bench: Bench) -> None:
@@ -152,7 +220,3 @@ def files(bench: Bench) -> None:
         source = bench.corpus.shards(bench.works, count)
         loads[f"{count:,} files"] = bench.load_once(source, bench.works)
     print_loads("Number of files", loads)
-
-
-def _changed_count(bench: Bench) -> int:
-    return min(_MOST_CHANGED_WORKS, bench.works // 10)

@@ -1,6 +1,7 @@
 """Timing a whole process, and the memory of everything it starts."""
 
 import os
+import resource
 import subprocess
 import tempfile
 import threading
@@ -15,7 +16,8 @@ import psutil
 from crossduck.core.errors import CrossduckError
 from crossduck.core.home import Home
 
-_SAMPLE_SECONDS = 0.1
+# Sampling takes processor time from what it measures.
+_SAMPLE_SECONDS = 0.25
 _NO_USAGE_REPORTS = {
     "DO_NOT_TRACK": "1",
     "GX_ANALYTICS_ENABLED": "false",
@@ -31,7 +33,8 @@ class Measurement(NamedTuple):
     # The largest sampled sum of resident memory. Pages that processes share count for each.
     peak_bytes: int
     # The largest sampled size of the watched home, raw/ aside.
-    peak_disk_bytes: int = 0
+    peak_disk_bytes: int
+    cpu_seconds: float
 
 
 def environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
@@ -59,7 +62,7 @@ def measure(
                 disk = max(disk, _bytes_beside_raw(home))
 
     with tempfile.TemporaryFile() as output:
-        started = time.perf_counter()
+        started, cpu_before = time.perf_counter(), _cpu_of_children()
         with subprocess.Popen(
             command,
             env=environment(variables),
@@ -79,7 +82,12 @@ def measure(
             output.seek(0)
             said = output.read().decode(errors="replace")[-3000:]
             raise CrossduckError(f"{' '.join(map(str, command))} exited with {status}:\n{said}")
-    return Measurement(seconds, peak, disk)
+    return Measurement(seconds, peak, disk, _cpu_of_children() - cpu_before)
+
+
+def _cpu_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def size_on_disk(path: Path) -> int:

@@ -25,10 +25,16 @@ SCENARIOS = {
     scenario.__name__: scenario
     for scenario in (
         load_scenarios.peers,
+        load_scenarios.other_tools,
+        load_scenarios.references,
+        load_scenarios.again,
+        load_scenarios.cores,
+        load_scenarios.steps,
         load_scenarios.funder,
         load_scenarios.dask,
         load_scenarios.layouts,
         load_scenarios.scale,
+        load_scenarios.tiny,
         load_scenarios.update,
         load_scenarios.growth,
         load_scenarios.files,
@@ -64,6 +70,7 @@ def main() -> int:
             options.rounds,
             options.repeats,
             options.runs,
+            options.peer_runs,
         )
         for name in options.scenarios:
             # A long run should not lose its other scenarios to one that fails.
@@ -76,7 +83,7 @@ def main() -> int:
 
 
 def _options() -> argparse.Namespace:
-    listed = "".join(f"\n  {name:10}{scenario.__doc__}" for name, scenario in SCENARIOS.items())
+    listed = "".join(f"\n  {name:13}{scenario.__doc__}" for name, scenario in SCENARIOS.items())
     parser = argparse.ArgumentParser(
         description=__doc__,
         epilog=f"scenarios (or all):{listed}",
@@ -89,15 +96,16 @@ def _options() -> argparse.Namespace:
     parser.add_argument("--works", type=int, default=100_000, help="size of the corpus")
     parser.add_argument("--rounds", type=int, default=30, help="update loads in growth")
     parser.add_argument("--repeats", type=int, default=5, help="runs for each short timing")
-    parser.add_argument("--runs", type=int, default=3, help="runs for a median in peers and funder")
+    parser.add_argument("--runs", type=int, default=3, help="runs for each long timing")
+    parser.add_argument("--peer-runs", type=int, default=3, help="of those, with alexandria3k")
     parser.add_argument("--cache", type=Path, default=ROOT / ".bench", help="working folder")
     options = parser.parse_args()
     names = " ".join(options.scenarios).replace(",", " ").split()
     options.scenarios = list(SCENARIOS) if names == ["all"] else names
     if unknown := set(options.scenarios) - set(SCENARIOS):
         parser.error(f"no scenario {', '.join(sorted(unknown))}; choose from:{listed}")
-    if options.works < 10 or min(options.repeats, options.runs) < 1:
-        parser.error("--works must be at least 10, and --repeats and --runs at least 1")
+    if options.works < 10 or min(options.repeats, options.runs, options.peer_runs) < 1:
+        parser.error("--works must be at least 10, and each number of runs at least 1")
     return options
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import duckdb
 
-from benchmarks.measure import measure, size_on_disk
+from benchmarks.measure import Command, measure, size_on_disk
 from crossduck.core.errors import CrossduckError
 from crossduck.core.home import Home
 from crossduck.warehouse.queries import count
@@ -26,10 +26,9 @@ class Load(NamedTuple):
     seconds: float
     peak_bytes: int
     peak_disk_bytes: int
+    cpu_seconds: float
     database_bytes: int
-    # Wall time by stage, summed over tasks that may run side by side.
-    stages: Mapping[str, float] = {}
-    # CPU time of the command's own process, in all and by stage.
+    # CPU time of the command's own process, in all and while each step ran.
     cpu: Mapping[str, float] = {}
 
     @property
@@ -43,18 +42,17 @@ def load_crossduck(
     home: Home,
     variables: Mapping[str, str] | None = None,
     options: Sequence[str] = (),
+    runner: Sequence[str] = (),
 ) -> Load:
-    """`works` is how many this load must add or change."""
+    """`works` is how many this load must add or change. `runner` goes before the command."""
     timings = home.root.with_name(f"{home.root.name}-timings.json")
     timings.unlink(missing_ok=True)
     variables = {"CROSSDUCK_TIMINGS_FILE": str(timings), **(variables or {})}
-    run = measure([CROSSDUCK, "load", source, "--home", home.root, *options], variables, home=home)
+    command: Command = [*runner, CROSSDUCK, "load", source, "--home", home.root, *options]
+    run = measure(command, variables, home=home)
     written = "works WHERE load_id = (SELECT max(load_id) FROM ops.loads)"
     _require("crossduck", _count_in_duckdb(home.database, written), works)
-    spent = json.loads(timings.read_text())
-    stages = {stage: each["seconds"] for stage, each in spent.items() if "seconds" in each}
-    cpu = {stage: each["cpu"] for stage, each in spent.items() if "cpu" in each}
-    return Load(works, *run, size_on_disk(home.database), stages, cpu)
+    return Load(works, *run, size_on_disk(home.database), json.loads(timings.read_text()))
 
 
 def load_alexandria3k(

@@ -11,7 +11,6 @@ from msgspec import Meta
 
 from crossduck.core.errors import UsageError
 from crossduck.core.home import Home
-from crossduck.core.memory import allowed_megabytes, settings_within
 from crossduck.core.text import as_text
 
 # As good as no limit, and still fit for a clock, a size in bytes or a column of integers.
@@ -36,9 +35,10 @@ class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class LoadSettings(Section, frozen=True):
-    workers: Annotated[int, Meta(ge=1, le=1024)] = 2
-    shard_megabytes: Annotated[float, Meta(gt=0, le=1000)] = 128
-    database_megabytes: Annotated[int, Meta(ge=256, le=_MOST)] = 1024
+    # Unless they are set, these three follow the machine. See core.machine.
+    workers: Annotated[int, Meta(ge=1, le=1024)] | None = None
+    shard_megabytes: Annotated[float, Meta(gt=0, le=1000)] | None = None
+    database_megabytes: Annotated[int, Meta(ge=256, le=_MOST)] | None = None
     draft_megabytes: Amount = 256
     lock_timeout_seconds: Annotated[float, Meta(ge=0)] = 600
     dask_scheduler: str | None = None
@@ -148,7 +148,6 @@ def read_settings(home: Home) -> Settings:
                 msgspec.convert(values, Settings, strict=False)
             except msgspec.ValidationError as error:
                 raise UsageError(f"{variable}: {error}. Correct or unset it.") from None
-    values["load"] = settings_within(allowed_megabytes()) | values.get("load", {})
     return msgspec.structs.replace(
         msgspec.convert(values, Settings, strict=False),
         feeds={name: _read_feed(home, name, keys) for name, keys in feeds.items()},

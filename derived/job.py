@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import duckdb
 
 from crossduck.core.durable import flush_to_disk
+from crossduck.core.machine import resources
 from crossduck.core.messages import report_progress
 from crossduck.core.settings import Settings
 from crossduck.warehouse.merge.patch import stored
@@ -91,10 +92,11 @@ class Job:
             done = count(self.db, f"SELECT count(*) FROM {read_parquet(files)}")
             rows = f"{rows} ANTI JOIN {read_parquet(files)} USING ({key})"
         running: deque[Future[int]] = deque()
-        with ThreadPoolExecutor(self.settings.load.workers) as pool:
+        workers = resources(self.settings.load).workers
+        with ThreadPoolExecutor(workers) as pool:
             for batch in self.db.sql(f"FROM {rows}").to_arrow_reader(self._batch_rows):
                 running.append(pool.submit(self._keep, make, batch))
-                if len(running) > self.settings.load.workers:
+                if len(running) > workers:
                     done += running.popleft().result()
                     report_progress(label, done, total)
             for last in running:
@@ -104,7 +106,8 @@ class Job:
 
     @property
     def _batch_rows(self) -> int:
-        return max(_FEWEST_ROWS, int(_ROWS_PER_MEGABYTE * self.settings.load.shard_megabytes))
+        megabytes = resources(self.settings.load).shard_megabytes
+        return max(_FEWEST_ROWS, int(_ROWS_PER_MEGABYTE * megabytes))
 
     def _keep(self, make: _Step, batch: "pa.RecordBatch") -> int:
         # Imported late, so that a removal can do without it.

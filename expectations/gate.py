@@ -20,7 +20,7 @@ from crossduck.expectations.integrity import check_integrity
 from crossduck.expectations.results import apply_accept, blocking, combine, validate_names
 from crossduck.expectations.running import RunnableCheck, check_suites, judge
 from crossduck.expectations.suite_files import built_in, read_user_suites
-from crossduck.expectations.tallies import TALLIES, kept_checks, tally
+from crossduck.expectations.tallies import TALLIES, faulty_works, kept_checks, tally
 from crossduck.expectations.whole_load import check_load
 from crossduck.warehouse.history.check_result import CheckResult
 
@@ -36,6 +36,7 @@ __all__ = [
     "combine",
     "explain_block",
     "explain_warnings",
+    "faulty_works",
     "kept_checks",
     "read_user_suites",
     "screen_records",
@@ -62,12 +63,19 @@ def screen_records(keys: pl.Series, unreadable: int) -> tuple[pl.Series, list[Ch
 
 
 def check_shard(
-    tables: Mapping[str, pl.DataFrame], settings: GateSettings
+    tables: Mapping[str, pl.DataFrame], settings: GateSettings, known: pl.DataFrame | None = None
 ) -> tuple[list[CheckResult], pl.DataFrame]:
-    """The results, and the frame to save as TALLIES. Tables that are absent count as empty."""
+    """The results, and the frame to save as TALLIES. Tables that are absent count as empty.
+
+    `known` has a few columns of more works, whose other values have passed before.
+    """
 
     def read(name: str, columns: list[str]) -> list[pl.DataFrame]:
-        return [tables[name].select(columns)] if len(tables.get(name, ())) else []
+        frames = [tables[name].select(columns)] if name in tables else []
+        if name == "works" and known is not None:
+            more = known.select(pl.selectors.by_name(columns, require_all=False))
+            frames = [pl.concat([*frames, more], how="diagonal_relaxed")]
+        return [frame for frame in frames if len(frame)]
 
     runnables = [
         runnable for name in SUITE_TABLES for runnable in built_in(name, settings).values()

@@ -38,13 +38,18 @@ def tally(runnable: RunnableCheck, rows: pl.DataFrame, failed_rows: list[int]) -
     return both.with_columns(check_name=pl.lit(runnable.check.name))
 
 
+def faulty_works(tallies: pl.DataFrame) -> pl.Series:
+    return tallies.get_column("doi", default=pl.Series("doi", dtype=pl.String)).drop_nulls()
+
+
 def kept_checks(db: duckdb.DuckDBPyConnection, shards: Sequence[Shard]) -> list[CheckResult]:
     """The shards' results added up. Call it when `kept` and `kept_<registry>` are settled."""
     works = dict(db.execute("SELECT shard, count(*) FROM kept GROUP BY shard").fetchall())
     again = {
         shard.number: shard
         for shard in shards
-        if works.get(shard.number, 0) != shard.works or REGISTRY_TABLES.keys() & shard.file_sizes
+        if works.get(shard.number, 0) != shard.works + shard.known_works
+        or REGISTRY_TABLES.keys() & shard.file_sizes
     }
     results = [
         _blank(result) if shard.number in again else result

@@ -17,7 +17,7 @@ from crossduck.core.messages import report_progress
 from crossduck.core.settings import read_settings
 from crossduck.flows.upgrading import upgrade_before_writing
 from crossduck.flows.writing import attach
-from crossduck.staging.files import packing
+from crossduck.staging import packing
 from crossduck.staging.raw_store import require_intact, stored_path, stored_paths
 from crossduck.warehouse.history import journal
 from crossduck.warehouse.history.journal_entry import RECORD_LIST, LoadRequest, RawFile

@@ -20,8 +20,8 @@ from crossduck.flows.tasks.planning import plan_load
 from crossduck.flows.tasks.sharding import make_shards
 from crossduck.flows.tasks.step import log_counts, step
 from crossduck.flows.writing import attachment_rows, clear_up, planning
-from crossduck.staging.files.byte_streams import NO_LIMITS
 from crossduck.staging.files.damage import explain_damage
+from crossduck.staging.limits import NO_LIMITS
 from crossduck.staging.raw_store import require_intact
 from crossduck.staging.shards.plan import reading_for
 from crossduck.warehouse.history.journal_entry import (

@@ -32,12 +32,12 @@ _COMPRESSED_MAGIC = (_GZIP, b"\x28\xb5\x2f\xfd", b"PK\x03\x04", b"PAR1", b"BZh",
 
 def store_stream(home: Home, stream: IO[bytes], name: str) -> RawFile:
     """Copy a stream into the store. The caller holds the home's lock."""
-    draft = home.scratch / uuid.uuid4().hex
+    unfinished = home.scratch / uuid.uuid4().hex
     digest, size = hashlib.sha256(), 0
     block = stream.read(_BLOCK)
     wrap = not _is_packed(block)
     packer = zstandard.ZstdCompressor(level=1, write_checksum=True).compressobj()
-    with draft.open("wb") as out:
+    with unfinished.open("wb") as out:
         while block:
             digest.update(block)
             size += len(block)
@@ -47,9 +47,9 @@ def store_stream(home: Home, stream: IO[bytes], name: str) -> RawFile:
             out.write(packer.flush())
     target = _address(home, digest.hexdigest(), wrapped=wrap)
     target.parent.mkdir(parents=True, exist_ok=True)
-    flush_to_disk(draft)
+    flush_to_disk(unfinished)
     # Replacing a copy that is already there also mends one that has rotted.
-    draft.replace(target)
+    unfinished.replace(target)
     return RawFile(sha256=digest.hexdigest(), size=size, name=name)
 
 

@@ -4,10 +4,10 @@ from collections.abc import Container, Iterator
 
 from crossduck.core.errors import CrossduckError
 from crossduck.core.home import Home
-from crossduck.staging.files.byte_streams import NO_LIMITS
 from crossduck.staging.files.reader import read_records
-from crossduck.staging.files.records import Damage, Record
+from crossduck.staging.limits import NO_LIMITS
 from crossduck.staging.raw_store import stored_path
+from crossduck.staging.records import Damage, Record
 from crossduck.warehouse.history.journal_entry import RawFile
 
 

@@ -19,7 +19,7 @@ from crossduck.staging.api.doi_batches import batches
 from crossduck.staging.api.pacing import Pacer
 from crossduck.staging.feeds.pending_downloads import PendingDownloads
 from crossduck.staging.feeds.windows import Download, Window
-from crossduck.staging.files.records import Stray
+from crossduck.staging.records import Stray
 from crossduck.warehouse.merge.lookups import cited_and_lacking
 from tests.support.analytics import cites, warehouse_of
 from tests.support.common import work

@@ -8,14 +8,14 @@ import polars as pl
 
 from crossduck.core.errors import CrossduckError
 from crossduck.core.home import Home
-from crossduck.core.settings import GateSettings
 from crossduck.expectations import gate
 from crossduck.flows.tasks.step import log_counts, step
 from crossduck.flows.tasks.timing import timed
 from crossduck.staging.kinds import works
-from crossduck.staging.shards.batches import LOCATION, read_batches
+from crossduck.staging.shards.batches import LOCATION, Batch, read_batches
 from crossduck.staging.shards.contents import Contents
-from crossduck.staging.shards.plan import PlannedShard
+from crossduck.staging.shards.known_works import take_known, with_hashes
+from crossduck.staging.shards.plan import CODE, PlannedShard
 from crossduck.staging.shards.pushdown import leave_out
 from crossduck.staging.shards.results import ShardResult, keep_result
 from crossduck.staging.shards.sorting import record_keys, sort_records
@@ -32,45 +32,49 @@ from crossduck.warehouse.merge.shard_files import QUARANTINE, VERSIONS, Shard, r
 
 
 @step("shard {label}", repeatable=True)
-def process_shard(
-    label: str, root: str, planned: PlannedShard, thresholds: GateSettings, compress: bool
-) -> ShardResult:
-    if planned.reading.code != code_digest():
+def process_shard(label: str, root: str, planned: PlannedShard, compress: bool) -> ShardResult:
+    if planned.reading.basis[CODE] != code_digest():
         raise CrossduckError(
             "A Dask worker has another version of crossduck, Python or a library than this "
             "command. Nothing was loaded. Install the same on every worker, and restart them."
         )
-    work = ShardWork(Home(Path(root)), planned, thresholds, compress)
+    work = ShardWork(Home(Path(root)), planned, compress)
     result = work.run()
     log_counts({"records": sum(shard.records_read for shard in result.shards), **work.rows})
     return result
 
 
 class ShardWork:
-    def __init__(
-        self, home: Home, planned: PlannedShard, thresholds: GateSettings, compress: bool
-    ) -> None:
+    def __init__(self, home: Home, planned: PlannedShard, compress: bool) -> None:
         self._home, self._planned, self._reading = home, planned, planned.reading
-        self._thresholds, self._compress = thresholds, compress
-        self._result = ShardResult(planned.key, planned.input_bytes, [], [], {})
+        self._compress = compress
+        self._result = ShardResult(planned.key, planned.input_bytes, [], [])
         self.rows: Counter[str] = Counter()
 
     def run(self) -> ShardResult:
-        reading, result, contents = self._reading, self._result, Contents(self._planned)
-        with closing(read_batches(self._planned, result.remarks)) as batches:
-            while batch := self._timed("read")(next)(batches, None):
-                undecoded = None
-                with self._timed("decode"):
-                    if batch.kind == works.KIND.name and reading.where and reading.needs:
-                        batch, undecoded = leave_out(batch, reading.where, reading.needs)
+        contents = Contents(self._planned)
+        with closing(read_batches(self._planned, self._result.remarks)) as batches:
+            while batch := timed("read")(next)(batches, None):
+                batch, undecoded = self._pass_over(batch)
                 if not contents.has_room_for(batch):
                     self._finish(contents)
                     contents = Contents(self._planned)
-                with self._timed("decode"):
+                with timed("decode"):
                     contents.add(batch, undecoded)
         self._finish(contents)
-        keep_result(self._home, result)
-        return result
+        keep_result(self._home, self._planned, self._result)
+        return self._result
+
+    @timed("decode")
+    def _pass_over(self, batch: Batch) -> tuple[Batch, pl.DataFrame | None]:
+        """What must be decoded in full, and the versions of the works that need not."""
+        reading, left_out = self._reading, None
+        if batch.kind != works.KIND.name:
+            return batch, None
+        if reading.where and reading.needs:
+            batch, left_out = leave_out(batch, reading.where, reading.needs)
+        batch = with_hashes(batch, reading)
+        return take_known(batch, reading.held_hashes) if reading.held_hashes else (batch, left_out)
 
     def _finish(self, contents: Contents) -> None:
         self._result.remarks.extend(contents.damaged)
@@ -80,16 +84,16 @@ class ShardWork:
 
     def _shard_of(self, contents: Contents) -> Shard:
         where = self._reading.where
-        with self._timed("gate"):
+        with timed("gate"):
             usable, checks = gate.screen_records(*record_keys(contents))
-        with self._timed("decode"):
+        with timed("decode"):
             records = sort_records(contents, usable)
-        with self._timed("flatten"):
+        with timed("flatten"):
             tables, lost = flatten(records.works)
             # The nested frames are the larger part of a shard's memory.
             records = records._replace(works=pl.DataFrame())
             odd_values = all_odd_values(contents.odd_values, lost)
-            versions = describe_versions(tables).hstack(records.places.select(LOCATION))
+            versions = describe_versions(tables).hstack(records.places[*LOCATION, "record_hash"])
             is_wanted = pl.lit(True)
             if where:
                 is_wanted = pl.col("doi").is_in(matching_dois(tables, where).implode())
@@ -99,11 +103,17 @@ class ShardWork:
             both = pl.concat([versions, records.undecoded], how="diagonal_relaxed")
             versions = both.select(versions.columns).cast(versions.schema)
             tables |= records.registries
-        with self._timed("gate"):
-            of_rows, tallies = gate.check_shard(tables, self._thresholds)
-        self.rows += {"quarantined": records.quarantine.height, "left out": len(records.undecoded)}
+        with timed("gate"):
+            known = records.undecoded.filter("is_wanted")
+            of_rows, tallies = gate.check_shard(tables, self._reading.gate, known)
+        # Each load must report what is amiss with a work, so that such a one is never known.
+        amiss = pl.concat([lost["doi"], gate.faulty_works(tallies)])
+        is_sound = ~pl.col("doi").is_in(amiss.implode()) & ~pl.col("is_partial")
+        versions = versions.with_columns(record_hash=pl.when(is_sound).then("record_hash"))
+        self.rows += {"quarantined": records.quarantine.height, "known": known.height}
+        self.rows += {"left out": records.undecoded.height - known.height}
         self.rows += {name: frame.height for name, frame in tables.items()}
-        with self._timed("write shards"):
+        with timed("write shards"):
             return write_shard(
                 self._home,
                 contents.key,
@@ -114,9 +124,7 @@ class ShardWork:
                 records_read=contents.records_read,
                 records_superseded=records.superseded,
                 works=tables["works"].height,
+                known_works=known.height,
                 checks=checks + of_rows,
                 odd_values=count_odd_values(odd_values),
             )
-
-    def _timed(self, stage: str) -> timed:
-        return timed(stage, self._result.seconds)

@@ -1,6 +1,7 @@
 """From staged files to finished shards, on local threads or on Dask."""
 
 import time
+import uuid
 from collections import deque
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
@@ -13,20 +14,31 @@ from prefect.futures import PrefectFuture
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
 from crossduck.core.errors import CrossduckError
-from crossduck.core.messages import log, report_progress
+from crossduck.core.machine import resources
+from crossduck.core.messages import counted, log, report_progress
 from crossduck.core.settings import Settings
 from crossduck.flows.tasks.draft import Drafting
 from crossduck.flows.tasks.handover import Load, Runs, Sharded
 from crossduck.flows.tasks.shard import process_shard
-from crossduck.flows.tasks.timing import SECONDS
+from crossduck.flows.tasks.timing import timed
+from crossduck.staging.decoding.work_shape import SHAPE_DEPTH
 from crossduck.staging.files import damage
-from crossduck.staging.shards.plan import PlannedShard, Reading, plan_shards, reading_for
-from crossduck.staging.shards.results import ShardResult, kept_result, unread_of
-from crossduck.staging.shards.spans import close_files
+from crossduck.staging.shards.parts import close_files
+from crossduck.staging.shards.plan import (
+    PlannedShard,
+    Reading,
+    expected_works,
+    plan_shards,
+    reading_for,
+)
+from crossduck.staging.shards.results import ShardResult, kept_results, unread_of
 from crossduck.staging.shards.writing import is_disk_tight
+from crossduck.transforms.works.versions import hasher_version
 from crossduck.warehouse.history.recording import record_failure
 from crossduck.warehouse.merge.frame_filter import is_shard_condition
+from crossduck.warehouse.merge.record_hashes import write_record_hashes
 from crossduck.warehouse.merge.shard_files import Shard
+from crossduck.warehouse.storage.workspace import beside_warehouse, workspace
 
 _AFTER_DAMAGE = (
     "Nothing was loaded. Run again with a sound copy, or with --skip-damaged to go on without "
@@ -81,10 +93,12 @@ def make_shards(
     """A damaged file does not stop the others, whose shards a rerun will find done."""
     home, request = load.home, load.request
     harvested = request.harvest is not None
-    plan = plan_shards(home, load.settings, request.files, reading, harvested=harvested)
-    results = {found.key: found for planned in plan if (found := kept_result(home, planned))}
+    plan = plan_shards(home, request.files, _with_held_hashes(load, reading), harvested=harvested)
+    results, reasons = kept_results(home, plan)
     if results:
         log.info("Reused %d of %d shards from an earlier run.", len(results), len(plan))
+    for reason, count in reasons.items():
+        log.info("Cannot reuse %s of an earlier run: %s.", counted(count, "shard"), reason)
     to_do = {place: each for place, each in enumerate(plan, 1) if each.key not in results}
     runs: Runs = []
     if drafting:
@@ -99,6 +113,17 @@ def make_shards(
     return shards, unread_of(request.files, in_order), runs[-_MOST_EDGES:] or after
 
 
+def _with_held_hashes(load: Load, reading: Reading) -> Reading:
+    """A condition, or a limit that ordinary works may break, must see each record itself."""
+    home, sees_all = load.home, load.request.where or reading.limits.nesting < SHAPE_DEPTH
+    if sees_all or not home.database.exists():
+        return reading
+    path, incoming = home.scratch / uuid.uuid4().hex, expected_works(home, load.request.files)
+    with timed("plan"), workspace(home, load.settings) as db, beside_warehouse(db, home):
+        digest = write_record_hashes(db, path, hasher_version(), incoming)
+    return replace(reading, held_hashes=str(path), held_digest=digest) if digest else reading
+
+
 def _run(
     load: Load, plan: Mapping[int, PlannedShard], after: Runs, runs: Runs
 ) -> Generator[ShardResult, None, None]:
@@ -111,7 +136,6 @@ def _run(
     pace = _Pace(sum(planned.input_bytes for planned in plan.values()))
     common = {
         "root": str(home.root),
-        "thresholds": settings.gate,
         "compress": is_disk_tight(home, pace.total),
     }
     running: deque[PrefectFuture[ShardResult]] = deque()
@@ -137,8 +161,6 @@ class _Pace:
         report_progress("Reading", 0, total)
 
     def note(self, result: ShardResult) -> None:
-        for stage, seconds in result.seconds.items():
-            SECONDS[stage] = SECONDS.get(stage, 0) + seconds
         self._bytes += result.input_bytes
         self._records += sum(shard.records_read for shard in result.shards)
         spent = time.monotonic() - self._started
@@ -150,10 +172,10 @@ class _Pace:
 @contextmanager
 def _task_runner(settings: Settings) -> Iterator[tuple[TaskRunner[Any], int]]:
     """The runner, and how many shards it works on at once."""
-    address = settings.load.dask_scheduler
+    address, workers = settings.load.dask_scheduler, resources(settings.load).workers
     if address is None:
-        with ThreadPoolTaskRunner[Any](max_workers=settings.load.workers) as threads:
-            yield threads, settings.load.workers
+        with ThreadPoolTaskRunner[Any](max_workers=workers) as threads:
+            yield threads, workers
         return
     try:
         from prefect_dask.task_runners import DaskTaskRunner
@@ -174,4 +196,4 @@ def _task_runner(settings: Settings) -> Iterator[tuple[TaskRunner[Any], int]]:
             ) from None
         if not slots:
             log.info("The Dask scheduler at %s has no workers yet. Waiting for one.", address)
-        yield cluster, max(slots, settings.load.workers)
+        yield cluster, max(slots, workers)

@@ -7,6 +7,7 @@ all of the text, are single records looked at and repaired. Nothing is ever drop
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import NamedTuple
 
 import arro3.io
@@ -17,7 +18,7 @@ import pyarrow as pa
 from crossduck.staging.decoding.fields import Fields, with_only
 from crossduck.staging.decoding.fit import doubted_rows
 from crossduck.staging.decoding.repair import OddValue, repair
-from crossduck.staging.decoding.work_shape import WORK_SHAPE, Shape, arrow_type, strict_type
+from crossduck.staging.decoding.work_shape import WORK_SHAPE, arrow_type, strict_type
 from crossduck.transforms.cleaning import clean
 from crossduck.transforms.works.flatten import flatten
 from crossduck.transforms.works.versions import VERSION_KEYS, best_rows, standings
@@ -26,6 +27,7 @@ WORK_SCHEMA = pa.schema(arrow_type(WORK_SHAPE))
 
 # Many more outgrow the processor's cache, and take twice as long each.
 _RECORDS_AT_ONCE = 1000
+_ALL_KEYS = frozenset(WORK_SHAPE)
 _FRAME_SCHEMA = pl.DataFrame(WORK_SCHEMA.empty_table()).schema
 _STRICT = msgspec.json.Decoder(strict_type(WORK_SHAPE))
 _SURROGATE_ESCAPE = re.compile(rb"\\u[dD][89abAB]")
@@ -45,15 +47,11 @@ class DecodedWorks(NamedTuple):
 
 
 def decode_works(
-    texts: Texts, objection: Objection | None = None, shape: Shape = WORK_SHAPE
+    texts: Texts, objection: Objection | None = None, keys: frozenset[str] = _ALL_KEYS
 ) -> DecodedWorks:
-    """Each text is a valid JSON object. `shape` may lack keys that they all lack."""
-    decoder = _Decoder(shape, objection)
-    parts = [
-        pa.RecordBatch.from_struct_array(part)
-        for start in range(0, len(texts), _RECORDS_AT_ONCE)
-        for part in decoder.decode(texts[start : start + _RECORDS_AT_ONCE], start)
-    ]
+    """Each text is a valid JSON object. `keys` may lack those that they all lack."""
+    decoder = _Decoder(keys, objection)
+    parts = map(pa.RecordBatch.from_struct_array, decoder.decode_all(texts))
     table = pa.Table.from_batches(parts, pa.schema(decoder.type))
     return DecodedWorks(table, decoder.odd_values, decoder.unreadable)
 
@@ -66,9 +64,9 @@ def as_frame(table: pa.Table) -> pl.DataFrame:
 def decode_some(works: Sequence[Fields], keys: Collection[str]) -> pl.DataFrame:
     """Only these keys and those of the version rule. A work that is odd in them is all null."""
     wanted = {*keys, *VERSION_KEYS}
-    shape = {key: inner for key, inner in WORK_SHAPE.items() if key in {*wanted, "reference"}}
-    frame = as_frame(decode_works(with_only(works, wanted), lambda *_: "odd", shape).table)
-    absent = _FRAME_SCHEMA.keys() - shape.keys()
+    decoded = frozenset({*wanted, "reference"})
+    frame = as_frame(decode_works(with_only(works, wanted), lambda *_: "odd", decoded).table)
+    absent = _ALL_KEYS - decoded
     return frame.with_columns(pl.lit(None, _FRAME_SCHEMA[key]).alias(key) for key in absent)
 
 
@@ -79,14 +77,30 @@ def flatten_texts(texts: Texts) -> dict[str, pl.DataFrame]:
     return flatten(records[best_rows(ranks.with_columns(file_position=0, member=0))])[0]
 
 
+@cache
+def _types(keys: frozenset[str]) -> tuple[pa.DataType, pa.Schema]:
+    """What is wanted, and what the decoder is asked for: it would cut 1.5 to an integer."""
+    shape = {key: inner for key, inner in WORK_SHAPE.items() if key in keys}
+    return arrow_type(shape), pa.schema(arrow_type(shape, integers=pa.float64()))
+
+
 class _Decoder:
-    def __init__(self, shape: Shape, objection: Objection | None) -> None:
-        self.type, self._objection = arrow_type(shape), objection
-        # Asked for integers, the decoder would cut 1.5 to 1. The cast refuses to.
-        self._schema = pa.schema(arrow_type(shape, integers=pa.float64()))
+    def __init__(self, keys: frozenset[str], objection: Objection | None) -> None:
+        (self.type, self._schema), self._objection = _types(keys), objection
         self._remedies = (self._mend_misfit, self._mend_misread)
         self.odd_values: list[tuple[int, OddValue]] = []
         self.unreadable: dict[int, str] = {}
+
+    def decode_all(self, texts: Texts) -> Iterator[pa.StructArray]:
+        """One reader goes on until it fails, as a new one must grow its buffers again."""
+        reader = None
+        for start in range(0, len(texts), _RECORDS_AT_ONCE):
+            reader = reader or self._parse(b"".join(texts[start:]), _RECORDS_AT_ONCE)
+            try:
+                rows = next(reader)
+            except pa.ArrowInvalid:
+                reader = rows = None
+            yield from self.decode(texts[start : start + _RECORDS_AT_ONCE], start, rows=rows)
 
     def decode(
         self, texts: Texts, first_row: int, tried: int = 0, rows: pa.StructArray | None = None
@@ -94,7 +108,7 @@ class _Decoder:
         """`tried` remedies have been applied to the texts, which may be decoded as `rows`."""
         text, is_last_try = b"".join(texts), tried == len(self._remedies)
         try:
-            rows = self._parse(text, len(texts)) if rows is None else rows
+            rows = next(self._parse(text, len(texts))) if rows is None else rows
             doubted = [] if is_last_try else doubted_rows(rows, text, list(map(len, texts)))
         except pa.ArrowInvalid:
             if is_last_try:
@@ -112,9 +126,10 @@ class _Decoder:
         if rows is not None and done < len(rows):
             yield rows[done:]
 
-    def _parse(self, text: bytes, count: int) -> pa.StructArray:
-        (batch,) = pa.table(arro3.io.read_json(text, self._schema, batch_size=count)).to_batches()
-        return batch.to_struct_array().cast(self.type)
+    def _parse(self, text: bytes, count: int) -> Iterator[pa.StructArray]:
+        reader = arro3.io.read_json(text, self._schema, batch_size=count)
+        for batch in pa.RecordBatchReader.from_stream(reader):
+            yield batch.to_struct_array().cast(self.type)
 
     def _mend_misfit(self, record: bytes, row: int) -> bytes:
         with suppress(ValueError, RecursionError):

@@ -11,6 +11,7 @@ from operator import attrgetter
 from typing import Any, TypeAlias
 
 import msgspec
+import xxhash
 
 from crossduck.staging.decoding.work_shape import WORK_SHAPE
 
@@ -51,3 +52,25 @@ def with_only(works: Sequence[Fields], keys: Collection[str]) -> list[bytes]:
             if _OPENS_WITH_OBJECT(each.reference):
                 each.reference = _ONE_OBJECT
     return list(map(msgspec.json.encode, parts))
+
+
+def digests(
+    works: Sequence[Fields],
+    texts: Sequence[bytes | memoryview],
+    without: Collection[str],
+    salt: bytes,
+) -> list[bytes]:
+    """XXH3-128 of each record less these keys, in whatever order the others stand.
+
+    The length of the text stands for keys that are unknown or repeated.
+    """
+    rest = _fields_type(tuple(key for key in WORK_SHAPE if key not in without))
+    pick = attrgetter(*rest.__struct_fields__)
+    left_out = attrgetter(*_fields_type(tuple(without)).__struct_fields__)
+    seed, encode = xxhash.xxh3_64_intdigest(salt), msgspec.json.Encoder().encode
+    return [
+        xxhash.xxh3_128_digest(
+            encode(rest(*pick(work))), seed ^ len(text) - sum(map(len, left_out(work)))
+        )
+        for work, text in zip(works, texts, strict=True)
+    ]

@@ -80,9 +80,12 @@ def _work_shape() -> dict[str, Shape]:
 WORK_SHAPE = _work_shape()
 
 
-def depth_of(shape: Shape) -> int:
+def _depth_of(shape: Shape) -> int:
     inner = shape.values() if isinstance(shape, dict) else shape
-    return 0 if isinstance(shape, str) else 1 + max(map(depth_of, inner))
+    return 0 if isinstance(shape, str) else 1 + max(map(_depth_of, inner))
+
+
+SHAPE_DEPTH = _depth_of(WORK_SHAPE)
 
 
 def arrow_type(shape: Shape, integers: pa.DataType | None = None) -> pa.DataType:

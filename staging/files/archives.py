@@ -10,7 +10,8 @@ from contextlib import ExitStack
 from functools import partial
 from typing import IO, Any, NamedTuple, cast
 
-from crossduck.staging.files.byte_streams import BLOCK, FETCH_AGAIN, DamagedError, Stream
+from crossduck.staging.files.byte_streams import BLOCK, Stream
+from crossduck.staging.limits import FETCH_AGAIN, DamagedError
 
 _LARGEST_TAR_HEADER = 1 << 22
 _END_OF_TAR = bytes(tarfile.BLOCKSIZE)

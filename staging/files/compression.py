@@ -11,14 +11,8 @@ import zstandard
 from isal import igzip, isal_zlib
 
 from crossduck.core.settings import Limits
-from crossduck.staging.files.byte_streams import (
-    BLOCK,
-    FETCH_AGAIN,
-    DamagedError,
-    Stream,
-    past_limit,
-    record_bytes,
-)
+from crossduck.staging.files.byte_streams import BLOCK, Stream
+from crossduck.staging.limits import FETCH_AGAIN, DamagedError, past_limit, record_bytes
 
 # zstandard cannot cap its output, and one byte can become 32 KB.
 _ZSTD_BITE = 1024

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from crossduck.core.messages import log
 from crossduck.core.text import NAME_THE_ENCODING
-from crossduck.staging.files.records import Damage, Decoded, Stray
+from crossduck.staging.records import Damage, Decoded, Stray
 from crossduck.warehouse.history.journal_entry import RawFile
 
 _MOST_LISTED = 20

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from crossduck.staging.files.byte_streams import DamagedError
 from crossduck.staging.kinds import KINDS
+from crossduck.staging.limits import DamagedError
 
 MESSAGE_KINDS = {kind.message_type: kind.name for kind in KINDS.values() if kind.message_type}
 _ABSENT = msgspec.Raw()

@@ -13,14 +13,7 @@ import msgspec
 from crossduck.core.settings import Limits
 from crossduck.staging.decoding.fields import split_lines
 from crossduck.staging.files import envelopes
-from crossduck.staging.files.byte_streams import (
-    FETCH_AGAIN,
-    DamagedError,
-    Stream,
-    record_bytes,
-    too_deep,
-    too_large,
-)
+from crossduck.staging.files.byte_streams import Stream
 from crossduck.staging.files.envelopes import Envelope, Opening, envelope, find_opening
 from crossduck.staging.files.json_text import (
     CutOffError,
@@ -30,8 +23,9 @@ from crossduck.staging.files.json_text import (
     is_unfinished,
 )
 from crossduck.staging.files.recognise import HTML
-from crossduck.staging.files.records import UNREADABLE, Block, Record
 from crossduck.staging.files.text_encodings import is_utf8
+from crossduck.staging.limits import FETCH_AGAIN, DamagedError, record_bytes, too_deep, too_large
+from crossduck.staging.records import UNREADABLE, Block, Record
 
 # How far to look for the end of a record, before asking whether it is a list of them.
 _SHORT = 1 << 20

@@ -13,7 +13,7 @@ from crossduck.core.text import NAME_THE_ENCODING, WIDE, decoded, encoding_of, h
 from crossduck.staging.csv_rows import BrokenCsvError
 from crossduck.staging.decoding.saved_layouts import NEXT_STEP, saved_layout
 from crossduck.staging.files import archives, byte_streams
-from crossduck.staging.files.byte_streams import FETCH_AGAIN, HEAD, DamagedError, Stream
+from crossduck.staging.files.byte_streams import HEAD, Stream
 from crossduck.staging.files.compression import RatioGuard, compression_of, decompress
 from crossduck.staging.files.json_stream import JsonReader
 from crossduck.staging.files.recognise import (
@@ -23,7 +23,10 @@ from crossduck.staging.files.recognise import (
     not_data,
     recognise,
 )
-from crossduck.staging.files.records import (
+from crossduck.staging.files.text_encodings import as_utf8
+from crossduck.staging.kinds import KINDS
+from crossduck.staging.limits import FETCH_AGAIN, NO_LIMITS, DamagedError, past_limit, record_bytes
+from crossduck.staging.records import (
     Block,
     Damage,
     Decoded,
@@ -32,8 +35,6 @@ from crossduck.staging.files.records import (
     Stray,
     each_record,
 )
-from crossduck.staging.files.text_encodings import as_utf8
-from crossduck.staging.kinds import KINDS
 from crossduck.warehouse.upgrades.unjournalled_text import unjournalled_text
 
 Found = Record | Block | Remark
@@ -252,12 +253,12 @@ class FileReader:
             yield from chain(first, records)
 
     def _whole_text(self, stream: Stream, member: str) -> tuple[str, list[Decoded]]:
-        largest = _RECORDS_IN_A_CSV * byte_streams.record_bytes(self._limits)
+        largest = _RECORDS_IN_A_CSV * record_bytes(self._limits)
         if len(data := stream.read(largest + 1)) > largest:
             what = f"the CSV is larger than {_RECORDS_IN_A_CSV} times the limit for a record"
-            raise DamagedError(byte_streams.past_limit(what, "record_megabytes"))
+            raise DamagedError(past_limit(what, "record_megabytes"))
         encoding = self._encodings.get(member, self._encoding)
-        if not encoding and self._limits == byte_streams.NO_LIMITS:
+        if not encoding and self._limits == NO_LIMITS:
             return unjournalled_text(data), []
         encoding = encoding or encoding_of(data)
         try:
@@ -299,7 +300,7 @@ def _first_of_crossref(records: Iterator[Record | Block], limits: Limits) -> lis
             if _is_registry(record) or _WORK_KEY.search(record.text):
                 return held
             count, size = count + 1, size + len(record.text)
-            if count > _MOST_RECORDS_BEFORE_A_WORK or size > byte_streams.record_bytes(limits):
+            if count > _MOST_RECORDS_BEFORE_A_WORK or size > record_bytes(limits):
                 raise _not_crossref(held[0])
     if held:
         raise _not_crossref(held[0])

@@ -2,10 +2,11 @@
 
 import re
 
-from crossduck.staging.files.byte_streams import FETCH_AGAIN, HEAD
-from crossduck.staging.files.records import Damage, Stray
+from crossduck.staging.files.byte_streams import HEAD
 from crossduck.staging.kinds import KINDS, works
 from crossduck.staging.kinds.declaration import Kind
+from crossduck.staging.limits import FETCH_AGAIN
+from crossduck.staging.records import Damage, Stray
 
 TOOL_FOLDERS = frozenset(
     {"__MACOSX", "__pycache__", ".git", ".hg", ".svn", ".venv", ".ipynb_checkpoints"}

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
-from crossduck.staging.files.byte_streams import FETCH_AGAIN, DamagedError, Stream
+from crossduck.staging.files.byte_streams import Stream
+from crossduck.staging.limits import FETCH_AGAIN, DamagedError
 
 
 def as_utf8(stream: Stream, encoding: str) -> Iterator[bytes]:

@@ -7,9 +7,9 @@ import msgspec
 
 from crossduck.core.settings import Limits
 from crossduck.staging.csv_rows import Header, csv_rows, find_header
-from crossduck.staging.files.byte_streams import DamagedError
-from crossduck.staging.files.records import Record
 from crossduck.staging.kinds.declaration import Kind
+from crossduck.staging.limits import DamagedError
+from crossduck.staging.records import Record
 from crossduck.transforms.registries.corrections import flatten_corrections, text_key
 from crossduck.transforms.registries.ror import ror_id
 from crossduck.warehouse.tables.ror import CORRECTIONS

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from crossduck.core.settings import Limits
-from crossduck.staging.files.records import Record
+from crossduck.staging.records import Record
 from crossduck.warehouse.tables import Table
 
 # Each record given to `flatten` has the name of its file or archive member under this key.

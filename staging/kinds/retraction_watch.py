@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from crossduck.core.settings import Limits
 from crossduck.staging.csv_rows import find_header
-from crossduck.staging.files.records import Record
-from crossduck.staging.files.retraction_csv import is_header, retraction_records
 from crossduck.staging.kinds.declaration import Kind
+from crossduck.staging.kinds.retraction_csv import is_header, retraction_records
+from crossduck.staging.records import Record
 from crossduck.transforms.registries.retraction_watch import (
     DATE_ORDER,
     date_order,

@@ -9,10 +9,10 @@ import msgspec
 import polars as pl
 
 from crossduck.staging.decoding.fields import Fields, split
-from crossduck.staging.files.records import Block, Record, Remark, each_record, weight
 from crossduck.staging.kinds import KINDS, works
+from crossduck.staging.records import Block, Record, Remark, each_record, weight
+from crossduck.staging.shards.parts import read_part
 from crossduck.staging.shards.plan import PlannedShard
-from crossduck.staging.shards.spans import read_span
 
 LOCATION = ("source", "member", "record_number")
 
@@ -29,7 +29,7 @@ _BATCHES_IN_A_SHARD = 4
 
 class Batch(NamedTuple):
     kind: str
-    # A row for each record: its LOCATION, file_position, and the reason if it is unreadable.
+    # A row for each record: its LOCATION, file_position, reason if unreadable, and record_hash.
     places: pl.DataFrame
     texts: list[bytes | memoryview]
     # Only of works.
@@ -58,24 +58,24 @@ def read_batches(
     # Judging a condition has its fixed costs, and leaves little to decode.
     most = reading.shard_bytes / (1 if reading.needs else _BATCHES_IN_A_SHARD)
     growing: dict[str, _GrowingBatch] = {}
-    for position, span in enumerate(planned.spans):
+    for position, part in enumerate(planned.parts):
         # Closed at once after a fault, as other threads may be waiting for the file.
-        with closing(read_span(span, reading)) as everything:
+        with closing(read_part(part, reading)) as everything:
             for found in everything:
                 if not isinstance(found, Block | Record):
-                    remarks.append((span.source, found))
+                    remarks.append((part.source, found))
                     continue
                 kind = found.kind
                 is_edition = kind in KINDS and KINDS[kind].table.edition
-                edition = (span.source, found.member) if is_edition else None
-                for part in each_record(found) if weight(found) > most else [found]:
-                    if kind in growing and not growing[kind].takes(part, edition):
+                edition = (part.source, found.member) if is_edition else None
+                for piece in each_record(found) if weight(found) > most else [found]:
+                    if kind in growing and not growing[kind].takes(piece, edition):
                         yield from growing.pop(kind).finish(reading.picks)
                     if kind not in growing:
                         growing[kind] = _GrowingBatch(
                             kind, edition, most, reading.shard_records // 3
                         )
-                    growing[kind].add(span.source, position, part)
+                    growing[kind].add(part.source, position, piece)
     while growing:
         yield from growing.popitem()[1].finish(reading.picks)
 
@@ -113,7 +113,7 @@ class _GrowingBatch:
             pl.DataFrame(self._runs, _RUN_SCHEMA, orient="row")
             .with_columns(record_number=pl.int_ranges(first, first + pl.col("count")))
             .explode("record_number", empty_as_null=False)
-            .select(*LOCATION, "file_position", "reason")
+            .select(*LOCATION, "file_position", "reason", record_hash=pl.lit(None, pl.Binary))
         )
         origin = msgspec.json.encode(self._runs)
         batch = Batch(self._kind, places, self._texts, self._fields, origin, self._edition)

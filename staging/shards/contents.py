@@ -11,12 +11,12 @@ import pyarrow as pa
 from crossduck.staging.decoding.decode import WORK_SCHEMA, as_frame, decode_works
 from crossduck.staging.decoding.nesting import is_nested_deeper
 from crossduck.staging.decoding.saved_layouts import saved_layout
-from crossduck.staging.decoding.work_shape import WORK_SHAPE, depth_of
-from crossduck.staging.files.byte_streams import too_deep
-from crossduck.staging.files.records import RECORD_OVERHEAD_BYTES, UNREADABLE, Damage
+from crossduck.staging.decoding.work_shape import SHAPE_DEPTH
 from crossduck.staging.kinds import KINDS
 from crossduck.staging.kinds.declaration import FILE_NAME
 from crossduck.staging.kinds.works import KIND as WORK
+from crossduck.staging.limits import too_deep
+from crossduck.staging.records import RECORD_OVERHEAD_BYTES, UNREADABLE, Damage
 from crossduck.staging.shards.batches import LOCATION, Batch
 from crossduck.staging.shards.plan import PlannedShard
 from crossduck.transforms.cleaning import clean
@@ -29,7 +29,7 @@ _VERSION_BYTES = 400
 class Contents:
     def __init__(self, planned: PlannedShard) -> None:
         self._reading = planned.reading
-        self._file_names = {span.source: span.file.name for span in planned.spans}
+        self._file_names = {part.source: part.file.name for part in planned.parts}
         self._digest = hashlib.sha256(self._reading.digest.encode())
         self._weight = self._decoded = 0
         self._edition: tuple[str, str] | None = None
@@ -68,6 +68,8 @@ class Contents:
         self._decoded += len(batch.texts)
         if undecoded is not None:
             self._weight += undecoded.height * _VERSION_BYTES
+            if undecoded["is_wanted"].any():
+                self._digest.update(self._reading.held_digest.encode())
             self._count(undecoded)
             self.undecoded.append(undecoded)
         if batch.kind == UNREADABLE:
@@ -89,7 +91,7 @@ class Contents:
             layout = saved_layout(text) if self._reading.refuses_saved_layouts else None
             return layout and f"not Crossref's own JSON but {layout}"
 
-        if self._reading.limits.nesting < depth_of(WORK_SHAPE):
+        if self._reading.limits.nesting < SHAPE_DEPTH:
             for row in range(len(batch.texts)):
                 self._is_too_deep(batch, row)
         table, odd_values, reasons = decode_works(batch.texts, objection)
@@ -98,6 +100,9 @@ class Contents:
             (str(self.records_read + row), dois[row], *odd_value) for row, odd_value in odd_values
         ]
         self._works.append(table)
+        # Each load must count what is odd in a record, so that such a one never passes for known.
+        hashes = batch.places["record_hash"].scatter(sorted({row for row, _ in odd_values}), None)
+        batch = batch._replace(places=batch.places.with_columns(hashes))
         self._place(batch, dois, reasons)
 
     def _add_registry_rows(self, batch: Batch) -> None:

@@ -9,7 +9,8 @@ from pathlib import Path
 import msgspec
 
 from crossduck.core.home import Home
-from crossduck.core.settings import Limits, Settings
+from crossduck.core.machine import resources
+from crossduck.core.settings import GateSettings, Limits, Settings
 from crossduck.staging.files.byte_streams import BLOCK
 from crossduck.staging.files.reader import FileReader, MemberStart
 from crossduck.staging.files.recognise import file_name
@@ -18,6 +19,8 @@ from crossduck.staging.shards.needs import Needs, needs_of
 from crossduck.staging.shards.writing import code_digest
 from crossduck.warehouse.history.journal_entry import RawFile
 from crossduck.warehouse.merge.shard_files import HARVESTED, source_names
+
+CODE = "the version of crossduck or of a library"
 
 _BYTES_FOR_A_FILE = 4096
 # However short its text, a decoded work takes this much: it has every declared field.
@@ -33,6 +36,7 @@ class Reading(msgspec.Struct, frozen=True):
     """How a load's files are read."""
 
     limits: Limits
+    gate: GateSettings
     shard_bytes: float
     # A condition on each work's own rows, and what it takes to judge it before a full decoding.
     where: str | None = None
@@ -42,12 +46,18 @@ class Reading(msgspec.Struct, frozen=True):
     refuses_saved_layouts: bool = True
     # Of every CSV, if the user named it.
     encoding: str | None = None
-    # The plan fills in the rest. `digest` is of all that a shard's result depends on.
-    code: str = ""
-    digest: str = ""
+    # A file of the hashes of the records that need no flattening, and its digest.
+    held_hashes: str | None = None
+    held_digest: str = ""
+    # The plan fills in the rest. Digests of all that a shard's result depends on, by name.
+    basis: dict[str, str] = {}
     suffix: str = ""
     # Tells this run's open files from an earlier run's, in a worker that outlives both.
     run: str = ""
+
+    @property
+    def digest(self) -> str:
+        return _digest(self.basis)
 
     @property
     def shard_records(self) -> int:
@@ -55,7 +65,7 @@ class Reading(msgspec.Struct, frozen=True):
         return max(int(self.shard_bytes) // _BYTES_FOR_A_ROW, _RECORDS_IN_ANY_SHARD)
 
 
-class Span(msgspec.Struct, frozen=True):
+class FilePart(msgspec.Struct, frozen=True):
     """The records of a file that lie from position `start` to just before `end`."""
 
     source: str
@@ -63,7 +73,7 @@ class Span(msgspec.Struct, frozen=True):
     path: str
     start: int = 0
     end: int | None = None
-    # The width of each span of this file; 0 when the span is the whole file.
+    # The width of each part of this file; 0 when the part is the whole file.
     width: int = 0
 
 
@@ -72,75 +82,77 @@ class PlannedShard(msgspec.Struct, frozen=True):
     key: str
     # Its share of the sizes of the load's files.
     input_bytes: int
-    spans: list[Span]
+    parts: list[FilePart]
     reading: Reading
 
 
 def reading_for(settings: Settings, where: str | None = None) -> Reading:
-    shard_bytes = settings.load.shard_megabytes * 1e6
-    return Reading(settings.limits, shard_bytes, where, needs_of(where) if where else None)
+    shard_bytes, needs = resources(settings.load).shard_megabytes * 1e6, where and needs_of(where)
+    return Reading(settings.limits, settings.gate, shard_bytes, where, needs or None)
+
+
+def expected_works(home: Home, files: Sequence[RawFile]) -> int:
+    text = sum(unpacked_size(stored_path(home, file), file.size) for file in files)
+    return ceil(text / _BYTES_FOR_A_ROW)
 
 
 def plan_shards(
-    home: Home,
-    settings: Settings,
-    files: Sequence[RawFile],
-    reading: Reading,
-    *,
-    harvested: bool = False,
+    home: Home, files: Sequence[RawFile], reading: Reading, *, harvested: bool = False
 ) -> list[PlannedShard]:
     picks = _checksum(Path(reading.picks)) if reading.picks else None
     encodings = [(file.sha256, file.encodings) for file in files if file.encodings]
-    reading = msgspec.structs.replace(
-        reading,
-        code=code_digest(),
-        digest=_digest(
-            code_digest(), settings.gate, msgspec.structs.replace(reading, picks=picks), encodings
-        ),
-        suffix=HARVESTED if harvested else "",
-        run=uuid.uuid4().hex,
-    )
+    basis = {
+        CODE: code_digest(),
+        "the settings in [gate]": _digest(reading.gate),
+        "the settings in [limits]": _digest(reading.limits),
+        "load.shard_megabytes": _digest(reading.shard_bytes),
+        "--where": _digest(reading.where),
+        "--encoding": _digest(reading.encoding, encodings),
+        "the command": _digest(picks, reading.refuses_saved_layouts),
+    }
+    suffix = HARVESTED if harvested else ""
+    reading = msgspec.structs.replace(reading, basis=basis, suffix=suffix, run=uuid.uuid4().hex)
     target = reading.shard_bytes * (_LARGER_FOR_A_SLICE if reading.needs else 1)
     plan: list[PlannedShard] = []
-    stretch: list[tuple[Span, int]] = []
+    stretch: list[tuple[FilePart, int]] = []
     for source, file in zip(source_names(files), files, strict=True):
         path = stored_path(home, file)
         weight = unpacked_size(path, file.size) + _BYTES_FOR_A_FILE
-        whole, parts = (
-            Span(source, file, str(path)),
+        whole, count = (
+            FilePart(source, file, str(path)),
             min(round(weight / target), file.size // BLOCK),
         )
-        if parts <= 1:
+        if count <= 1:
             stretch.append((whole, weight))
         # Chosen by the file, so that one more or less changes only the shards of its own stretch.
         draw = int(file.sha256[:8], 16) / 16**8
-        if parts > 1 or draw < weight / (target * _SHARDS_IN_A_STRETCH):
+        if count > 1 or draw < weight / (target * _SHARDS_IN_A_STRETCH):
             plan += _together(stretch, target, reading)
             stretch = []
-        if parts > 1:
-            plan += _apart(whole, parts, reading)
+        if count > 1:
+            plan += _apart(whole, count, reading)
     return plan + list(_together(stretch, target, reading))
 
 
 def _together(
-    stretch: list[tuple[Span, int]], target: float, reading: Reading
+    stretch: list[tuple[FilePart, int]], target: float, reading: Reading
 ) -> Iterator[PlannedShard]:
     total = sum(weight for _, weight in stretch)
-    groups: dict[int, list[Span]] = {}
+    groups: dict[int, list[FilePart]] = {}
     before = 0
-    for span, weight in stretch:
+    for part, weight in stretch:
         group = int((before + weight / 2) * max(round(total / target), 1) / total)
-        groups.setdefault(group, []).append(span)
+        groups.setdefault(group, []).append(part)
         before += weight
-    for spans in groups.values():
-        named = [(s.source, file_name(s.file.name), s.file.skipped_members) for s in spans]
-        size = sum(span.file.size for span in spans)
-        yield PlannedShard(_digest(reading.digest, named) + reading.suffix, size, spans, reading)
+    for parts in groups.values():
+        named = [(s.source, file_name(s.file.name), s.file.skipped_members) for s in parts]
+        size = sum(part.file.size for part in parts)
+        yield PlannedShard(_digest(reading.digest, named) + reading.suffix, size, parts, reading)
 
 
-def _apart(whole: Span, parts: int, reading: Reading) -> Iterator[PlannedShard]:
+def _apart(whole: FilePart, count: int, reading: Reading) -> Iterator[PlannedShard]:
     file = whole.file
-    width = ceil(file.size / parts)
+    width = ceil(file.size / count)
     skipped = list(_skipped_stretches(whole, reading.limits))
     for start in range(0, file.size, width):
         end = start + width if start + width < file.size else None
@@ -151,11 +163,11 @@ def _apart(whole: Span, parts: int, reading: Reading) -> Iterator[PlannedShard]:
             if start <= last and (end is None or first < end)
         ]
         key = _digest(reading.digest, whole.source, file_name(file.name), start, width, members)
-        span = msgspec.structs.replace(whole, start=start, end=end, width=width)
-        yield PlannedShard(key + reading.suffix, (end or file.size) - start, [span], reading)
+        part = msgspec.structs.replace(whole, start=start, end=end, width=width)
+        yield PlannedShard(key + reading.suffix, (end or file.size) - start, [part], reading)
 
 
-def _skipped_stretches(whole: Span, limits: Limits) -> Iterator[tuple[str, int, float]]:
+def _skipped_stretches(whole: FilePart, limits: Limits) -> Iterator[tuple[str, int, float]]:
     """Each skipped member, with the positions between which its records would lie."""
     file = whole.file
     if not file.skipped_members:

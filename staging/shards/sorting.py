@@ -4,16 +4,16 @@ from typing import NamedTuple
 
 import polars as pl
 
-from crossduck.staging.files.records import UNREADABLE
 from crossduck.staging.kinds import KINDS
 from crossduck.staging.kinds.works import KIND as WORK
+from crossduck.staging.records import UNREADABLE
 from crossduck.staging.shards.batches import LOCATION
 from crossduck.staging.shards.contents import Contents
 from crossduck.transforms.works.versions import best_rows, standings
 
 _NO_PLACES = pl.DataFrame(
     schema=dict.fromkeys(("source", "member", "reason", "record", "key", "doi"), pl.String)
-    | {"record_number": pl.Int64}
+    | {"record_number": pl.Int64, "record_hash": pl.Binary, "is_wanted": pl.Boolean}
 )
 
 

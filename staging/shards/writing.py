@@ -34,7 +34,7 @@ _AMPLE_ROOM = 20
 @cache
 def code_digest() -> str:
     """Changes with any code or suite that shapes a shard, so that none outlives an upgrade."""
-    # Where a span of a file ends depends on how far the decompressors read ahead.
+    # Where a part of a file ends depends on how far the decompressors read ahead.
     versions = (*map(version, ("polars", "arro3-io", "isal", "zstandard")), sys.version_info[:2])
     digest = hashlib.sha256(repr(versions).encode())
     for layer in ("core", "flows", "staging", "expectations", "transforms", "warehouse"):

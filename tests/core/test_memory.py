@@ -8,13 +8,16 @@ import sys
 
 import pytest
 
-from crossduck.core.memory import explain_lack_of_memory, require_memory_to_load, settings_within
+from crossduck.core.machine import Machine, resources
+from crossduck.core.memory import explain_lack_of_memory, require_memory_to_load
+from crossduck.core.settings import LoadSettings
 from tests.support.common import EXAMPLES, run_cli
 
-PRINT_SETTINGS = """
-import msgspec, sys
+PRINT_RESOURCES = """
+import json, sys
+from crossduck.core.machine import resources
 from crossduck.core.settings import Home, read_settings
-print(msgspec.json.encode(read_settings(Home.locate(sys.argv[1])).load).decode())
+print(json.dumps(resources(read_settings(Home.locate(sys.argv[1])).load)))
 """
 
 
@@ -22,26 +25,42 @@ def ulimit(megabytes):
     return lambda: resource.setrlimit(resource.RLIMIT_DATA, (megabytes << 20,) * 2)
 
 
-def test_the_defaults_shrink_below_3600_megabytes_and_stay_valid():
-    assert settings_within(3600) == {}
-    assert settings_within(3599)["database_megabytes"] == 1023
-    assert settings_within(100) == {"workers": 1, "shard_megabytes": 8, "database_megabytes": 256}
+@pytest.mark.parametrize(
+    ("machine", "works", "expected"),
+    [
+        (Machine(2, 24_000, 24_000), 5_000_000, (2, 128, 1024)),
+        (Machine(1, 24_000, 24_000), 0, (1, 128, 1024)),
+        (Machine(2, 3600, 64_000), 180_000_000, (2, 128, 1024)),
+        (Machine(2, 3597, 64_000), 0, (2, 127, 1023)),
+        (Machine(64, 100, 64_000), 0, (1, 8, 256)),
+        (Machine(8, 64_000, 1500), 0, (1, 128, 256)),
+        (Machine(8, 8000, 8000), 0, (2, 128, 1424)),
+        (Machine(4, 16_000, 16_000), 0, (4, 128, 2048)),
+        (Machine(64, 256_000, 256_000), 180_000_000, (8, 128, 34_332)),
+        (Machine(2, 24_000, 24_000), 180_000_000, (2, 128, 9424)),
+    ],
+)
+def test_the_defaults_follow_the_machine_and_the_size_of_the_load(machine, works, expected):
+    assert resources(LoadSettings(), works, machine) == expected
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("limit", ["ulimit", "job"])
-def test_a_limit_lowers_the_defaults_but_not_what_the_user_has_set(home, limit):
-    variables = {"CROSSDUCK_LOAD_WORKERS": "3"}
-    if limit == "job":
-        variables["SLURM_MEM_PER_NODE"] = "1500"
+@pytest.mark.parametrize(
+    ("limit", "variables", "expected"),
+    [
+        (ulimit(1500), {"CROSSDUCK_LOAD_WORKERS": "3"}, [3, 8, 256]),
+        (None, {"SLURM_MEM_PER_NODE": "1500", "CROSSDUCK_LOAD_SHARD_MEGABYTES": "9"}, [1, 9, 256]),
+        (lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]), {}, [1]),
+    ],
+)
+def test_a_limit_lowers_the_defaults_but_not_what_the_user_has_set(
+    home, limit, variables, expected
+):
+    command = [sys.executable, "-c", PRINT_RESOURCES, home.root]
     done = subprocess.run(
-        [sys.executable, "-c", PRINT_SETTINGS, home.root],
-        env=os.environ | variables,
-        preexec_fn=ulimit(1500) if limit == "ulimit" else None,
-        capture_output=True,
+        command, env=os.environ | variables, preexec_fn=limit, capture_output=True
     )
-    load = json.loads(done.stdout)
-    assert (load["workers"], load["shard_megabytes"], load["database_megabytes"]) == (3, 8, 256)
+    assert json.loads(done.stdout)[: len(expected)] == expected
 
 
 def test_without_a_ulimit_only_a_memory_error_is_blamed_on_memory():

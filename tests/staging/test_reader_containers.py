@@ -13,8 +13,8 @@ from crossduck.core.home import Home
 from crossduck.core.home_lock import home_lock
 from crossduck.core.settings import Limits
 from crossduck.staging.files.reader import read_records
-from crossduck.staging.files.records import Damage, Record, Stray
 from crossduck.staging.raw_store import store_bytes, stored_path
+from crossduck.staging.records import Damage, Record, Stray
 from tests.support.reader import WORKS, damage, dumps, lines, read, tar, values, zipped
 
 DATA = lines(WORKS)

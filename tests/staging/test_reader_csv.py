@@ -9,9 +9,9 @@ import pytest
 
 from crossduck.core.settings import Limits
 from crossduck.flows.compact import compact
-from crossduck.staging.files.byte_streams import NO_LIMITS
 from crossduck.staging.files.reader import read_records
-from crossduck.staging.files.retraction_csv import HEADERS
+from crossduck.staging.kinds.retraction_csv import HEADERS
+from crossduck.staging.limits import NO_LIMITS
 from crossduck.transforms.registries.retraction_watch import flatten_retractions
 from crossduck.warehouse.history.journal import read_entries
 from tests.support.analytics import watch_row

@@ -11,7 +11,7 @@ import pytest
 from crossduck.core.settings import Limits
 from crossduck.staging.files import byte_streams, json_stream
 from crossduck.staging.files.reader import FileReader, read_records
-from crossduck.staging.files.records import Block, Damage, Record
+from crossduck.staging.records import Block, Damage, Record
 from tests.support.reader import WORKS, damage, dumps, lines, page, read, response, values
 
 LAYOUTS = {

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crossduck.staging.files.records import Record
+from crossduck.staging.records import Record
 from crossduck.transforms.registries.ror import flatten_ror
 from tests.support.common import work
 from tests.support.reader import damage, dumps, lines, read, values

@@ -5,17 +5,19 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
 
 from crossduck import CrossduckError
 from crossduck.core.home_lock import home_lock
-from crossduck.core.settings import GateSettings, Limits
+from crossduck.core.settings import Limits
 from crossduck.flows.tasks.shard import ShardWork
 from crossduck.staging.files.reader import FileReader, read_records
-from crossduck.staging.files.records import Damage
 from crossduck.staging.raw_store import stored_path
+from crossduck.staging.records import Damage
+from crossduck.staging.shards.results import kept_results
 from tests.support.common import work
 from tests.support.reader import dumps, lines, tar, zipped
 from tests.support.shards import planned, read, rows, stored
@@ -67,7 +69,7 @@ def test_one_large_file_gives_bounded_batches_with_each_record_once_in_any_order
     assert backwards == side_by_side == list(map(rows, in_order))
 
 
-def test_a_large_file_is_opened_once_and_small_members_before_a_span_are_not_read(
+def test_a_large_file_is_opened_once_and_small_members_before_a_part_are_not_read(
     home, monkeypatch
 ):
     plan = planned(home, stored(home, tar(*members()[:10], *members()[:10], *members()[:10])), 0.5)
@@ -84,7 +86,7 @@ def test_a_large_file_is_opened_once_and_small_members_before_a_span_are_not_rea
 def test_small_files_share_shards_and_one_less_changes_few_of_them(home):
     files = stored(home, *(lines([each]) for each in WORKS[:400]))
     plan, without = (planned(home, each, 0.02) for each in (files, files[:50] + files[51:]))
-    assert [span.file for each in plan for span in each.spans] == files
+    assert [part.file for each in plan for part in each.parts] == files
     assert len(files) / 6 < len(plan) < len(files) / 3
     assert [each.key for each in planned(home, files, 0.02)] == [each.key for each in plan]
     assert 0 < len({each.key for each in without} - {each.key for each in plan}) < len(plan) / 2
@@ -115,7 +117,7 @@ def test_going_on_without_a_damaged_member_redoes_only_the_shards_it_touched(hom
     assert found == [(record.member, record.number, record.text) for record in whole]
 
 
-def test_every_span_after_damage_reports_it(home):
+def test_every_part_after_damage_reports_it(home):
     data = bytearray(lines(WORKS))
     data[600_000:600_100] = bytes(100)
     plan = planned(home, stored(home, bytes(data)), 0.5)
@@ -129,7 +131,7 @@ def test_a_shard_with_more_text_or_records_than_planned_is_split(home, abstract,
     works = [{"DOI": f"10.5555/{n}", "abstract": abstract} for n in range(count)]
     (shard,) = planned(home, stored(home, gzipped(lines(works))), 0.5 if abstract else 5)
     with home_lock(home):
-        result = ShardWork(home, shard, GateSettings(), compress=False).run()
+        result = ShardWork(home, shard, compress=False).run()
     sizes = [each.works for each in result.shards]
     assert sum(sizes) == count and most / 2 < max(sizes) <= most
 
@@ -140,6 +142,24 @@ def test_a_shard_that_fails_keeps_no_other_waiting_for_the_file(home):
     faults = []
     for each in plan[:3]:
         with pytest.raises(CrossduckError, match="--where does not work") as raised:
-            ShardWork(home, each, GateSettings(), compress=False).run()
+            ShardWork(home, each, compress=False).run()
         # As Prefect does; the traceback holds the frames that were reading.
         faults.append(raised.value)
+
+
+def test_a_rerun_finds_its_shards_or_says_why_not(home):
+    files = stored(home, lines(WORKS[:3]), lines(WORKS[3:6]))
+    with home_lock(home):
+        (done,) = ShardWork(home, *planned(home, files), compress=False).run().shards
+
+    def reasons(*given, **options):
+        results, found = kept_results(home, planned(home, *given, **options))
+        return len(results), list(found)
+
+    assert reasons(files) == (1, [])
+    assert reasons(stored(home, lines(WORKS[6:9]))) == (0, [])
+    assert reasons(files[:1]) == (0, ["the list of files changed"])
+    assert reasons(files, 2, "true") == (0, ["load.shard_megabytes and --where changed"])
+    assert reasons(files, limits=Limits(nesting=70)) == (0, ["the settings in [limits] changed"])
+    Path(done.folder, "works.parquet").write_bytes(bytes(done.file_sizes["works"]))
+    assert "damaged or deleted" in reasons(files)[1][0]

@@ -7,7 +7,7 @@ import zipfile
 
 from crossduck.core.settings import Limits
 from crossduck.staging.files.reader import read_records
-from crossduck.staging.files.records import Damage, Record
+from crossduck.staging.records import Damage, Record
 
 WORKS = [
     {"DOI": "10.5555/a", "title": ['Größe \u2028 and \u0085 {[ "quoted" \\'], "score": 1.5},

@@ -16,7 +16,7 @@ def stored(home, *contents, name="works.jsonl"):
 
 def planned(home, files, megabytes=1, where=None, **reading):
     settings = Settings(load=LoadSettings(shard_megabytes=megabytes))
-    return plan_shards(home, settings, files, replace(reading_for(settings, where), **reading))
+    return plan_shards(home, files, replace(reading_for(settings, where), **reading))
 
 
 def read(planned_shard):

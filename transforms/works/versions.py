@@ -1,17 +1,23 @@
 """What the version rule needs to know of each record."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
 
 import polars as pl
 
 from crossduck.transforms.cleaning import dates
+from crossduck.transforms.works.columns import LOST, to_table
 from crossduck.warehouse.merge.table_hashes import PLACES, TABLE_NAMES
 from crossduck.warehouse.merge.version_rule import INDEXING_COLUMNS, PRECEDENCE
+from crossduck.warehouse.tables.works import WORKS
 
 _KEYS_OF_A_FULL_RECORD = ("indexed", "deposited", "prefix", "source")
 # All that `standings` reads of a record, beside whether it has references.
 VERSION_KEYS = ("DOI", *_KEYS_OF_A_FULL_RECORD)
+# Those behind the INDEXING_COLUMNS, and behind no other.
+INDEXING_KEYS = ("indexed", "is-referenced-by-count", "cited-count")
+_INDEXING = replace(WORKS, columns=tuple(c for c in WORKS.columns if c.name in INDEXING_COLUMNS))
 
 
 def is_partial() -> pl.Expr:
@@ -29,6 +35,13 @@ def standings(records: pl.DataFrame) -> pl.DataFrame:
         .list.sum()
         .fill_null(0),
     )
+
+
+def indexing(records: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
+    """The INDEXING_COLUMNS of works, and whether they hold all that each record gives for them."""
+    rows = to_table(records, _INDEXING)
+    is_whole = pl.all_horizontal(pl.selectors.starts_with(LOST).is_null())
+    return rows.select(INDEXING_COLUMNS), rows.select(is_whole).to_series()
 
 
 def best_rows(ranks: pl.DataFrame) -> pl.Series:

@@ -19,16 +19,24 @@ from crossduck.warehouse.merge.shard_files import (
     source_names,
     table_scan,
 )
-from crossduck.warehouse.merge.version_rule import PRECEDENCE, rank
+from crossduck.warehouse.merge.version_rule import INDEXING_COLUMNS, PRECEDENCE, rank
 from crossduck.warehouse.queries import count
 from crossduck.warehouse.sqltext import identifier
 from crossduck.warehouse.tables import REGISTRY_TABLES, TABLES, Table
+from crossduck.warehouse.tables.works import WORKS
 
 _VERSION_COLUMNS = """
     shard BIGINT, doi VARCHAR, is_partial BOOLEAN, indexed_at TIMESTAMP, indexed_version VARCHAR,
     cited_by_count INTEGER, content_hash BIGINT, reference_rows INTEGER, funder_rows INTEGER,
     is_wanted BOOLEAN, file_position INTEGER, member VARCHAR, record_number BIGINT,
-    table_hashes UINTEGER[], record_hash BLOB
+    table_hashes UINTEGER[], record_hash BLOB, is_known BOOLEAN DEFAULT false
+"""
+# A work that was not flattened has the content of the one that is held.
+_COMPLETE_KNOWN_WORKS = """
+    UPDATE kept SET is_known = true, content_hash = s.content_hash, table_hashes = s.table_hashes,
+        reference_rows = s.reference_rows, funder_rows = s.funder_rows
+    FROM (FROM ops.work_sources SEMI JOIN works USING (doi)) AS s
+    WHERE kept.content_hash IS NULL AND s.doi = kept.doi
 """
 _BATCH_ROWS = 250_000
 
@@ -58,6 +66,8 @@ def gather(
     superseded = sum(shard.records_superseded for shard in shards) + _drop_beaten(db)
     # After the versions are settled, so that an old one never stands in for a new that differs.
     filtered = leave_out(db, "NOT is_wanted")
+    if any(shard.known_works for shard in shards):
+        db.execute(_COMPLETE_KNOWN_WORKS)
     superseded += sum(_gather_registry(db, t, shards, repeats) for t in REGISTRY_TABLES.values())
     quarantine = parquet_scan(shards, QUARANTINE)
     return {
@@ -81,7 +91,19 @@ def kept_rows(table: Table, shards: Sequence[Shard]) -> str:
         else f"NULL::{column.type} AS {identifier(column.name)}"
         for column in table.columns
     )
-    return f"SELECT {columns} FROM {scan} {narrowing}" if scan else f"SELECT {columns} LIMIT 0"
+    rows = f"SELECT {columns} FROM {scan} {narrowing}" if scan else f"SELECT {columns} LIMIT 0"
+    if narrowing and any(shard.known_works for shard in shards):
+        return f"({rows}) UNION ALL BY NAME {_known_rows(table)}"
+    return rows
+
+
+def _known_rows(table: Table) -> str:
+    columns = ", ".join(
+        f"{'k' if table is WORKS and name in INDEXING_COLUMNS else 'held'}.{identifier(name)}"
+        for name in table.column_names
+        if not name.endswith("load_id")
+    )
+    return f"SELECT {columns} FROM {table.name} AS held JOIN kept AS k USING (doi) WHERE is_known"
 
 
 def read_kept(

@@ -22,6 +22,7 @@ _EXAMPLES = 5
 def count_kept(db: duckdb.DuckDBPyConnection, shards: Sequence[Shard]) -> tuple[int, list[str]]:
     """Count the rows that would really be merged, and name the DOIs that come more than once."""
     total = sum(count(db, f"SELECT count(*) FROM kept_{t.name}") for t in REGISTRY_TABLES.values())
+    total += count(db, "SELECT count(*) FROM kept WHERE is_known")
     scan = table_scan(shards, "works")
     if scan is None:
         return total, []

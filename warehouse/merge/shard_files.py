@@ -16,6 +16,8 @@ from crossduck.warehouse.sqltext import exact_path, literal
 from crossduck.warehouse.storage.publishing import SUCCESSOR
 
 RESULT_FILE = "result.json"
+# In the folder that is named for a planned shard: its sources, and the shards that came of it.
+PLANNED_FILE = "planned.json"
 # Beside the data tables: one row for each work in the shard, and the records set aside.
 VERSIONS = "versions"
 QUARANTINE = "quarantine"
@@ -48,6 +50,12 @@ class Shard(msgspec.Struct, frozen=True):
     checksums: dict[str, int] = {}
     # The tables whose rows have moved from its files into the draft of a large load.
     drafted: list[str] = []
+    # Works that are only in its versions, as the warehouse has their rows.
+    known_works: int = 0
+
+
+class _Planned(msgspec.Struct):
+    sources: list[str]
 
 
 def source_names(files: Sequence[RawFile]) -> list[str]:
@@ -120,8 +128,15 @@ def discard_shards(home: Home, merged: Iterable[Shard], *, harvested: bool = Fal
         sources.update(shard.sources)
         shutil.rmtree(shard.folder, ignore_errors=True)
     for folder in home.shards.iterdir():
-        left = finished_shard(folder)
+        left = finished_shard(folder) or _planned(folder)
         stale = time.time() - folder.stat().st_mtime > _KEEP_SECONDS
         stale |= harvested and folder.name.endswith(HARVESTED)
         if left is None or stale or not sources.isdisjoint(left.sources):
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def _planned(folder: Path) -> _Planned | None:
+    try:
+        return msgspec.json.decode((folder / PLANNED_FILE).read_bytes(), type=_Planned)
+    except (OSError, msgspec.DecodeError):
+        return None

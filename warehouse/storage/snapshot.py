@@ -12,6 +12,7 @@ from crossduck.warehouse.queries import count, single_value
 from crossduck.warehouse.sqltext import literal
 from crossduck.warehouse.storage.access import reading
 from crossduck.warehouse.storage.interrupts import interruptible
+from crossduck.warehouse.storage.workspace import database_megabytes
 from crossduck.warehouse.user_query import one_line_errors
 
 # Each thread needs buffers of its own, which cannot spill.
@@ -34,7 +35,7 @@ def snapshot(
         if not (is_alone and capped):
             yield db
             return
-        megabytes = read_settings(home).load.database_megabytes
+        megabytes = database_megabytes(home, read_settings(home))
         threads = single_value(db, "SELECT current_setting('threads')")
         db.execute(f"SET memory_limit = '{megabytes}MiB'")
         db.execute(f"SET threads = {min(threads, megabytes // _MEGABYTES_PER_THREAD)}")

@@ -1,6 +1,5 @@
 """A DuckDB to work in, and the database files that are attached to it."""
 
-import os
 import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -10,6 +9,7 @@ import duckdb
 
 from crossduck.core.errors import CrossduckError, disk_full, is_nearly_full
 from crossduck.core.home import Home
+from crossduck.core.machine import resources, this_machine
 from crossduck.core.memory import explain_lack_of_memory
 from crossduck.core.settings import Settings
 from crossduck.warehouse.schema.creation import create_warehouse
@@ -22,6 +22,8 @@ from crossduck.warehouse.tables import STORED_TABLES
 # Analysts' R, DBeaver and command-line clients lag behind.
 STORAGE_VERSION = "v1.4.0"
 _MEGABYTES_PER_THREAD = 448
+# What a work takes in a warehouse, and in the `versions` file of a shard.
+_STORED_BYTES, _VERSION_BYTES = 3000, 200
 
 
 def isolated_database() -> duckdb.DuckDBPyConnection:
@@ -30,13 +32,20 @@ def isolated_database() -> duckdb.DuckDBPyConnection:
     return db.execute("SET enable_progress_bar = false; SET python_enable_replacements = false")
 
 
+def database_megabytes(home: Home, settings: Settings) -> int:
+    """By default it grows with the number of works that are held or on their way."""
+    held = home.database.stat().st_size // _STORED_BYTES if home.database.exists() else 0
+    coming = sum(path.stat().st_size for path in home.shards.glob("*/versions.parquet"))
+    return resources(settings.load, max(held, coming // _VERSION_BYTES)).database_megabytes
+
+
 @contextmanager
 def workspace(home: Home, settings: Settings) -> Iterator[duckdb.DuckDBPyConnection]:
     """An empty DuckDB under the memory limit, spilling into the home. Needs the home's lock."""
-    megabytes = settings.load.database_megabytes
+    megabytes = database_megabytes(home, settings)
     config: dict[str, str | bool | int | float | list[str]] = {
         "memory_limit": f"{megabytes}MB",
-        "threads": max(1, min(os.cpu_count() or 1, megabytes // _MEGABYTES_PER_THREAD)),
+        "threads": max(1, min(this_machine().cores, megabytes // _MEGABYTES_PER_THREAD)),
         "temp_directory": str(home.scratch / uuid.uuid4().hex),
         "preserve_insertion_order": False,
         "autoinstall_known_extensions": False,

@@ -8,8 +8,8 @@ import msgspec
 
 from crossduck.core.settings import Limits
 from crossduck.staging.csv_rows import CsvRow, csv_rows, find_header
-from crossduck.staging.files.byte_streams import FETCH_AGAIN, DamagedError, record_bytes, too_large
-from crossduck.staging.files.records import Record
+from crossduck.staging.limits import FETCH_AGAIN, DamagedError, record_bytes, too_large
+from crossduck.staging.records import Record
 
 HEADERS = (
     "Record ID",
