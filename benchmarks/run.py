@@ -14,6 +14,7 @@ from benchmarks import (
     latency_scenarios,
     load_scenarios,
     matching_scenarios,
+    rebuild_scenario,
     search_scenario,
 )
 from benchmarks.bench import Bench, note
@@ -38,6 +39,7 @@ SCENARIOS = {
         load_scenarios.update,
         load_scenarios.growth,
         load_scenarios.files,
+        rebuild_scenario.rebuild,
         latency_scenarios.startup,
         latency_scenarios.commands,
         latency_scenarios.cookbook,

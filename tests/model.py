@@ -19,12 +19,13 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from unittest.mock import patch
 
+import httpx
 from typer.testing import CliRunner
 
 import crossduck
 from crossduck.cli.app import app
 from crossduck.core.home import Home
-from crossduck.flows.runtime.session import prefect_runtime
+from crossduck.flows.runtime.server import home_server
 from crossduck.warehouse.history.journal import read_entries, standing_entries
 from tests.kill_drill import WARM, run_command
 from tests.support.analytics import on, update
@@ -235,7 +236,9 @@ def main():
     os.environ |= {"DO_NOT_TRACK": "1", "no_proxy": "127.0.0.1"}
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        stack.enter_context(prefect_runtime(Home(folder / "server")))
+        server = stack.enter_context(home_server(served := Home(folder / "server")))
+        os.environ |= server.client_variables | {"PREFECT_HOME": str(served.prefect)}
+        httpx.get(f"{server.api_url}/health", timeout=None, trust_env=False)
         for seed in range(options.seed, options.seed + options.histories):
             print("Seed", seed, file=sys.stderr)
             with StandIn() as api, patch.dict(os.environ, CROSSDUCK_API_URL=api.url):

@@ -1,5 +1,6 @@
 """Rows that older rules cleaned are made again from raw/ by the first command that can."""
 
+import os
 import shutil
 from datetime import timedelta
 
@@ -84,7 +85,7 @@ def test_a_reader_that_cannot_upgrade_answers_from_the_held_rows(
     monkeypatch.setattr(
         *{
             # Root may write anywhere, whatever the mode.
-            "read-only": ("os.access", lambda *_, **__: False),
+            "read-only": ("os.access", lambda _, mode, **__: mode != os.W_OK),
             "of disk": ("shutil.disk_usage", lambda _: full),
         }.get(obstacle, ("crossduck.staging.room._START_UP", timedelta(minutes=10)))
     )
