@@ -15,6 +15,7 @@ from crossduck.core.home import Home
 from crossduck.core.messages import log
 from crossduck.core.results import ExportResult
 from crossduck.outputs.export.catalog import DECLARED
+from crossduck.outputs.export.computed_views import compute_views
 from crossduck.outputs.export.destination import Bucket, drafting, file_suffix, locate
 from crossduck.outputs.export.increment import increment
 from crossduck.outputs.export.job import ExportedFile, Job
@@ -111,8 +112,13 @@ def _writing(db: duckdb.DuckDBPyConnection, draft: Path) -> Iterator[None]:
             )
 
 
-def _plan(db: duckdb.DuckDBPyConnection, request: Request, chosen: Slice, ledger: Ledger) -> Plan:
+def _plan(
+    db: duckdb.DuckDBPyConnection, request: Request, chosen: Slice, ledger: Ledger, scratch: Path
+) -> Plan:
     plan = full_plan(db, request, chosen)
+    # A selection needs only a part of each view, and whole Parquet files serve as they are.
+    if request.can_start_a_copy and not (request.selection or request.writes_whole_parquet):
+        compute_views(db, [each.table for each in plan.resources], chosen, scratch)
     if request.since_load is not None:
         plan = increment(db, plan, chosen, ledger, request.since_load)
     if request.format == "xlsx":
@@ -135,7 +141,7 @@ def _write(home: Home, request: Request, draft: Path, place: Path | Bucket) -> E
     with snapshot(home, capped=True, spill=draft.parent / "spill") as db, _writing(db, draft):
         chosen = choose_works(db, request)
         ledger = Ledger(db, home, chosen)
-        job = Job(home, db, request, _plan(db, request, chosen, ledger), draft)
+        job = Job(home, db, request, _plan(db, request, chosen, ledger, draft.parent), draft)
         files = (write_records if request.writes_records else _WRITERS[request.format])(job)
         manifest = build_manifest(job, files)
         # Before the export is published, so that no copy can hold what the ledger does not know.

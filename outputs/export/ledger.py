@@ -18,7 +18,7 @@ from filelock import FileLock
 
 from crossduck.core.durable import flush_to_disk
 from crossduck.core.home import Home
-from crossduck.outputs.export.parquet import parquet_rows
+from crossduck.outputs.export.computed_views import parquet_rows
 from crossduck.outputs.export.plan import Slice
 from crossduck.outputs.replacing import note_folders, short_digest, writable_notes
 from crossduck.outputs.selection.request import EVERYTHING

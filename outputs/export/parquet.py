@@ -5,11 +5,12 @@ from pathlib import Path
 
 import duckdb
 
+from crossduck.outputs.export.computed_views import read_from
 from crossduck.outputs.export.job import ExportedFile, Job
 from crossduck.outputs.export.plan import Resource
 from crossduck.outputs.export.request import PARTITION_KEY
 from crossduck.warehouse.queries import count
-from crossduck.warehouse.sqltext import exact_path, identifier, literal
+from crossduck.warehouse.sqltext import identifier, literal
 from crossduck.warehouse.tables import Table
 from crossduck.warehouse.tables.declaration import TEXT
 from crossduck.warehouse.views import VIEWS
@@ -39,7 +40,7 @@ def write_parquet(job: Job) -> list[list[ExportedFile]]:
 
 def write_resource(job: Job, resource: Resource) -> list[ExportedFile]:
     group_rows = _SMALL_GROUP_ROWS
-    if resource.is_whole and resource.table not in VIEWS and not resource.is_partitioned:
+    if resource.is_whole and not resource.is_partitioned and _is_stored(job.db, resource.table):
         group_rows = _fit_row_groups(job.db, resource.table)
     options = (
         f"FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE {group_rows}, RETURN_STATS, "
@@ -51,9 +52,16 @@ def write_resource(job: Job, resource: Resource) -> list[ExportedFile]:
         path = job.path_for(resource, ".parquet")
         written = _copy(job.db, resource.sorted_query, path, options)
         if resource.is_whole and resource.table in VIEWS:
-            # The views that build on it now read the file, and do not compute it again.
-            job.db.execute(f"CREATE TEMP VIEW {resource.table.name} AS FROM {parquet_rows(path)}")
+            read_from(job.db, resource.table, path)
     return [job.describe(path, rows) for path, rows in sorted(written.items())]
+
+
+def _is_stored(db: duckdb.DuckDBPyConnection, table: Table) -> bool:
+    """Even a table is read through a view while its home awaits an upgrade."""
+    query = """
+        SELECT count(*) FROM duckdb_tables()
+        WHERE database_name = current_database() AND schema_name = 'main' AND table_name = ?"""
+    return count(db, query, table.name) > 0
 
 
 def _fit_row_groups(db: duckdb.DuckDBPyConnection, table: Table) -> int:
@@ -72,10 +80,6 @@ def _fit_row_groups(db: duckdb.DuckDBPyConnection, table: Table) -> int:
     threads = min(count(db, "SELECT current_setting('threads')"), int(memory / group_bytes))
     db.execute(f"SET threads = {max(threads, 1)}")
     return _LARGE_GROUP_ROWS
-
-
-def parquet_rows(file: Path) -> str:
-    return f"read_parquet({literal(exact_path(file))}, hive_partitioning = false)"
 
 
 def _write_partitions(

@@ -41,6 +41,10 @@ class Request:
         return self.format not in _OF_TABLES
 
     @property
+    def writes_whole_parquet(self) -> bool:
+        return self.format == "parquet" and self.since_load is None and not self.partition_by
+
+    @property
     def _names_rows(self) -> bool:
         return self.query is not None or self.tables not in (None, ["works"])
 

@@ -113,6 +113,7 @@ def test_where_takes_child_rows_and_leaves_out_overviews(history, tmp_path):
     assert manifest(tmp_path)["crossduck"]["omitted"] == [
         "mended_dois",
         "researchers",
+        "statement_coverage",
         "metadata_coverage",
         "journal_metrics",
     ]

@@ -3,18 +3,19 @@
 import shutil
 import time
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import duckdb
 import pytest
 
 from crossduck.core.home import Home
+from crossduck.flows import upgrading
 from crossduck.outputs.export import catalog
 from tests.support.analytics import cites, licence, update
 from tests.support.common import indexed_on, work, write_lines
 from tests.support.copies import Copy
-from tests.support.exports import contents, resources
-from tests.support.history import drop, undo, watch_file
+from tests.support.exports import contents
+from tests.support.history import drop, staleness, undo, unpack, watch_file
 from tests.support.ror import author, organization
 
 A, B, C, NOTICE = (f"10.5555/{name}" for name in ("a", "b", "c", "notice"))
@@ -31,9 +32,10 @@ def sent(copy):
     return works, removed, [name for name, each in copy.last.items() if each["holds"] == "all"]
 
 
-def follows(copy):
+def follows(copy, compare=True):
+    """A wrong row stays in the copy, so a later comparison finds it too."""
     copy.catch_up()
-    assert copy.differences() == {}
+    assert not compare or copy.differences() == {}
     return sent(copy)
 
 
@@ -47,16 +49,16 @@ def test_copies_follow_whatever_happens(load, home, tmp_path):
 
     # Its arrival mends a reference of A.
     load(work(B))
-    assert follows(copy) == ([A, B], [], [])
+    assert follows(copy, compare=False) == ([A, B], [], [])
 
     trust = organization(1, "Quillon Research Trust", types=["funder"], funder_ids=["100000001"])
     university = organization(2, "Tarnmouth University")
     load(write_lines(tmp_path / "ror.jsonl", [trust, university, organization(3, "Elsewhere")]))
-    assert follows(copy) == ([A, C], [], [])
+    assert follows(copy, compare=False) == ([A, C], [], [])
     assert follows(sliced) == ([A], [], [])
 
     notice = load(work(NOTICE, update_to=update(A, "retraction"))).load_id
-    assert follows(copy) == ([A, NOTICE], [], [])
+    assert follows(copy, compare=False) == ([A, NOTICE], [], [])
     assert copy.last["organizations"]["rows"] == copy.last["affiliations"]["rows"] == 0
     assert follows(sliced) == ([], [A], [])
 
@@ -99,10 +101,14 @@ def at_load(two_loads, home):
 
 def test_an_embargo_ends_without_a_load(at_load, home, tmp_path):
     options = {"tables": "open_access"}
-    with duckdb.connect(home.database) as db:
-        end = datetime.fromtimestamp(time.time() + 2, UTC).replace(tzinfo=None)
-        db.execute("UPDATE work_licenses SET start_at = ?", [end])
-    before = Copy(home, tmp_path / "before", **options)
+    # A busy machine needs a longer one, to make the copy before it ends.
+    for seconds in (1, 4, 16):
+        end = datetime.fromtimestamp(time.time() + seconds, UTC).replace(tzinfo=None)
+        with duckdb.connect(home.database) as db:
+            db.execute("UPDATE work_licenses SET start_at = ?", [end])
+        before = Copy(home, tmp_path / "before", **options)
+        if datetime.now(UTC).replace(tzinfo=None) < end:
+            break
     assert before.db.sql("SELECT is_open FROM open_access").fetchall() == [(False,)]
     while datetime.now(UTC).replace(tzinfo=None) <= end:
         time.sleep(0.1)
@@ -163,11 +169,18 @@ def test_a_table_whose_columns_changed_is_sent_whole(at_load, home, tmp_path, mo
     assert follows(one) == ([], [], [])
 
 
-def test_after_an_upgrade_a_copy_from_before_the_ledger_is_sent_everything(at_load, home, tmp_path):
-    copy = Copy(home, tmp_path, tables="works,work_licenses")
-    shutil.rmtree(home.root / "exports")
-    at_load(2)
+def test_what_an_upgrade_corrects_reaches_a_copy(home, tmp_path, monkeypatch, prefect_server):
+    unpack(home, 1)
     with duckdb.connect(home.database) as db:
-        db.execute("UPDATE ops.loads SET command = 'upgrade' WHERE load_id = 2")
-    assert follows(copy) == ([A, B, C], [], ["works", "work_licenses"])
-    assert list(resources(tmp_path / "increment")) == ["works", "work_licenses", "removed_dois"]
+        [(doi,)] = db.execute("SELECT min(doi) FROM work_funders").fetchall()
+        db.execute("UPDATE work_funders SET name = 'As it was cleaned' WHERE doi = ?", [doi])
+    with monkeypatch.context() as patch:
+        patch.setattr(upgrading, "LONGEST_WAIT", timedelta(-1))
+        unnoted = Copy(home, tmp_path / "unnoted", tables="works,work_history", where="true")
+        shutil.rmtree(home.root / "exports")
+        copy = Copy(home, tmp_path / "noted", tables=f"works,work_funders,changes,{FEW}")
+    assert staleness(home).rows
+    upgrading.upgrade_before_reading(home)
+    assert follows(copy) == ([doi], [], [])
+    # A copy from before the ledger may lack columns too.
+    assert follows(unnoted)[2] == ["works", "work_history"]

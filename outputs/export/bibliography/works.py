@@ -9,6 +9,9 @@ from typing import Any
 
 import duckdb
 
+from crossduck.core.messages import report_progress
+from crossduck.warehouse.queries import count
+
 Row = dict[str, Any]
 # The DOIs of the works to write, which the queries of their lists may use.
 CHOSEN = "export_listed"
@@ -55,7 +58,7 @@ def listed_works(
     One sorted stream holds the rows of all lists, since a sort can spill and list() cannot.
     """
     lists = {**_LISTS, **further_lists}
-    db.execute(f"CREATE TEMP TABLE {CHOSEN} AS SELECT doi FROM ({works})")
+    total = count(db, f"CREATE TEMP TABLE {CHOSEN} AS SELECT doi FROM ({works})")
     parts = " UNION ALL ".join(
         f"SELECT doi, '{name}' AS list, position, to_json(part)::VARCHAR AS content "
         f"FROM ({query}) part WHERE doi IN (FROM {CHOSEN})"
@@ -63,7 +66,10 @@ def listed_works(
     )
     db.execute(f"SELECT doi, list, content FROM ({parts}) ORDER BY doi, list, position, content")
     rows = (row for batch in iter(lambda: db.fetchmany(_BATCH_ROWS), []) for row in batch)
-    for _, ((_, _, own_row), *listed) in groupby(rows, itemgetter(0)):
+    for done, (_, its_rows) in enumerate(groupby(rows, itemgetter(0))):
+        if done % _BATCH_ROWS == 0:
+            report_progress("Exporting", done, total)
+        (_, _, own_row), *listed = its_rows
         work = json.loads(own_row) | {name: [] for name in lists}
         for _, name, content in listed:
             work[name].append(json.loads(content))
