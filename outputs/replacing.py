@@ -24,19 +24,19 @@ def replacing_file(home: Home, file: Path) -> Iterator[Path]:
     """
     file = file.resolve()
     receipt = Path("written", short_digest(str(file)))
-    with drafting_beside(file, str(file)) as folder:
+    with writing_beside(file, str(file)) as folder:
         _own_checksum(home, file, receipt)
-        draft = folder / file.name
-        yield draft
-        flush_to_disk(draft)
+        unfinished = folder / file.name
+        yield unfinished
+        flush_to_disk(unfinished)
         # Again, for what was saved in the meantime.
         earlier = _own_checksum(home, file, receipt)
         if notes := writable_notes(home):
             # Both, since a kill can leave either file.
-            write_atomically(notes / receipt, f"{checksum(draft)} {earlier}".encode())
+            write_atomically(notes / receipt, f"{checksum(unfinished)} {earlier}".encode())
         if earlier:
-            shutil.copymode(file, draft)
-        draft.replace(file)
+            shutil.copymode(file, unfinished)
+        unfinished.replace(file)
         flush_to_disk(file.parent)
 
 
@@ -78,10 +78,10 @@ def short_digest(value: object) -> str:
 
 
 @contextmanager
-def drafting_beside(target: Path, label: str) -> Iterator[Path]:
-    """Yield an empty draft in a hidden folder beside `target`, to one writer at a time.
+def writing_beside(target: Path, label: str) -> Iterator[Path]:
+    """Yield an empty folder in a hidden one beside `target`, to one writer at a time.
 
-    The draft's parent is free for temporary files. It has a fixed name, so that the next writer
+    The hidden one is free for temporary files. It has a fixed name, so that the next writer
     clears what a killed one left.
     """
     hidden = target.with_name(f".{target.name}.crossduck-draft")

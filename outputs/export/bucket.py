@@ -22,7 +22,7 @@ from crossduck.core.home import Home
 from crossduck.core.messages import log, report_progress
 from crossduck.outputs.export.manifest import MANIFEST, manifest_bytes
 from crossduck.outputs.export.s3_client import RACE, connected, error_name
-from crossduck.outputs.replacing import checksum, drafting_beside, short_digest
+from crossduck.outputs.replacing import checksum, short_digest, writing_beside
 
 Manifest = dict[str, Any]
 
@@ -53,13 +53,13 @@ def holds_an_export(bucket: Bucket) -> bool:
 
 @contextmanager
 def uploading(home: Home, bucket: Bucket) -> Iterator[Path]:
-    """Yield an empty local draft, which is uploaded when the block ends without an error."""
+    """Yield an empty local folder, which is uploaded when the block ends without an error."""
     with connected(bucket) as s3:
         _own_paths(s3, bucket)
-    with _local_draft(home, bucket) as draft:
-        yield draft
+    with _local_folder(home, bucket) as unfinished:
+        yield unfinished
         with connected(bucket, s3):
-            _publish(s3, bucket, draft)
+            _publish(s3, bucket, unfinished)
 
 
 @contextmanager
@@ -67,7 +67,7 @@ def uploading_file(home: Home, bucket: Bucket) -> Iterator[Path]:
     """Yield a path to write, which becomes the one object that `bucket` names."""
     with connected(bucket) as s3:
         _require_own_file(s3, bucket)
-    with _local_draft(home, bucket) as folder:
+    with _local_folder(home, bucket) as folder:
         yield folder / "file"
         with connected(bucket, s3):
             # Again, for what arrived while the export was being written.
@@ -75,11 +75,11 @@ def uploading_file(home: Home, bucket: Bucket) -> Iterator[Path]:
             _upload(s3, bucket.name, bucket.prefix, folder / "file")
 
 
-def _local_draft(home: Home, bucket: Bucket) -> AbstractContextManager[Path]:
+def _local_folder(home: Home, bucket: Bucket) -> AbstractContextManager[Path]:
     # In the home, since the system's temporary folder is often small or in memory.
     is_writable = os.access(home.root, os.W_OK)
     parent = home.root / "work" if is_writable else Path(tempfile.gettempdir())
-    return drafting_beside(parent / f"upload-{short_digest(bucket)}", str(bucket))
+    return writing_beside(parent / f"upload-{short_digest(bucket)}", str(bucket))
 
 
 def _head(s3: Any, bucket: str, key: str) -> Any:
@@ -139,13 +139,13 @@ def _standing(s3: Any, bucket: Bucket) -> tuple[Manifest, str | None]:
     return json.loads(found["Body"].read()), found["ETag"]
 
 
-def _publish(s3: Any, bucket: Bucket, draft: Path) -> None:
+def _publish(s3: Any, bucket: Bucket, unfinished: Path) -> None:
     from botocore.exceptions import BotoCoreError, ClientError
 
     # In this order: whoever is still sending one of these files has seen no later manifest.
     held = _own_paths(s3, bucket)
     standing, etag = _standing(s3, bucket)
-    manifest = json.loads((draft / MANIFEST).read_bytes())
+    manifest = json.loads((unfinished / MANIFEST).read_bytes())
     generation = manifest["crossduck"]["generation"] = standing["crossduck"].get("generation", 0)
     _place_files(manifest, standing, held, generation + 1)
     if manifest == standing:
@@ -154,7 +154,7 @@ def _publish(s3: Any, bucket: Bucket, draft: Path) -> None:
     missing = sorted(_paths(manifest) - _paths(standing))
     for done, path in enumerate(missing):
         report_progress("Uploading", done, len(missing))
-        _upload(s3, bucket.name, bucket.key(path), draft / _DATA_KEY.sub(r"\2", path))
+        _upload(s3, bucket.name, bucket.key(path), unfinished / _DATA_KEY.sub(r"\2", path))
     _switch(s3, bucket, manifest, etag)
     if _paths(manifest) == _paths(standing):
         return

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import duckdb
 
-from crossduck.outputs.export.plan import Slice
+from crossduck.outputs.export.plan import ChosenWorks
 from crossduck.warehouse.sqltext import exact_path, literal
 from crossduck.warehouse.tables import Table
 from crossduck.warehouse.views import VIEWS
@@ -17,7 +17,7 @@ def read_from(db: duckdb.DuckDBPyConnection, view: Table, file: Path) -> None:
 
 
 def compute_views(
-    db: duckdb.DuckDBPyConnection, tables: Collection[Table], everything: Slice, folder: Path
+    db: duckdb.DuckDBPyConnection, tables: Collection[Table], everything: ChosenWorks, folder: Path
 ) -> None:
     for view in VIEWS:
         if view in tables:

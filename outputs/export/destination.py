@@ -12,7 +12,7 @@ from crossduck.outputs.export.bucket import Bucket, holds_an_export, uploading, 
 from crossduck.outputs.export.folder import replacing
 from crossduck.outputs.replacing import replacing_file
 
-__all__ = ["Bucket", "drafting", "file_suffix", "locate"]
+__all__ = ["Bucket", "delivering", "file_suffix", "locate"]
 
 # One slash is enough, because a Path makes one of two.
 _ADDRESS = re.compile(r"\s*([a-z][a-z0-9+.-]+):/+(.*)", re.IGNORECASE | re.DOTALL)
@@ -37,7 +37,7 @@ def file_suffix(place: Path | Bucket) -> str:
 
 
 @contextmanager
-def drafting(home: Home, place: Path | Bucket, *, is_one_file: bool) -> Iterator[Path]:
+def delivering(home: Home, place: Path | Bucket, *, is_one_file: bool) -> Iterator[Path]:
     """Yields an empty folder. What is written there reaches `place` whole, or not at all."""
     if not is_one_file:
         with uploading(home, place) if isinstance(place, Bucket) else replacing(place) as folder:
@@ -45,12 +45,12 @@ def drafting(home: Home, place: Path | Bucket, *, is_one_file: bool) -> Iterator
         return
     with (
         uploading_file(home, place) if isinstance(place, Bucket) else replacing_file(home, place)
-    ) as draft:
-        folder = draft.with_name("files")
+    ) as unfinished:
+        folder = unfinished.with_name("files")
         folder.mkdir()
         yield folder
         [file] = folder.iterdir()
-        file.rename(draft)
+        file.rename(unfinished)
 
 
 def _bucket(scheme: str, rest: str) -> Bucket:

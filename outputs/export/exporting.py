@@ -16,15 +16,15 @@ from crossduck.core.messages import log
 from crossduck.core.results import ExportResult
 from crossduck.outputs.export.catalog import DECLARED
 from crossduck.outputs.export.computed_views import compute_views
-from crossduck.outputs.export.destination import Bucket, drafting, file_suffix, locate
+from crossduck.outputs.export.destination import Bucket, delivering, file_suffix, locate
 from crossduck.outputs.export.increment import increment
-from crossduck.outputs.export.job import ExportedFile, Job
+from crossduck.outputs.export.job import ExportedFile, ExportJob
 from crossduck.outputs.export.ledger import Ledger, is_noted
 from crossduck.outputs.export.manifest import MANIFEST, build_manifest, manifest_bytes
 from crossduck.outputs.export.parquet import write_parquet
 from crossduck.outputs.export.plan import (
+    ChosenWorks,
     Plan,
-    Slice,
     can_be_cut,
     choose_works,
     full_plan,
@@ -41,7 +41,7 @@ from crossduck.warehouse.tables import Table
 from crossduck.warehouse.tables.works import WORKS
 
 # Each gives the files of every resource, in the plan's order.
-_WRITERS: dict[str, Callable[[Job], list[list[ExportedFile]]]] = {
+_WRITERS: dict[str, Callable[[ExportJob], list[list[ExportedFile]]]] = {
     "parquet": write_parquet,
     "csv": write_csv,
     "xlsx": write_workbook,
@@ -74,8 +74,8 @@ def export_warehouse(
     ).for_suffix(file_suffix(place))
     request.check()
     try:
-        with drafting(home, place, is_one_file=request.is_one_file) as draft:
-            return _write(home, request, draft, place)
+        with delivering(home, place, is_one_file=request.is_one_file) as unfinished:
+            return _write(home, request, unfinished, place)
     except OSError as error:
         advice = (
             f"The files are written in {home.root} first, so make room there."
@@ -87,7 +87,7 @@ def export_warehouse(
 
 
 @contextmanager
-def _writing(db: duckdb.DuckDBPyConnection, draft: Path) -> Iterator[None]:
+def _writing(db: duckdb.DuckDBPyConnection, unfinished: Path) -> Iterator[None]:
     """The writers' settings are shared with any connection of the program, so they are put back."""
     [(threads, keeps_order)] = db.execute(
         "SELECT current_setting('threads'), current_setting('preserve_insertion_order')"
@@ -97,10 +97,10 @@ def _writing(db: duckdb.DuckDBPyConnection, draft: Path) -> Iterator[None]:
         db.begin()
         yield
     except duckdb.IOException as error:
-        if is_full_disk(error, draft):
+        if is_full_disk(error, unfinished):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from None
         # DuckDB has removed the unfinished file, which may have been what filled the disk.
-        free = shutil.disk_usage(draft).free >> 20
+        free = shutil.disk_usage(unfinished).free >> 20
         cause = f"writing a file failed, probably at a quota or for want of more than {free:,} MB"
         raise OSError(errno.EIO, cause) from error
     finally:
@@ -113,7 +113,11 @@ def _writing(db: duckdb.DuckDBPyConnection, draft: Path) -> Iterator[None]:
 
 
 def _plan(
-    db: duckdb.DuckDBPyConnection, request: Request, chosen: Slice, ledger: Ledger, scratch: Path
+    db: duckdb.DuckDBPyConnection,
+    request: Request,
+    chosen: ChosenWorks,
+    ledger: Ledger,
+    scratch: Path,
 ) -> Plan:
     plan = full_plan(db, request, chosen)
     # A selection needs only a part of each view, and whole Parquet files serve as they are.
@@ -126,7 +130,7 @@ def _plan(
     return partitioned(plan, request) if request.partition_by else plan
 
 
-def _tables_to_note(job: Job, files: list[list[ExportedFile]]) -> dict[Table, Path | None]:
+def _tables_to_note(job: ExportJob, files: list[list[ExportedFile]]) -> dict[Table, Path | None]:
     tables: dict[Table, Path | None] = {WORKS: None}
     for resource, (first, *_) in zip(job.plan.resources, files, strict=True):
         table = DECLARED.get(resource.table.name)
@@ -137,18 +141,23 @@ def _tables_to_note(job: Job, files: list[list[ExportedFile]]) -> dict[Table, Pa
     return tables
 
 
-def _write(home: Home, request: Request, draft: Path, place: Path | Bucket) -> ExportResult:
-    with snapshot(home, capped=True, spill=draft.parent / "spill") as db, _writing(db, draft):
+def _write(home: Home, request: Request, unfinished: Path, place: Path | Bucket) -> ExportResult:
+    with (
+        snapshot(home, capped=True, spill=unfinished.parent / "spill") as db,
+        _writing(db, unfinished),
+    ):
         chosen = choose_works(db, request)
         ledger = Ledger(db, home, chosen)
-        job = Job(home, db, request, _plan(db, request, chosen, ledger, draft.parent), draft)
+        job = ExportJob(
+            home, db, request, _plan(db, request, chosen, ledger, unfinished.parent), unfinished
+        )
         files = (write_records if request.writes_records else _WRITERS[request.format])(job)
         manifest = build_manifest(job, files)
         # Before the export is published, so that no copy can hold what the ledger does not know.
         if request.can_start_a_copy:
             ledger.note(_tables_to_note(job, files), request.since_load)
     if not request.is_one_file:
-        (draft / MANIFEST).write_bytes(manifest_bytes(manifest))
+        (unfinished / MANIFEST).write_bytes(manifest_bytes(manifest))
     if omitted := job.plan.omitted:
         log.info("Left out, as they are about the whole warehouse: %s.", ", ".join(omitted))
     rows = {resource["name"]: resource["rows"] for resource in manifest["resources"]}

@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 from crossduck.core.durable import flush_to_disk
 from crossduck.core.errors import CrossduckError
 from crossduck.outputs.export.manifest import MANIFEST, listed_checksums
-from crossduck.outputs.replacing import checksum, drafting_beside
+from crossduck.outputs.replacing import checksum, writing_beside
 
 # File managers leave these behind when somebody only looks at a folder.
 _VIEW_SETTINGS = {".DS_Store", "Thumbs.db"}
@@ -21,21 +21,21 @@ _WAY_OUT = "Move that away, or export to another folder."
 
 @contextmanager
 def replacing(folder: Path) -> Iterator[Path]:
-    """Yield an empty draft, which becomes `folder` when the block ends without an error."""
+    """Yield an empty folder, which becomes `folder` when the block ends without an error."""
     if folder == Path.cwd() or folder.is_mount():
         raise CrossduckError(
             f"An export replaces its folder in one step, which cannot be done to the current "
             f"folder or a mount point. Name a folder inside it, such as {folder / 'parquet'}."
         )
-    with drafting_beside(folder, str(folder)) as draft:
+    with writing_beside(folder, str(folder)) as unfinished:
         _refuse_strangers(folder)
-        yield draft
-        for path in [*draft.rglob("*"), draft]:
+        yield unfinished
+        for path in [*unfinished.rglob("*"), unfinished]:
             flush_to_disk(path)
         _refuse_changed(folder)
         # Again, for what arrived while the export was being written.
         _refuse_strangers(folder)
-        _swap(draft, folder, draft.with_name("old"))
+        _swap(unfinished, folder, unfinished.with_name("old"))
         flush_to_disk(folder.parent)
 
 
@@ -62,16 +62,16 @@ def _refuse_changed(folder: Path) -> None:
             raise CrossduckError(f"{folder / name} has changed since it was exported. {_WAY_OUT}")
 
 
-def _swap(draft: Path, folder: Path, retired: Path) -> None:
+def _swap(unfinished: Path, folder: Path, retired: Path) -> None:
     if folder.exists():
         # Whoever could read the earlier export can read this one, and nobody else.
-        shutil.copymode(folder, draft)
+        shutil.copymode(folder, unfinished)
         with suppress(PermissionError):
-            os.chown(draft, -1, folder.stat().st_gid)
-        if _exchange(draft, folder):
+            os.chown(unfinished, -1, folder.stat().st_gid)
+        if _exchange(unfinished, folder):
             return
         folder.rename(retired)
-    draft.rename(folder)
+    unfinished.rename(folder)
 
 
 def _exchange(first: Path, second: Path) -> bool:

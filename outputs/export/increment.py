@@ -16,7 +16,7 @@ from crossduck.outputs.export.ledger import (
     is_replaced_by_key,
     work_of_entry,
 )
-from crossduck.outputs.export.plan import Plan, Resource, Slice, resource_of
+from crossduck.outputs.export.plan import ChosenWorks, Plan, Resource, resource_of
 from crossduck.warehouse.condition import judges_each_work_alone
 from crossduck.warehouse.queries import count
 from crossduck.warehouse.storage.access import last_load_id
@@ -40,7 +40,7 @@ _DROPPED = "(SELECT doi FROM export_sent UNION ALL SELECT doi FROM export_remove
 
 
 def increment(
-    db: duckdb.DuckDBPyConnection, full: Plan, chosen: Slice, ledger: Ledger, since_load: int
+    db: duckdb.DuckDBPyConnection, full: Plan, chosen: ChosenWorks, ledger: Ledger, since_load: int
 ) -> Plan:
     if not 0 <= since_load <= last_load_id(db):
         raise UsageError(
@@ -70,7 +70,7 @@ def increment(
     return replace(full, resources=[*resources, removed])
 
 
-def _load_ids_tell(db: duckdb.DuckDBPyConnection, chosen: Slice, since_load: int) -> bool:
+def _load_ids_tell(db: duckdb.DuckDBPyConnection, chosen: ChosenWorks, since_load: int) -> bool:
     """Whether they show which works a copy lacks, where no export at its load was noted."""
     selection = chosen.selection
     is_steady = not replace(selection, where=None) and (
@@ -90,7 +90,7 @@ def _reversed(event: str, since_load: int) -> str:
 
 
 def _find_removed(
-    db: duckdb.DuckDBPyConnection, chosen: Slice, since_load: int, differences: str | None
+    db: duckdb.DuckDBPyConnection, chosen: ChosenWorks, since_load: int, differences: str | None
 ) -> None:
     if differences:
         maybe_held = f"SELECT entry AS doi FROM {differences} WHERE is_gone"
@@ -110,7 +110,10 @@ def _find_removed(
 
 
 def _find_sent(
-    db: duckdb.DuckDBPyConnection, chosen: Slice, since_load: int, differences: dict[Table, str]
+    db: duckdb.DuckDBPyConnection,
+    chosen: ChosenWorks,
+    since_load: int,
+    differences: dict[Table, str],
 ) -> None:
     reasons = [f"load_id > {since_load:d}", f"doi IN ({_reversed('restored', since_load)})"]
     reasons += [
@@ -125,7 +128,7 @@ def _find_sent(
 def _changes(
     db: duckdb.DuckDBPyConnection,
     table: Table,
-    chosen: Slice,
+    chosen: ChosenWorks,
     since_load: int,
     differences: str | None,
 ) -> str | None:

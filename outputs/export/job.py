@@ -27,12 +27,12 @@ class ExportedFile:
 
 
 @dataclass(frozen=True)
-class Job:
+class ExportJob:
     home: Home
     db: duckdb.DuckDBPyConnection
     request: Request
     plan: Plan
-    # The draft. Its parent is free for temporary files.
+    # Where the files are written. Its parent is free for temporary files.
     folder: Path
 
     def resources(self) -> Iterator[Resource]:

@@ -19,7 +19,7 @@ from filelock import FileLock
 from crossduck.core.durable import flush_to_disk
 from crossduck.core.home import Home
 from crossduck.outputs.export.computed_views import parquet_rows
-from crossduck.outputs.export.plan import Slice
+from crossduck.outputs.export.plan import ChosenWorks
 from crossduck.outputs.replacing import note_folders, short_digest, writable_notes
 from crossduck.outputs.selection.request import EVERYTHING
 from crossduck.warehouse.queries import single_value
@@ -69,7 +69,7 @@ def work_of_entry(table: Table) -> str:
 
 
 class Ledger:
-    def __init__(self, db: duckdb.DuckDBPyConnection, home: Home, chosen: Slice) -> None:
+    def __init__(self, db: duckdb.DuckDBPyConnection, home: Home, chosen: ChosenWorks) -> None:
         self._db, self._home, self._chosen = db, home, chosen
         self._digested: set[str] = set()
 
@@ -139,14 +139,14 @@ class Ledger:
                     today.digest IS DISTINCT FROM noted.digest, {header.exports}, noted.changed
                 ) AS changed, coalesce(noted.added, {header.exports}) AS added
                 FROM {digests} today FULL JOIN {parquet_rows(file)} noted USING (entry)"""
-        draft = file.with_name("draft")
+        unfinished = file.with_name("unfinished")
         text = literal(msgspec.json.encode(header).decode())
         self._db.execute(
-            f"COPY ({entries}) TO {literal(draft)} "
+            f"COPY ({entries}) TO {literal(unfinished)} "
             f"(FORMAT parquet, PRESERVE_ORDER false, KV_METADATA {{header: {text}}})"
         )
-        flush_to_disk(draft)
-        draft.replace(file)
+        flush_to_disk(unfinished)
+        unfinished.replace(file)
 
     def _digests(self, table: Table, written: Path | None = None) -> str:
         """Should DuckDB ever hash otherwise, everything differs once. Nothing is missed."""

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from crossduck.core.text import for_spreadsheet
-from crossduck.outputs.export.job import ExportedFile, Job
+from crossduck.outputs.export.job import ExportedFile, ExportJob
 from crossduck.outputs.export.plan import Resource
 from crossduck.outputs.export.request import PARTITION_KEY, Request
 from crossduck.outputs.export.sheets import sheet_names
@@ -42,7 +42,7 @@ _MEDIA_TYPES = {
 }
 
 
-def build_manifest(job: Job, files: Sequence[Sequence[ExportedFile]]) -> dict[str, Any]:
+def build_manifest(job: ExportJob, files: Sequence[Sequence[ExportedFile]]) -> dict[str, Any]:
     plan, loaded_at = job.plan, job.loaded_at()
     exported = {resource.table.name: resource for resource in plan.resources}
     return {
@@ -93,7 +93,10 @@ def heading(column: Column, request: Request) -> str:
 
 
 def _resource(
-    job: Job, resource: Resource, files: Sequence[ExportedFile], exported: Mapping[str, Resource]
+    job: ExportJob,
+    resource: Resource,
+    files: Sequence[ExportedFile],
+    exported: Mapping[str, Resource],
 ) -> dict[str, Any]:
     table, first = resource.table, PurePosixPath(files[0].path)
     kind = first.suffix.removeprefix(".")
@@ -126,7 +129,7 @@ def _resource(
     }
 
 
-def _schema(job: Job, resource: Resource, exported: Mapping[str, Resource]) -> dict[str, Any]:
+def _schema(job: ExportJob, resource: Resource, exported: Mapping[str, Resource]) -> dict[str, Any]:
     table = resource.table
     # Readers put a column that they take from the folders' names last.
     columns = sorted(

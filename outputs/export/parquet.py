@@ -6,7 +6,7 @@ from pathlib import Path
 import duckdb
 
 from crossduck.outputs.export.computed_views import read_from
-from crossduck.outputs.export.job import ExportedFile, Job
+from crossduck.outputs.export.job import ExportedFile, ExportJob
 from crossduck.outputs.export.plan import Resource
 from crossduck.outputs.export.request import PARTITION_KEY
 from crossduck.warehouse.queries import count
@@ -34,11 +34,11 @@ _MOST_COLUMN_BYTES = 60 << 20
 _BYTES_PER_CELL = 16
 
 
-def write_parquet(job: Job) -> list[list[ExportedFile]]:
+def write_parquet(job: ExportJob) -> list[list[ExportedFile]]:
     return [write_resource(job, resource) for resource in job.resources()]
 
 
-def write_resource(job: Job, resource: Resource) -> list[ExportedFile]:
+def write_resource(job: ExportJob, resource: Resource) -> list[ExportedFile]:
     group_rows = _SMALL_GROUP_ROWS
     if resource.is_whole and not resource.is_partitioned and _is_stored(job.db, resource.table):
         group_rows = _fit_row_groups(job.db, resource.table)

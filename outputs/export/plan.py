@@ -57,7 +57,7 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Slice:
+class ChosenWorks:
     """The works that a request chooses."""
 
     # The relation of their DOIs.
@@ -78,21 +78,21 @@ class Slice:
         return f"SELECT {columns} FROM {table.name} WHERE {condition}"
 
 
-def choose_works(db: duckdb.DuckDBPyConnection, request: Request) -> Slice:
+def choose_works(db: duckdb.DuckDBPyConnection, request: Request) -> ChosenWorks:
     """Once, so that even a condition with random() gives every table the same works."""
     selection = request.selection
     if not selection:
-        return Slice(WORKS.name, selection)
+        return ChosenWorks(WORKS.name, selection)
     # A copy can lose its last work, and a program's own condition can rightly match none.
     allow_empty = request.since_load is not None or not replace(selection, where=None)
-    return Slice(select_works(db, selection, allow_empty=allow_empty).table, selection)
+    return ChosenWorks(select_works(db, selection, allow_empty=allow_empty).table, selection)
 
 
 def can_be_cut(table: Table) -> bool:
     return table in catalog.FOR_ANALYSTS and not table.is_summary
 
 
-def full_plan(db: duckdb.DuckDBPyConnection, request: Request, chosen: Slice) -> Plan:
+def full_plan(db: duckdb.DuckDBPyConnection, request: Request, chosen: ChosenWorks) -> Plan:
     if request.query is not None:
         return Plan([Resource(*catalog.described(db, "query", _QUERY, request.query, {}))])
     tables = _tables(db, request)
@@ -123,7 +123,7 @@ def _tables(db: duckdb.DuckDBPyConnection, request: Request) -> list[Table]:
 
 
 def resource_of(
-    db: duckdb.DuckDBPyConnection, table: Table, chosen: Slice, changes: str | None = None
+    db: duckdb.DuckDBPyConnection, table: Table, chosen: ChosenWorks, changes: str | None = None
 ) -> Resource:
     """All of the table's rows in the slice, or those that meet the condition `changes`."""
     if table.name not in catalog.DECLARED:

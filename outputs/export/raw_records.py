@@ -5,7 +5,7 @@ from pathlib import Path
 
 from crossduck.core.errors import CrossduckError
 from crossduck.core.messages import log, report_progress
-from crossduck.outputs.export.job import Job
+from crossduck.outputs.export.job import ExportJob
 from crossduck.outputs.export.plan import Resource
 from crossduck.staging.raw_store import require_intact
 from crossduck.staging.stored_records import stored_records
@@ -15,7 +15,7 @@ from crossduck.warehouse.replays import record_lists
 from crossduck.warehouse.tables import REGISTRY_TABLES
 
 
-def write_raw_records(job: Job, works: Resource, path: Path) -> int:
+def write_raw_records(job: ExportJob, works: Resource, path: Path) -> int:
     expected = count(job.db, f"SELECT count(*) FROM ({works.query})")
     written = 0
     with path.open("wb") as out:
@@ -33,7 +33,7 @@ def write_raw_records(job: Job, works: Resource, path: Path) -> int:
     return written
 
 
-def _texts(job: Job, works: Resource) -> Iterator[bytes]:
+def _texts(job: ExportJob, works: Resource) -> Iterator[bytes]:
     home, db = job.home, job.db
     record_lists.open_record_list(
         db,

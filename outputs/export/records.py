@@ -4,7 +4,7 @@ from pathlib import Path
 
 from crossduck.outputs.export.bibliography import bibtex, ris, wos
 from crossduck.outputs.export.bibliography.works import CHOSEN, listed_works
-from crossduck.outputs.export.job import ExportedFile, Job
+from crossduck.outputs.export.job import ExportedFile, ExportJob
 from crossduck.outputs.export.plan import Resource
 from crossduck.outputs.export.request import SUFFIXES
 from crossduck.outputs.export.text_files import write_csv_file
@@ -18,7 +18,7 @@ _BIBLIOGRAPHIES = {
 }
 
 
-def write_records(job: Job) -> list[list[ExportedFile]]:
+def write_records(job: ExportJob) -> list[list[ExportedFile]]:
     """The plan's first resource is the works. After --since-load, the removed DOIs follow."""
     works, *others = job.plan.resources
     path = job.path_for(works, SUFFIXES[job.request.format][0])
@@ -32,7 +32,7 @@ def write_records(job: Job) -> list[list[ExportedFile]]:
     return [[job.describe(path, written)], *([write_csv_file(job, each)] for each in others)]
 
 
-def _write_bibliography(job: Job, works: Resource, path: Path) -> int:
+def _write_bibliography(job: ExportJob, works: Resource, path: Path) -> int:
     entries, lists = _BIBLIOGRAPHIES[job.request.format]
     with path.open("w", encoding="utf-8", newline="") as file:
         file.writelines(entries(listed_works(job.db, works.query, lists)))

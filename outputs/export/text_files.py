@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from crossduck.core.text import FORMULA_START
-from crossduck.outputs.export.job import ExportedFile, Job
+from crossduck.outputs.export.job import ExportedFile, ExportJob
 from crossduck.outputs.export.manifest import field_type, heading
 from crossduck.outputs.export.plan import Resource
 from crossduck.warehouse.queries import count
@@ -13,11 +13,11 @@ from crossduck.warehouse.sqltext import identifier, literal
 from crossduck.warehouse.tables import Column
 
 
-def write_csv(job: Job) -> list[list[ExportedFile]]:
+def write_csv(job: ExportJob) -> list[list[ExportedFile]]:
     return [[write_csv_file(job, resource)] for resource in job.resources()]
 
 
-def write_csv_file(job: Job, resource: Resource) -> ExportedFile:
+def write_csv_file(job: ExportJob, resource: Resource) -> ExportedFile:
     exact, columns = job.request.exact, resource.table.columns
     cells = [_cell(column, exact) for column in columns]
     if len(cells) == 1:
@@ -33,7 +33,7 @@ def write_csv_file(job: Job, resource: Resource) -> ExportedFile:
     return job.describe(path, rows)
 
 
-def write_json_lines(job: Job) -> list[list[ExportedFile]]:
+def write_json_lines(job: ExportJob) -> list[list[ExportedFile]]:
     files = []
     for resource in job.resources():
         path = job.path_for(resource, ".jsonl")

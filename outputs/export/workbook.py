@@ -11,7 +11,7 @@ from typing import Any
 
 from crossduck.core.messages import log
 from crossduck.core.text import doi_link
-from crossduck.outputs.export.job import ExportedFile, Job
+from crossduck.outputs.export.job import ExportedFile, ExportJob
 from crossduck.outputs.export.manifest import field_type
 from crossduck.outputs.export.plan import Resource
 from crossduck.outputs.export.sheets import SHEET_ROWS, sheet_names, too_large
@@ -36,7 +36,7 @@ _WIDEST = 60
 _MEASURED_ROWS = 500
 
 
-def write_workbook(job: Job) -> list[list[ExportedFile]]:
+def write_workbook(job: ExportJob) -> list[list[ExportedFile]]:
     import xlsxwriter
 
     path = job.folder / _WORKBOOK
@@ -62,7 +62,7 @@ def _linked(table: Table) -> str | None:
     return table.doi_column if table.key == (table.doi_column,) else None
 
 
-def _rows(job: Job, resource: Resource) -> Iterator[Sequence[object]]:
+def _rows(job: ExportJob, resource: Resource) -> Iterator[Sequence[object]]:
     values = ", ".join(map(_selected, resource.table.columns))
     job.db.execute(f"SELECT {values} FROM ({resource.sorted_query})")
     while rows := job.db.fetchmany(_BATCH_ROWS):

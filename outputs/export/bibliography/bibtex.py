@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from urllib.parse import quote
 
 from crossduck.core.text import doi_link
-from crossduck.outputs.export.bibliography.kinds import kind_of
+from crossduck.outputs.export.bibliography.work_types import type_names
 from crossduck.outputs.export.bibliography.works import (
     Row,
     distinct,
@@ -36,7 +36,7 @@ _ISSUERS = {"phdthesis": "school", "techreport": "institution"}
 def entries(works: Iterable[Row]) -> Iterator[str]:
     taken: set[str] = set()
     for work in works:
-        kind = kind_of(work["type"], work["subtype"]).bibtex
+        kind = type_names(work["type"], work["subtype"]).bibtex
         key = next(key for key in _keys(work) if key not in taken)
         taken.add(key)
         fields = "".join(f"  {name} = {{{text}}},\n" for name, text in _fields(work, kind) if text)

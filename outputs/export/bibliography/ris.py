@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from crossduck.core.text import doi_link
-from crossduck.outputs.export.bibliography.kinds import kind_of
+from crossduck.outputs.export.bibliography.work_types import type_names
 from crossduck.outputs.export.bibliography.works import (
     Row,
     distinct,
@@ -23,7 +23,7 @@ def entries(works: Iterable[Row]) -> Iterator[str]:
 
 def _fields(work: Row) -> list[tuple[str, object]]:
     first_page, last_page = page_range(work["page"])
-    kind = kind_of(work["type"], work["subtype"]).ris
+    kind = type_names(work["type"], work["subtype"]).ris
     numbers = distinct(work["isbns"], "isbn") or distinct(work["issns"], "issn")
     day = f"{work['day']:02}" if work["day"] else ""
     return [

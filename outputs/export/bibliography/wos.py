@@ -7,7 +7,7 @@ and DI. So the same functions write both, from the same record.
 import re
 from collections.abc import Iterable, Iterator
 
-from crossduck.outputs.export.bibliography.kinds import kind_of
+from crossduck.outputs.export.bibliography.work_types import type_names
 from crossduck.outputs.export.bibliography.works import (
     CHOSEN,
     HAS_A_NAME,
@@ -88,7 +88,7 @@ def entries(works: Iterable[Row]) -> Iterator[str]:
 
 
 def _fields(work: Row) -> dict[str, object]:
-    [as_cited], kind = work["as_cited"], kind_of(work["type"], work["subtype"])
+    [as_cited], kind = work["as_cited"], type_names(work["type"], work["subtype"])
     first_page, last_page = page_range(work["page"])
     issns = sorted(work["issns"], key=lambda issn: issn["type"] != "print")
     electronic = distinct([issn for issn in issns if issn["type"] == "electronic"], "issn")

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Kind(NamedTuple):
+class TypeNames(NamedTuple):
     ris: str
     bibtex: str
     # Web of Science's PT and DT.
@@ -11,21 +11,21 @@ class Kind(NamedTuple):
     document: str
 
 
-_BOOK = Kind("BOOK", "book", "B", "Book")
-_CHAPTER = Kind("CHAP", "incollection", "B", "Book Chapter")
-_OTHER = Kind("GEN", "misc", "J", "Other")
-_KINDS = {
-    "journal-article": Kind("JOUR", "article", "J", "Article"),
-    "proceedings-article": Kind("CPAPER", "inproceedings", "C", "Proceedings Paper"),
-    "proceedings": Kind("CONF", "proceedings", "C", "Book"),
+_BOOK = TypeNames("BOOK", "book", "B", "Book")
+_CHAPTER = TypeNames("CHAP", "incollection", "B", "Book Chapter")
+_OTHER = TypeNames("GEN", "misc", "J", "Other")
+_BY_TYPE = {
+    "journal-article": TypeNames("JOUR", "article", "J", "Article"),
+    "proceedings-article": TypeNames("CPAPER", "inproceedings", "C", "Proceedings Paper"),
+    "proceedings": TypeNames("CONF", "proceedings", "C", "Book"),
     **dict.fromkeys(("book", "monograph", "reference-book", "book-set"), _BOOK),
     "edited-book": _BOOK._replace(ris="EDBOOK"),
     **dict.fromkeys(("book-chapter", "book-section", "book-part", "book-track"), _CHAPTER),
     "reference-entry": _CHAPTER._replace(ris="ENCYC"),
-    "dissertation": Kind("THES", "phdthesis", "B", "Dissertation"),
-    "report": Kind("RPRT", "techreport", "B", "Report"),
-    "standard": Kind("STAND", "misc", "B", "Standard"),
-    "posted-content": Kind("UNPB", "misc", "J", "Preprint"),
+    "dissertation": TypeNames("THES", "phdthesis", "B", "Dissertation"),
+    "report": TypeNames("RPRT", "techreport", "B", "Report"),
+    "standard": TypeNames("STAND", "misc", "B", "Standard"),
+    "posted-content": TypeNames("UNPB", "misc", "J", "Preprint"),
     "dataset": _OTHER._replace(ris="DATA", document="Data Set"),
     "database": _OTHER._replace(ris="DBASE", document="Data Set"),
     "grant": _OTHER._replace(ris="GRANT", document="Awarded Grant"),
@@ -33,7 +33,7 @@ _KINDS = {
 }
 
 
-def kind_of(work_type: str | None, subtype: str | None) -> Kind:
+def type_names(work_type: str | None, subtype: str | None) -> TypeNames:
     if work_type == "posted-content" and subtype not in (None, "preprint"):
         return _OTHER
-    return _KINDS.get(work_type or "", _OTHER)
+    return _BY_TYPE.get(work_type or "", _OTHER)
