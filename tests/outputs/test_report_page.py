@@ -204,11 +204,11 @@ def test_real_works_open_quickly_and_count_as_plain_python_does(
         each["name"]: each["value"] for each in session.send("Performance.getMetrics")["metrics"]
     }
     assert 0 < spent["ProcessTime"] < 3
-    assert "The list holds 20,000 of the 20,012" in page.locator(".list .notice").inner_text()
+    assert f"holds 20,000 of the {len(records):,}" in page.locator(".list .notice").inner_text()
 
     click(page, "licence", "Unknown")
     types = Counter(each.get("type") for each in records if not each.get("license"))
-    assert page.locator("#count").inner_text() == f"{types.total():,} of 20,012 works"
+    assert page.locator("#count").inner_text() == f"{types.total():,} of {len(records):,} works"
     assert ranking(page, "type").items() < {
         (name.replace("-", " "), works) for name, works in types.items() if name
     }

@@ -54,7 +54,10 @@ def real_records(folder, sets=REAL_SETS):
 
 
 def latest_real_records(folder):
-    """By DOI, the version that was indexed last; of those, the last that lists its references."""
+    """By DOI, the version that was indexed last; of those, the last that lists its references.
+
+    A work that another names as its alias is left out, unless it names that one in turn.
+    """
 
     def standing(record):
         indexed = record["indexed"]
@@ -64,7 +67,10 @@ def latest_real_records(folder):
         )
         return at, bool(record.get("reference"))
 
-    return {each["DOI"].lower(): each for each in sorted(real_records(folder), key=standing)}
+    latest = {each["DOI"].lower(): each for each in sorted(real_records(folder), key=standing)}
+    pairs = {(a.lower(), doi) for doi, each in latest.items() for a in each.get("aliases", [])}
+    gone = {alias for alias, doi in pairs if (doi, alias) not in pairs}
+    return {doi: each for doi, each in latest.items() if doi not in gone}
 
 
 def year_of(record):
