@@ -120,7 +120,18 @@ class _Feeds(msgspec.Struct):
 
 def read_settings(home: Home) -> Settings:
     """The Plus token is no setting: it stays in the environment, out of every flow parameter."""
-    text = read_settings_text(home)
+    return _settings_in(read_settings_text(home), home)
+
+
+def settings_of_reader(home: Home) -> Settings:
+    """A file with a secret is its owner's alone, and others may still read the warehouse."""
+    try:
+        return read_settings(home)
+    except PermissionError:
+        return _settings_in("", home)
+
+
+def _settings_in(text: str, home: Home) -> Settings:
     try:
         if _KEY_OF_MANY_PARTS.search(text):
             raise RecursionError

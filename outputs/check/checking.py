@@ -6,7 +6,7 @@ from datetime import timedelta
 from crossduck.core.check_results import CheckedEntry, CheckResult
 from crossduck.core.home import Home
 from crossduck.core.messages import log
-from crossduck.core.settings import read_settings
+from crossduck.core.settings import settings_of_reader
 from crossduck.outputs.check.asking import Crossref
 from crossduck.outputs.check.descriptions import is_described, opening
 from crossduck.outputs.check.identifying import identify
@@ -25,7 +25,7 @@ _TURN = 500
 def check_bibliography(
     home: Home, bibliography: Bibliography, *, max_age: timedelta | None, offline: bool
 ) -> CheckResult:
-    entries, settings = bibliography.entries, read_settings(home)
+    entries, settings = bibliography.entries, settings_of_reader(home)
     rows = [_blank_row(number, entry) for number, entry in enumerate(entries, 1)]
     fitting: dict[int, list[str]] = {}
     with known_works(home) as known, ExitStack() as stack:

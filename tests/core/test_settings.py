@@ -2,11 +2,12 @@
 
 import os
 import stat
+from pathlib import Path
 
 import pytest
 
 from crossduck.core.errors import CrossduckError, UsageError
-from crossduck.core.settings import Section, Settings, read_settings
+from crossduck.core.settings import Section, Settings, read_settings, settings_of_reader
 from crossduck.core.settings_file import add_table, keep_secrets_private
 
 NUMBERS = [
@@ -95,3 +96,18 @@ def test_so_is_one_that_got_it_by_hand(home, write, text, after):
     write(text)
     keep_secrets_private(home)
     assert mode(home) == after
+
+
+def test_a_reader_who_is_shut_out_of_the_file_gets_the_defaults(home, write, monkeypatch):
+    def refuse(path):
+        raise PermissionError(13, "Permission denied", path)
+
+    write("[api]\nattempts = 2")
+    assert settings_of_reader(home).api.attempts == 2
+    # No mode shuts out root, as whom the tests may run.
+    monkeypatch.setattr(Path, "read_bytes", refuse)
+    monkeypatch.setenv("CROSSDUCK_MAILTO", "me@example.org")
+    found = settings_of_reader(home)
+    assert (found.api, found.mailto) == (Settings().api, "me@example.org")
+    with pytest.raises(PermissionError):
+        read_settings(home)

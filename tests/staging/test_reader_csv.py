@@ -2,11 +2,13 @@
 
 import csv
 import io
+import logging
 import tracemalloc
 from datetime import date
 
 import pytest
 
+from crossduck.core.messages import progress_log
 from crossduck.core.settings import Limits
 from crossduck.flows.compact import compact
 from crossduck.staging.files.reader import read_records
@@ -71,7 +73,10 @@ def test_what_a_release_loaded_without_a_journalled_encoding_is_still_read(tmp_p
 def test_the_journal_keeps_the_encoding_of_each_csv(load, home, tmp_path, caplog):
     polish = "text,ror_id\nUniwersytet Łódzki,none\n".encode("cp1250")
     (tmp_path / "a.zip").write_bytes(zipped(("pl.csv", polish), ("rw.csv", table())))
+    caplog.set_level(logging.DEBUG, progress_log.name)
     load(tmp_path / "a.zip")
+    notes = [each.note for each in caplog.records if getattr(each, "note", "")]
+    assert notes[-1].startswith("3 records, ")
     assert '(pl.csv) was read as Windows-1250, which gives "Łódzki"' in caplog.text
     (tmp_path / "b.csv").write_bytes(table().replace("Größe", "Δέλτα").encode("cp1253", "replace"))
     load(tmp_path / "b.csv")

@@ -11,7 +11,7 @@ import duckdb
 from crossduck.core.errors import CrossduckError
 from crossduck.core.home import Home
 from crossduck.core.messages import log
-from crossduck.core.settings import read_settings
+from crossduck.core.settings import settings_of_reader
 from crossduck.warehouse.queries import count
 from crossduck.warehouse.sqltext import literal
 from crossduck.warehouse.storage import file_holders
@@ -82,7 +82,7 @@ def _wait_for_snapshot(home: Home) -> duckdb.DuckDBPyConnection:
         holder = "a merge" if merging else file_holders.describe_process(pid)
         if deadline is None:
             log.info("Waiting for %s, which is writing to %s.", holder, home.database)
-            deadline = time.monotonic() + read_settings(home).load.lock_timeout_seconds
+            deadline = time.monotonic() + settings_of_reader(home).load.lock_timeout_seconds
         elif time.monotonic() > deadline and not merging:
             raise CrossduckError(
                 f"{holder} still holds {home.database} for writing. Close it there, or reopen it "

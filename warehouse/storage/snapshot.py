@@ -7,7 +7,7 @@ from pathlib import Path
 import duckdb
 
 from crossduck.core.home import Home
-from crossduck.core.settings import read_settings
+from crossduck.core.settings import settings_of_reader
 from crossduck.warehouse.queries import count, single_value
 from crossduck.warehouse.sqltext import literal
 from crossduck.warehouse.storage.access import reading
@@ -35,7 +35,7 @@ def snapshot(
         if not (is_alone and capped):
             yield db
             return
-        megabytes = database_megabytes(home, read_settings(home))
+        megabytes = database_megabytes(home, settings_of_reader(home))
         threads = single_value(db, "SELECT current_setting('threads')")
         db.execute(f"SET memory_limit = '{megabytes}MiB'")
         db.execute(f"SET threads = {min(threads, megabytes // _MEGABYTES_PER_THREAD)}")
