@@ -26,6 +26,7 @@ import crossduck
 from crossduck.cli.app import app
 from crossduck.core.home import Home
 from crossduck.flows.runtime.server import home_server
+from crossduck.flows.runtime.session import prefect_runtime
 from crossduck.warehouse.history.journal import read_entries, standing_entries
 from tests.kill_drill import WARM, run_command
 from tests.support.analytics import on, update
@@ -239,6 +240,7 @@ def main():
         server = stack.enter_context(home_server(served := Home(folder / "server")))
         os.environ |= server.client_variables | {"PREFECT_HOME": str(served.prefect)}
         httpx.get(f"{server.api_url}/health", timeout=None, trust_env=False)
+        stack.enter_context(prefect_runtime(served))
         for seed in range(options.seed, options.seed + options.histories):
             print("Seed", seed, file=sys.stderr)
             with StandIn() as api, patch.dict(os.environ, CROSSDUCK_API_URL=api.url):

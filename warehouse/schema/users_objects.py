@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 import duckdb
 
@@ -55,8 +56,14 @@ def make_way(db: duckdb.DuckDBPyConnection, stamp: Stamp) -> list[CatalogObject]
     clashing = [each for each in objects_of(db, catalog) if each.name.lower() in needed]
     for each in clashing:
         (_rename_macro if each.kind.startswith("MACRO") else _rename_table)(db, catalog, each)
-        log.warning("crossduck now has a %s. Yours is called %s.", each.name, each.name + _OWN)
+        _announce(each.name)
     return clashing
+
+
+@cache
+def _announce(name: str) -> None:
+    """Once, however often a command opens the older file."""
+    log.warning("crossduck now uses the name %s. Yours is called %s.", name, name + _OWN)
 
 
 @contextmanager
