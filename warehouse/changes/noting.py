@@ -81,7 +81,7 @@ def _edits(versions: str) -> str:
     return f"""
         SELECT doi, if(is_edited, 'metadata', 'citation_count') AS change,
             if(is_edited, tables, ['works']) AS tables,
-            nullif(new_cited_by_count - old_cited_by_count, 0) AS citations_gained
+            nullif(try(new_cited_by_count - old_cited_by_count), 0) AS citations_gained
         FROM (SELECT *, is_rewritten AND tables IS DISTINCT FROM [] AS is_edited FROM {versions})
         WHERE old_first_load_id IS NOT NULL AND new_first_load_id IS NOT NULL
             AND (is_edited OR old_cited_by_count IS DISTINCT FROM new_cited_by_count)
