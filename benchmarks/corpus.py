@@ -96,13 +96,13 @@ class Corpus:
 
     def affiliated(self, works: int) -> Path:
         """No copy shares an affiliation with another, so each must be matched for itself."""
-        return self._variant(f"affiliated-{works}", range(works), _with_own_affiliations)
+        return self._variant(f"affiliated-{works}", range(works), partial(_moved, 0))
 
     def changed(self, works: int, count: int, revision: int = 1) -> Path:
-        """A seeded sample of the `affiliated` works, with a new title and reference list."""
+        """A seeded sample of the works, with a new title, reference list and affiliations."""
         chosen = sorted(random.Random(revision).sample(range(works), count))
         name = f"changed-{count}-of-{works}-revision-{revision}"
-        return self._variant(name, chosen, _with_own_affiliations, partial(_revised, revision))
+        return self._variant(name, chosen, partial(_moved, revision), partial(_revised, revision))
 
     def _variant(self, name: str, numbers: Iterable[int], *changes: Change) -> Path:
         return self._cached(
@@ -220,11 +220,11 @@ def _cut_down(work: Work) -> Work:
     return {key: work[key] for key in kept if key in work} | titled
 
 
-def _with_own_affiliations(work: Work) -> Work:
+def _moved(room: int, work: Work) -> Work:
     for author in work.get("author", []):
         for affiliation in author.get("affiliation", []):
             if "name" in affiliation:
-                affiliation["name"] = f"Room 1{_TAG}, {affiliation['name']}"
+                affiliation["name"] = f"Room {room + 1}{_TAG}, {affiliation['name']}"
     return work
 
 

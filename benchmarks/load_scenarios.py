@@ -10,13 +10,12 @@ import psutil
 from benchmarks import tools
 from benchmarks.bench import Bench, megabytes, note, print_loads, print_table, times
 from benchmarks.matching_scenarios import DUMP
-from benchmarks.measure import environment, measure, size_on_disk
+from benchmarks.measure import MATCH_REFERENCES, environment, measure, size_on_disk
 from crossduck.core.errors import CrossduckError
 
 _MOST_WORKS_FOR_DLT = 20_000
 _MOST_CHANGED_WORKS = 10_000
 _FILES_OF_PUBLIC_DATA = 36_000
-_MATCH_REFERENCES = "CROSSDUCK_DERIVE_MATCH_REFERENCES"
 _STEP_BY_STEP = {"CROSSDUCK_LOAD_WORKERS": "1", "CROSSDUCK_LOAD_DRAFT_MEGABYTES": "1000000"}
 _LOW_MEMORY = {
     "CROSSDUCK_LOAD_SHARD_MEGABYTES": "24",
@@ -25,21 +24,23 @@ _LOW_MEMORY = {
 
 
 def peers(bench: Bench) -> None:
-    """crossduck against alexandria3k"""
+    """crossduck, without and with matching references, against alexandria3k"""
     programs = tools.install_peers(bench.cache / "peers")
     works, source, folder = bench.works, bench.corpus.shards(bench.works), bench.new_folder()
     home, crossduck = bench.baseline
-    ours, theirs = [], []
+    ours, theirs, matched = [], [], []
     # In turns, so that a slow spell of the machine falls on both.
     for run in range(bench.runs):
         ours.append(bench.load_once(source, works) if run else crossduck)
         if run < bench.peer_runs:
             theirs.append(tools.load_alexandria3k(source, works, folder, programs))
             note(f"alexandria3k: {theirs[-1].seconds:.1f} s")
+            matched.append(bench.load_once(source, works, variables={MATCH_REFERENCES: "true"}))
     shutil.rmtree(folder)
     loads = {
         f"crossduck, median of {len(ours)}": tools.median(ours),
         f"alexandria3k, median of {len(theirs)}": tools.median(theirs),
+        f"crossduck matching references, median of {len(matched)}": tools.median(matched),
     }
     print_loads("Tools", loads)
     print(f"\ncrossduck's raw/ holds {megabytes(size_on_disk(home.raw))}.")
@@ -56,21 +57,6 @@ def other_tools(bench: Bench) -> None:
     }
     shutil.rmtree(folder)
     print_loads("Other tools", loads)
-
-
-def references(bench: Bench) -> None:
-    """a load with derive.match_references off and on"""
-    source = bench.corpus.shards(bench.works)
-    loads = {
-        f"match_references = {chosen}": tools.median(
-            [
-                bench.load_once(source, bench.works, variables={_MATCH_REFERENCES: chosen})
-                for _ in range(bench.runs)
-            ]
-        )
-        for chosen in ("false", "true")
-    }
-    print_loads(f"Matching references, as the median of {bench.runs}", loads)
 
 
 def again(bench: Bench) -> None:

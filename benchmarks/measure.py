@@ -25,6 +25,8 @@ _NO_USAGE_REPORTS = {
     "RUNTIME__DLTHUB_TELEMETRY": "false",
 }
 
+MATCH_REFERENCES = "CROSSDUCK_DERIVE_MATCH_REFERENCES"
+
 Command = Sequence[str | Path]
 
 
@@ -38,9 +40,12 @@ class Measurement(NamedTuple):
 
 
 def environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
-    """The user's own Prefect server must neither speed up a run nor be filled with them."""
+    """The user's own Prefect server must neither speed up a run nor be filled with them.
+
+    References are matched only on request, as no other tool does that.
+    """
     inherited = {name: value for name, value in os.environ.items() if "PREFECT_" not in name}
-    return {**inherited, **_NO_USAGE_REPORTS, **(extra or {})}
+    return {MATCH_REFERENCES: "false", **inherited, **_NO_USAGE_REPORTS, **(extra or {})}
 
 
 def measure(

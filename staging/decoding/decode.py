@@ -1,6 +1,6 @@
 """Work records from JSON text to Arrow, in the declared shape.
 
-They are decoded a thousand at a time. Only where that fails, or the table cannot be proven to hold
+They are decoded hundreds at a time. Only where that fails, or the table cannot be proven to hold
 all of the text, are single records looked at and repaired. Nothing is ever dropped uncounted.
 """
 
@@ -26,7 +26,7 @@ from crossduck.transforms.works.versions import VERSION_KEYS, best_rows, standin
 WORK_SCHEMA = pa.schema(arrow_type(WORK_SHAPE))
 
 # Many more outgrow the processor's cache, and take twice as long each.
-_RECORDS_AT_ONCE = 1000
+_RECORDS_AT_ONCE = 500
 _ALL_KEYS = frozenset(WORK_SHAPE)
 _FRAME_SCHEMA = pl.DataFrame(WORK_SCHEMA.empty_table()).schema
 _STRICT = msgspec.json.Decoder(strict_type(WORK_SHAPE))
@@ -79,9 +79,8 @@ def flatten_texts(texts: Texts) -> dict[str, pl.DataFrame]:
 
 @cache
 def _types(keys: frozenset[str]) -> tuple[pa.DataType, pa.Schema]:
-    """What is wanted, and what the decoder is asked for: it would cut 1.5 to an integer."""
     shape = {key: inner for key, inner in WORK_SHAPE.items() if key in keys}
-    return arrow_type(shape), pa.schema(arrow_type(shape, integers=pa.float64()))
+    return arrow_type(shape), pa.schema(arrow_type(shape, as_parsed=True))
 
 
 class _Decoder:
@@ -95,21 +94,31 @@ class _Decoder:
         """One reader goes on until it fails, as a new one must grow its buffers again."""
         reader = None
         for start in range(0, len(texts), _RECORDS_AT_ONCE):
-            reader = reader or self._parse(b"".join(texts[start:]), _RECORDS_AT_ONCE)
+            if reader is None:
+                rest = memoryview(text := b"".join(texts[start:]))
+                reader = self._parse(text, _RECORDS_AT_ONCE)
             try:
                 rows = next(reader)
             except pa.ArrowInvalid:
                 reader = rows = None
-            yield from self.decode(texts[start : start + _RECORDS_AT_ONCE], start, rows=rows)
+            some = texts[start : start + _RECORDS_AT_ONCE]
+            yield from self.decode(some, start, 0, rows, rest)
+            rest = rest[sum(map(len, some)) :]
 
     def decode(
-        self, texts: Texts, first_row: int, tried: int = 0, rows: pa.StructArray | None = None
+        self,
+        texts: Texts,
+        first_row: int,
+        tried: int,
+        rows: pa.StructArray | None,
+        joined: memoryview | None = None,
     ) -> Iterator[pa.StructArray]:
         """`tried` remedies have been applied to the texts, which may be decoded as `rows`."""
-        text, is_last_try = b"".join(texts), tried == len(self._remedies)
+        is_last_try = tried == len(self._remedies)
         try:
-            rows = next(self._parse(text, len(texts))) if rows is None else rows
-            doubted = [] if is_last_try else doubted_rows(rows, text, list(map(len, texts)))
+            rows = next(self._parse(b"".join(texts), len(texts))) if rows is None else rows
+            joined = joined or memoryview(b"".join(texts))
+            doubted = [] if is_last_try else doubted_rows(rows, joined, map(len, texts))
         except pa.ArrowInvalid:
             if is_last_try:
                 raise

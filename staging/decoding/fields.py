@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 
 import msgspec
 import xxhash
+from msgspec.structs import replace
 
 from crossduck.staging.decoding.work_shape import WORK_SHAPE
 
@@ -64,13 +65,12 @@ def digests(
 
     The length of the text stands for keys that are unknown or repeated.
     """
-    rest = _fields_type(tuple(key for key in WORK_SHAPE if key not in without))
-    pick = attrgetter(*rest.__struct_fields__)
-    left_out = attrgetter(*_fields_type(tuple(without)).__struct_fields__)
+    names = _fields_type(tuple(without)).__struct_fields__
+    left_out, blanks = attrgetter(*names), dict.fromkeys(names, _ABSENT)
     seed, encode = xxhash.xxh3_64_intdigest(salt), msgspec.json.Encoder().encode
     return [
         xxhash.xxh3_128_digest(
-            encode(rest(*pick(work))), seed ^ len(text) - sum(map(len, left_out(work)))
+            encode(replace(work, **blanks)), seed ^ len(text) - sum(map(len, left_out(work)))
         )
         for work, text in zip(works, texts, strict=True)
     ]

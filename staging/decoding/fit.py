@@ -4,26 +4,28 @@ The decoder passes over unknown and repeated keys, and takes "3" for 3. Each of 
 in the text that the table's keys and strings do not account for, so counting both is the proof.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crossduck.staging.decoding.work_shape import INTEGER_BITS
+from crossduck.staging.decoding.work_shape import ENTRIES, INTEGER_BITS
 
 # Counting again costs more than a slow look at this many records.
 _FEWEST_TO_HALVE = 48
+# Within the processor's cache.
+_BYTES_AT_ONCE = 1 << 17
 _LARGEST_EXACT = 1 << INTEGER_BITS["long"] - 1
 
 
-def doubted_rows(rows: pa.StructArray, text: bytes, sizes: Sequence[int]) -> list[range]:
+def doubted_rows(rows: pa.StructArray, text: memoryview, sizes: Iterable[int]) -> list[range]:
     """The stretches in which some record may not fit. `text` is the records end to end."""
-    marks, bounds = _marks(text), [0, *accumulate(sizes)]
+    bounds = [0, *accumulate(sizes)]
 
     def search(start: int, end: int) -> Iterator[range]:
-        if _quotes(rows[start:end]) == np.count_nonzero(marks[bounds[start] : bounds[end]]):
+        if _quotes(rows[start:end]) == _quotes_in_text(text[bounds[start] : bounds[end]]):
             return
         if end - start < _FEWEST_TO_HALVE:
             yield range(start, end)
@@ -38,16 +40,17 @@ def doubted_rows(rows: pa.StructArray, text: bytes, sizes: Sequence[int]) -> lis
     return doubted
 
 
-def _marks(text: bytes) -> np.ndarray:
-    """True at each quote around a string. A mark too many only costs a slow look."""
-    codes = np.frombuffer(text, np.uint8)
-    backslashes = np.flatnonzero(codes == ord("\\"))
-    marks: np.ndarray = codes == ord('"')
-    marks[backslashes[codes[backslashes - 1] != ord("\\")] + 1] = False
-    # The decoder misreads escaped surrogate pairs from U+20000 on.
-    is_pair = (codes[backslashes + 1] == ord("u")) & (codes[backslashes + 2] | 32 == ord("d"))
-    marks[backslashes[is_pair]] = True
-    return marks
+def _quotes_in_text(text: memoryview) -> int:
+    """Those around strings. One too many only costs a slow look."""
+    codes, total = np.frombuffer(text, np.uint8), 0
+    for start in range(0, len(codes), _BYTES_AT_ONCE):
+        piece = codes[start : start + _BYTES_AT_ONCE]
+        at = np.flatnonzero(piece == ord("\\")) + start
+        escaped = (codes[at + 1] == ord('"')) & (codes[at - 1] != ord("\\"))
+        # The decoder misreads escaped surrogate pairs from U+20000 on.
+        pairs = (codes[at + 1] == ord("u")) & (codes[at + 2] | 32 == ord("d"))
+        total += np.count_nonzero(piece == ord('"')) - escaped.sum() + pairs.sum()
+    return total
 
 
 def _quotes(values: pa.Array) -> int:
@@ -58,6 +61,12 @@ def _quotes(values: pa.Array) -> int:
     if isinstance(values, pa.StructArray):
         fields = map(values.field, range(values.type.num_fields))
         return sum(2 * (len(field) - field.null_count) + _quotes(field) for field in fields)
+    if isinstance(values, pa.ListArray) and values.type.value_field.name == ENTRIES:
+        keys, inner = values.flatten().flatten()
+        distinct = set(
+            zip(values.value_parent_indices().to_pylist(), keys.to_pylist(), strict=True)
+        )
+        return 2 * len(distinct) + _quotes(inner)
     if isinstance(values, pa.ListArray):
         return _quotes(values.flatten())
     if isinstance(values, pa.Int64Array | pa.DoubleArray):

@@ -8,13 +8,12 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 
 from crossduck.staging.decoding.work_shape import (
+    ANY_KEY,
     INTEGER_BITS,
-    KNOWN_RELATIONS,
     WORK_SHAPE,
     Shape,
     strict_type,
 )
-from crossduck.transforms.works.children import OTHER_RELATIONS
 
 _FIELD_DECODERS = {key: msgspec.json.Decoder(strict_type(s)) for key, s in WORK_SHAPE.items()}
 _SPLIT = msgspec.json.Decoder(dict[str, msgspec.Raw])
@@ -127,13 +126,8 @@ def _fit_object(
         _note(odd_values, below + key, "dropped", lost)
     fitted: dict[str, Any] = {}
     for key, inner in value.items():
-        if path == "relation":
-            items = _fit(inner, shape[KNOWN_RELATIONS[0]], "relation.*", odd_values) or []
-            fitted.setdefault(OTHER_RELATIONS, []).extend(
-                item | {"kind": _whole_text(key), "place": position}
-                for position, item in enumerate(items, 1)
-                if item is not None
-            )
+        if ANY_KEY in shape:
+            fitted[_whole_text(key)] = _fit(inner, shape[ANY_KEY], below + ANY_KEY, odd_values)
         elif key in shape:
             fitted[key] = _fit(inner, shape[key], below + key, odd_values)
             if fitted[key] is None and inner is not None:

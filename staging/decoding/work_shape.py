@@ -5,7 +5,6 @@ from typing import Annotated, Any, TypeAlias
 import msgspec
 import pyarrow as pa
 
-from crossduck.transforms.works.children import OTHER_RELATIONS
 from crossduck.warehouse.tables import WORK_TABLES
 from crossduck.warehouse.tables.works import REDUNDANT_PATHS
 
@@ -23,26 +22,8 @@ _ARROW_LEAVES = {
     "boolean": pa.bool_(),
 }
 
-_HAS_RELATIONS = """
-    comment derivation expression format manifestation manuscript part preprint related-material
-    reply review translation version
-"""
-_IS_RELATIONS = """
-    comment-on reply-to derived-from expression-of format-of manifestation-of manuscript-of
-    part-of preprint-of related-material review-of translation-of version-of component-of
-    identical-to same-as original-form-of variant-form-of based-on basis-for data-basis-for
-    supplement-to supplemented-by referenced-by financed-by replaced-by compiled-by continued-by
-    documented-by required-by
-"""
-_PLAIN_RELATIONS = """
-    cites references finances replaces compiles continues documents requires based-on-data
-"""
-# Arrow needs an object's keys in advance. Kinds outside Crossref's list go through repair.
-KNOWN_RELATIONS = (
-    *(f"has-{kind}" for kind in _HAS_RELATIONS.split()),
-    *(f"is-{kind}" for kind in _IS_RELATIONS.split()),
-    *_PLAIN_RELATIONS.split(),
-)
+# The only key in the shape of an object whose keys are data. It is decoded as a list of ENTRIES.
+ANY_KEY, ENTRIES = "*", "entries"
 
 
 def declared_paths() -> list[str]:
@@ -68,16 +49,7 @@ def _sum_paths(paths: list[str]) -> dict[str, Shape]:
     return root
 
 
-def _work_shape() -> dict[str, Shape]:
-    shape: dict[str, Any] = _sum_paths(declared_paths())
-    (item,) = shape["relation"]["*"]
-    shape["relation"] = {kind: [item] for kind in KNOWN_RELATIONS}
-    # Repair moves the other kinds here, each item with its kind and its place.
-    shape["relation"][OTHER_RELATIONS] = [{**item, "kind": "string", "place": "integer"}]
-    return shape
-
-
-WORK_SHAPE = _work_shape()
+WORK_SHAPE = _sum_paths(declared_paths())
 
 
 def _depth_of(shape: Shape) -> int:
@@ -88,18 +60,27 @@ def _depth_of(shape: Shape) -> int:
 SHAPE_DEPTH = _depth_of(WORK_SHAPE)
 
 
-def arrow_type(shape: Shape, integers: pa.DataType | None = None) -> pa.DataType:
-    if isinstance(shape, dict):
-        return pa.struct([(key, arrow_type(inner, integers)) for key, inner in shape.items()])
+def arrow_type(shape: Shape, *, as_parsed: bool = False) -> pa.DataType:
+    """Asked for an integer, the parser would cut 1.5 to 1. A cast refuses to."""
+    if isinstance(shape, str):
+        return pa.float64() if as_parsed and shape in INTEGER_BITS else _ARROW_LEAVES[shape]
     if isinstance(shape, list):
-        return pa.list_(arrow_type(shape[0], integers))
-    return integers if integers is not None and shape in INTEGER_BITS else _ARROW_LEAVES[shape]
+        return pa.list_(arrow_type(shape[0], as_parsed=as_parsed))
+    fields = {key: arrow_type(inner, as_parsed=as_parsed) for key, inner in shape.items()}
+    if ANY_KEY not in fields:
+        return pa.struct(fields)
+    entry = pa.struct({"key": pa.string(), "value": fields[ANY_KEY]})
+    return (
+        pa.map_(*(each.type for each in entry)) if as_parsed else pa.list_(pa.field(ENTRIES, entry))
+    )
 
 
 def strict_type(shape: Shape) -> Any:
     """A msgspec type that takes just what fits the shape, to find odd values quickly."""
     found: Any
-    if isinstance(shape, dict):
+    if isinstance(shape, dict) and ANY_KEY in shape:
+        found = dict.__class_getitem__((str, strict_type(shape[ANY_KEY])))
+    elif isinstance(shape, dict):
         names = {f"field_{number}": key for number, key in enumerate(shape)}
         fields = [(name, strict_type(shape[key]), None) for name, key in names.items()]
         found = msgspec.defstruct("Fit", fields, rename=names, forbid_unknown_fields=True, gc=False)

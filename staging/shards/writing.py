@@ -89,6 +89,7 @@ def write_shard(
                 use_dictionary=["doi", "shard"],
                 write_statistics=False,
                 store_schema=False,
+                write_batch_size=1 << 14,
             )
     sizes = {path.stem: path.stat().st_size for path in unfinished.iterdir()}
     sums = checksums(unfinished, sizes)

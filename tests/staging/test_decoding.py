@@ -170,6 +170,8 @@ def test_a_repeated_key_is_counted_beside_another_odd_value():
         ('"new": null', "new", "unknown"),
         (r'"page": "\\", "volume": "\\", "new": 1', "new", "unknown"),
         ('"author": [{"given": "A", "given": "B"}]', "author[].given", "dropped"),
+        ('"relation": {"cites": [{}], "cites": []}', "relation.cites", "dropped"),
+        ('"relation": {"cites": [{"new": 1}]}', "relation.*[].new", "unknown"),
     ],
 )
 def test_what_the_fast_decoder_lets_pass_is_found_among_many_sound_works(field, path, outcome):

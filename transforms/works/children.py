@@ -14,10 +14,6 @@ from crossduck.warehouse.tables import Table, grants, people, publishing, schola
 
 Tables = dict[str, pl.DataFrame]
 
-# The key under which the decoder gathers the kinds of relation that its schema lacks. Each item
-# there names its kind and place.
-OTHER_RELATIONS = "(kinds without a field of their own)"
-
 _ITEM = pl.col("item")
 _NO_TEXT = pl.lit(None, pl.String)
 
@@ -127,17 +123,11 @@ def updates(records: pl.DataFrame) -> Tables:
 
 
 def relations(records: pl.DataFrame) -> Tables:
-    lists = records["relation"].struct.unnest()
-    others = list_rows(records, pl.lit(lists.drop_in_place(OTHER_RELATIONS)), "doi")
-    parts = [others.with_columns(relation="kind", position="place")]
-    parts += [
-        list_rows(records, pl.lit(items), "doi").with_columns(relation=pl.lit(items.name))
-        for items in lists
-        if items.null_count() < len(items)
-    ]
+    kinds = list_rows(records, pl.col("relation"), "doi").rename({"key": "relation"})
+    rows = list_rows(kinds, pl.col("value"), "doi", "relation")
     is_doi = pl.col("id-type").str.to_lowercase() == "doi"
     related = pl.when(is_doi).then(clean.doi(pl.col("id"))).otherwise(clean.text(pl.col("id")))
-    table = to_table(pl.concat(parts, how="diagonal"), scholarship.RELATIONS, related_id=related)
+    table = to_table(rows, scholarship.RELATIONS, related_id=related)
     return {scholarship.RELATIONS.name: table}
 
 
