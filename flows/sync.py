@@ -28,7 +28,8 @@ from crossduck.outputs.export.exporting import export_warehouse
 from crossduck.outputs.notify.feed_alerts import report_failure
 from crossduck.outputs.notify.watches import send_waiting
 from crossduck.staging.api.client import CrossrefClient
-from crossduck.staging.feeds.definition import api_time, chosen_feeds
+from crossduck.staging.api.slices import api_time
+from crossduck.staging.feeds.definition import chosen_feeds
 from crossduck.staging.feeds.feed_runs import KILLED, FeedRun, last_run, recorded_run
 from crossduck.staging.feeds.feed_sync import FeedSync
 from crossduck.staging.feeds.windows import Download

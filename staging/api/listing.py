@@ -24,7 +24,7 @@ from crossduck.staging.api.client import (
 )
 from crossduck.staging.api.doi_batches import doi_filter
 from crossduck.staging.api.pacing import StoppedError
-from crossduck.staging.feeds.definition import Slice, api_time
+from crossduck.staging.api.slices import Slice, api_time
 from crossduck.staging.raw_store import store_bytes
 from crossduck.warehouse.history.journal_entry import RawFile
 from crossduck.warehouse.merge.feed_progress import BEGINNING, END_OF_TIME, Span

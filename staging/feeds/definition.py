@@ -1,15 +1,14 @@
 """What a feed's settings mean: its slice of Crossref."""
 
 import calendar
-import json
 import re
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from crossduck.core.errors import UsageError
 from crossduck.core.settings import Feed, Settings, UnreadableFeed
+from crossduck.staging.api.slices import Slice
 from crossduck.warehouse.merge.feed_progress import BEGINNING, END_OF_TIME, Span
 
 _FROM, _UNTIL = "from-index-date", "until-index-date"
@@ -19,35 +18,6 @@ _QUERY_FIELDS = (
     *("event-sponsor", "event-theme", "funder-name", "publisher-location", "publisher-name"),
     *("standards-body-acronym", "standards-body-name", "title", "translator"),
 )
-
-
-@dataclass(frozen=True)
-class Slice:
-    """The works that a feed wants."""
-
-    # The filter without index dates. Crossref joins repeats of a name with OR, so the user's
-    # own would widen every window; they narrow `span` instead.
-    terms: tuple[str, ...]
-    query: str | None
-    span: Span
-    # Parameters such as query.affiliation.
-    field_queries: dict[str, str] = field(default_factory=dict)
-    # A condition on what arrives.
-    where: str | None = None
-
-    @property
-    def definition(self) -> str:
-        """Equal for feeds that want the same works. Part of the journal's format."""
-        start, end = self.span
-        parts = {
-            "filter": ",".join(self.terms),
-            "query": self.query,
-            "from": start != BEGINNING and api_time(start),
-            "until": end != END_OF_TIME and api_time(end),
-            **self.field_queries,
-            "where": self.where,
-        }
-        return json.dumps({name: value for name, value in parts.items() if value})
 
 
 def slice_of(feed: Feed) -> Slice:
@@ -83,10 +53,6 @@ def chosen_feeds(settings: Settings, names: list[str] | None) -> list[str]:
             known = ", ".join(settings.feeds)
             raise UsageError(f"There is no feed called {name!r}. The feeds are: {known}.")
     return list(dict.fromkeys(names or settings.feeds))
-
-
-def api_time(seconds: int) -> str:
-    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%S")
 
 
 def _terms(text: str) -> list[tuple[str, str]]:

@@ -15,8 +15,9 @@ from crossduck.staging.api.background import run_ahead
 from crossduck.staging.api.client import CrossrefClient
 from crossduck.staging.api.doi_batches import batches
 from crossduck.staging.api.listing import Lister
+from crossduck.staging.api.slices import api_time
 from crossduck.staging.feeds import windows
-from crossduck.staging.feeds.definition import api_time, slice_of
+from crossduck.staging.feeds.definition import slice_of
 from crossduck.staging.feeds.departures import departed
 from crossduck.staging.feeds.feed_runs import removal_marker
 from crossduck.staging.feeds.gaps import describe_gaps, judged, resting, some_of

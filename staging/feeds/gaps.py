@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from crossduck.core.settings import SyncSettings
-from crossduck.staging.feeds.definition import api_time
+from crossduck.staging.api.slices import api_time
 from crossduck.warehouse.merge.feed_gaps import Shortfall
 from crossduck.warehouse.merge.feed_progress import BEGINNING, Span, Window
 

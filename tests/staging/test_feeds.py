@@ -12,7 +12,8 @@ from crossduck.core.errors import CrossduckError, UsageError
 from crossduck.core.settings import Feed, read_settings
 from crossduck.flows.scheduling.cron import next_due
 from crossduck.outputs.answers.feed_status import feed_statuses
-from crossduck.staging.feeds.definition import api_time, slice_of
+from crossduck.staging.api.slices import api_time
+from crossduck.staging.feeds.definition import slice_of
 from crossduck.staging.feeds.feed_file import add_feed, remove_feed
 from crossduck.staging.feeds.feed_runs import FeedRun, feed_path, recorded_run
 from tests.support.common import run_cli
