@@ -15,7 +15,7 @@ import duckdb
 import polars as pl
 
 from crossduck.core.home import Home
-from crossduck.transforms.references.blocking import reference_keys, work_keys
+from crossduck.transforms.references.blocking import MOST_WORKS_FOR_A_KEY, reference_keys, work_keys
 from crossduck.transforms.references.descriptions import read_references, read_works
 from crossduck.warehouse.bibliographic import described_works
 from crossduck.warehouse.history.journal import require_database
@@ -25,6 +25,7 @@ from crossduck.warehouse.schema.creation import create_tables, create_views
 from crossduck.warehouse.sqltext import identifier, literal
 from crossduck.warehouse.storage.snapshot import snapshot
 from crossduck.warehouse.tables import WORK_TABLES
+from crossduck.warehouse.tables.derived import WORK_KEYS
 from crossduck.warehouse.views import VIEWS, view_query
 
 _ASKED = "(SELECT unnest($dois::VARCHAR[]))"
@@ -43,6 +44,10 @@ _NOTICES = f"""
         SELECT doi, other_doi AS notice FROM work_updates WHERE doi IN {_ASKED}
         UNION ALL SELECT doi, notice_doi FROM retraction_watch WHERE doi IN {_ASKED}
     ) WHERE notice <> doi GROUP BY doi
+"""
+_KEYED_CANDIDATES = f"""
+    SELECT doi FROM (SELECT doi, unnest(keys) AS key FROM {WORK_KEYS.name})
+    SEMI JOIN wanted USING (key) QUALIFY count(*) OVER (PARTITION BY key) <= {MOST_WORKS_FOR_A_KEY}
 """
 _JOURNALS = """
     SELECT DISTINCT container_title FROM works
@@ -127,8 +132,10 @@ class KnownWorks:
     def candidates(self, references: pl.DataFrame) -> set[str]:
         """The works that share a blocking key with one of the references."""
         wanted = reference_keys(read_references(references)).select("key")
-        found: set[str] = set()
-        query = described_works("SELECT doi FROM works")
+        self._db.register("wanted", wanted.to_arrow())
+        found = {doi for (doi,) in self._db.execute(_KEYED_CANDIDATES).fetchall()}
+        # Fetched works have no stored keys, and none has while derive.match_references is off.
+        query = described_works(f"SELECT doi FROM works ANTI JOIN {WORK_KEYS.name} USING (doi)")
         for batch in self._db.sql(query).to_arrow_reader(100_000):
             keys = work_keys(read_works(pl.DataFrame(batch)))
             found.update(keys.join(wanted, on="key", how="semi")["doi"])

@@ -32,7 +32,10 @@ from crossduck.staging.lists.rows import (
     lines_of_workbook,
 )
 from crossduck.staging.lists.running_text.lines import lines_of_text
-from crossduck.staging.lists.running_text.reference_lists import references_in
+from crossduck.staging.lists.running_text.reference_lists import (
+    is_references_heading,
+    references_in,
+)
 
 _READERS: list[tuple[re.Pattern[str], Callable[[str], Iterator[ListEntry]]]] = [
     (csl.START, csl.read_csl),
@@ -42,6 +45,8 @@ _READERS: list[tuple[re.Pattern[str], Callable[[str], Iterator[ListEntry]]]] = [
     (tex.BIBLATEX_START, tex.read_biblatex),
     *((each.start, partial(tagged.read_tagged, dialect=each)) for each in tagged.DIALECTS),
 ]
+_MARKUP = re.compile(r"\s*+(?:[<{\\]|\[\s*+[{\"])")
+_FIELD = re.compile(r"\w ?= ?[{\"]|\b[A-Z][A-Z0-9] - |\\bibitem|%[A-Z] ")
 _EXPORT_AGAIN = "Save it as Word or plain text, or export it as RIS, BibTeX or CSL-JSON."
 _NO_LIST = (
     'holds no references and no list of DOIs. In a manuscript, put the heading "References" above '
@@ -110,12 +115,25 @@ def _read_unless_rows(
         raise UsageError(f"{path} is a bibliography, which has no columns. Drop --column.")
     if found is not None or columns or is_table(path, encoding):
         return found
-    if text is not None and (kind := unknown_kind(text)):
+    if text is not None and (kind := unknown_kind(text)) and not _printed_list(text).entries:
         raise UsageError(f"{path} is {kind}. {_EXPORT_AGAIN}")
     if is_mostly_dois(path, encoding):
         return None
     found = references_in(lines_of_workbook(path) if text is None else lines_of_text(text))
-    return found if found.entries else None
+    is_numbered = bool(found.entries) and all(each.key and each.spellings for each in found.entries)
+    return found if _citations(found) or is_numbered else None
+
+
+def _printed_list(text: str) -> Bibliography:
+    """Of a manuscript that has fields on its title page, or shows a BibTeX entry."""
+    lines = (line.strip() for line in text.split("\n") if len(line) < 50)
+    if _MARKUP.match(text) or not any(map(is_references_heading, lines)):
+        return Bibliography([])
+    found = references_in(lines_of_text(text))
+    return Bibliography(
+        [] if any(_FIELD.search(each.text) for each in found.entries) else found.entries,
+        found.doubts,
+    )
 
 
 def _read_format(path: Path, text: str) -> Bibliography | None:
@@ -123,12 +141,13 @@ def _read_format(path: Path, text: str) -> Bibliography | None:
     readers = {match.start(): read for start, read in _READERS if (match := start.search(text))}
     try:
         if readers:
-            return Bibliography(list(readers[min(readers)](text)))
+            found = Bibliography(list(readers[min(readers)](text)))
+            return max(found, _printed_list(text), key=lambda each: len(each.entries))
     except (json.JSONDecodeError, RecursionError) as error:
         raise UsageError(f"{path} is not valid JSON ({error}). Export it again.") from None
     except ParseError as error:
         raise UsageError(f"{path} is not valid XML ({error}). Export it again.") from None
-    return references_in(html.read_html(text), or_dois=True) if html.START.match(text) else None
+    return references_in(html.read_html(text)) if html.START.match(text) else None
 
 
 def _read_archive(path: Path) -> Bibliography | None:
@@ -151,7 +170,12 @@ def _read_archive(path: Path) -> Bibliography | None:
         RuntimeError,
     ) as error:
         raise UsageError(f"{path} is no readable Word file ({error}). Save it again.") from None
-    printed = references_in(document.body, or_dois=True)
-    return with_fields(
-        printed if printed.entries else references_in(document.notes), document.fields
-    )
+    printed, notes = references_in(document.body), references_in(document.notes)
+    # Otherwise the notes only repeat the list.
+    if _citations(notes) > _citations(printed):
+        printed = Bibliography(printed.entries + notes.entries, printed.doubts + notes.doubts)
+    return with_fields(printed, document.fields)
+
+
+def _citations(found: Bibliography) -> int:
+    return sum(bool(entry.text) for entry in found.entries)

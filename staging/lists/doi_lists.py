@@ -1,5 +1,6 @@
 """Lists of DOIs, as people type them and as spreadsheets and citation databases save them."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from crossduck.core.errors import UsageError
 from crossduck.core.messages import log
 from crossduck.staging.lists.doi_spellings import begins_with_doi, holds_doi, spellings, split_dois
 from crossduck.staging.lists.list_files import Row, Sheet, has_doi_heading, read_sheets
+from crossduck.staging.lists.running_text.reference_lists import is_references_heading
 
 # Below this many rows, "10.5555/x.1,2" on every line may be a list of DOIs and no table.
 _ROWS_THAT_PROVE_A_TABLE = 20
@@ -67,12 +69,13 @@ def find_doi_columns(
     columns = [column for sheet in read_sheets(path, encoding) for column in _survey(sheet)]
     if names:
         return [column for name in names for column in _named(path, columns, name)]
-    candidates = [
+    candidates = [each for each in columns if each.heading == "DOI" and _is_zoteros(each)] or [
         column
         for column in columns
         if column.dois * 2 >= column.filled > 0
         or (column.mentions and "doi" in column.heading.lower())
-    ] or [column for column in columns if column.mentions]
+    ]
+    candidates = candidates or [column for column in columns if column.mentions]
     if not candidates:
         raise NoDoisError(f"{path} holds no DOIs. They look like 10.1000/xyz123.")
     # Web of Science gives a chapter's DOI as DI, and its book's as D2.
@@ -99,7 +102,7 @@ def find_doi_columns(
 def wanted_from_column(column: DoiColumn) -> Iterator[Wanted]:
     blank = 0
     for row in entry_rows(column):
-        blank += not _cell(row[1], column.index)
+        blank += not _own_cell(column, row[1])
         yield from wanted_from_row(column, row)
     if blank:
         log.info("Rows with nothing in that column: %s.", f"{blank:,}")
@@ -113,10 +116,13 @@ def entry_rows(column: DoiColumn) -> Iterator[Row]:
         log.info('Reading the column "%s", headed in %s.', column.heading, place)
     passed_over = []
     for number, cells in sheet.rows():
-        is_lacking = number <= header_number or not holds_doi(_cell(cells, column.index))
+        is_lacking = number <= header_number or not holds_doi(_own_cell(column, cells))
         if is_lacking and any(map(holds_doi, cells)):
             passed_over.append(number)
-        if number > header_number and cells != column.header[1]:
+        is_title = (
+            len(cells) == 1 and not cells[0][:1].isdigit() and is_references_heading(cells[0])
+        )
+        if number > header_number and cells != column.header[1] and not is_title:
             yield number, cells
     if passed_over:
         log.warning(
@@ -127,7 +133,7 @@ def entry_rows(column: DoiColumn) -> Iterator[Row]:
 
 def wanted_from_row(column: DoiColumn, row: Row) -> Iterator[Wanted]:
     number, cells = row
-    cell = _cell(cells, column.index)
+    cell = _own_cell(column, cells)
     for piece in split_dois(cell) if cell else ():
         tried = spellings(piece)
         if piece == cell and (whole := _with_cut_off_end(column, cells)):
@@ -209,6 +215,19 @@ def _repeats(column: DoiColumn, other: DoiColumn) -> bool:
         spellings(_cell(cells, column.index))[:1] in ((), spellings(_cell(cells, other.index))[:1])
         for _, cells in column.sheet.rows()
     )
+
+
+def _is_zoteros(column: DoiColumn) -> bool:
+    return {"Item Type", "Extra"} <= set(column.header[1])
+
+
+def _own_cell(column: DoiColumn, cells: list[str]) -> str:
+    """Zotero keeps the DOI of a chapter in its Extra field."""
+    cell = _cell(cells, column.index)
+    if cell or not _is_zoteros(column):
+        return cell
+    noted = re.search(r"(?:^|\s)DOI: *(\S+)", _cell(cells, column.header[1].index("Extra")))
+    return noted[1] if noted else ""
 
 
 def _cell(cells: list[str], index: int) -> str:

@@ -96,6 +96,22 @@ def test_the_doi_of_a_bibtex_entry(saved, field, doi):
     assert dois(saved(f"@misc{{k, {field}}}")) == [doi]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"@misc{{doi:{A}, title = {{T}}}}",
+        f"@misc{{k, note = {{Publisher: X\nDOI: {A}\nReplies to {B}}}}}",
+        f"TY  - JOUR\nID  - {A}\nER  -",
+        "TY  - JOUR\nL1  - https://example.org/content/pdf/10.5555%2Fa.pdf\nER  -",
+        json.dumps([{"title": "T", "note": f"Replies to {B}\ndoi: https://doi.org/{A}"}]),
+        f"Key,Item Type,Title,DOI,Extra\nK,bookSection,T,,Replies to {B} DOI: {A}",
+    ],
+)
+def test_an_entrys_own_doi_in_its_key_its_file_or_zoteros_extra(saved, text):
+    [wanted] = wanted_from_file(saved(text))
+    assert A in wanted.spellings and B not in wanted.spellings
+
+
 def test_faulty_bibtex_loses_no_entry(saved, caplog):
     path = saved(f"""% A comment on {B}
         @comment{{jabref-meta: {B}}}

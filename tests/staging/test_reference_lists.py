@@ -45,7 +45,8 @@ RUSSIAN = [
     f"дельты. 201{n}. Т. 2{n}. № 4. С. 77–84."
     for n in range(4)
 ]
-STYLES = [VANCOUVER, APA, UNTITLED, PHYSICS, CHINESE, KOREAN, RUSSIAN]
+JAPANESE = [f"田中一郎（201{n}）葦の耐塩性．日本湿地学会誌，6{n}，101-110．" for n in range(4)]
+STYLES = [JAPANESE, VANCOUVER, APA, UNTITLED, PHYSICS, CHINESE, KOREAN, RUSSIAN]
 # Each has the word "secret".
 SENTENCES = [
     "In 2019 we found a secret effect of compound 41, at 112 sites (Varley and Okonde, 2019).",
@@ -110,6 +111,24 @@ def test_a_list_keeps_its_own_numbers(read):
     assert texts(read(" ".join(numbered(VANCOUVER)))) == letters(VANCOUVER)
 
 
+def test_a_heading_is_no_entry(read):
+    assert keys(read("References: " + "\n".join(numbered(VANCOUVER)))) == list("12345")
+    assert keys(read("References", "7. 10.5555/a", "8. 10.5555/b")) == ["7", "8"]
+    assert len(read("References", "10.5555/a", "10.5555/b").entries) == 2
+
+
+def test_numbers_that_a_pdf_gives_apart_from_their_entries(read):
+    assert texts(read("1.", "2.", "3.", "4.", "5.", *VANCOUVER)) == letters(VANCOUVER)
+
+
+def test_several_works_under_one_number(read):
+    found = read(
+        "[1] J. Poe, Shore Rev. B 12, 345 (1975); A. Roe, Shores 7, 12 (2005); Tides 3, 4 (2001).",
+        "[2] (a) Poe, J. J. Shore Chem. 2001, 12, 45. (b) Roe, A.; Poe, J. Tides 2005, 7, 12-16.",
+    )
+    assert keys(found) == list("11122")
+
+
 def test_a_manuscript_under_review_has_a_number_on_each_line(read):
     lines = "\n".join(textwrap.fill(each, 60) for each in [*SENTENCES, "References", *APA])
     assert texts(read(*numbered(lines.split("\n"), "{} ", 301))) == letters(APA)
@@ -146,6 +165,29 @@ def test_no_sentence_of_a_manuscript_is_an_entry(read, heading, style, after, wi
     )
     assert texts(found) == letters(re.sub(r"^\d\. ", "", each) for each in style)
     assert "secret" not in str(found.entries).lower()
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("---\ntitle: Secret\nauthor: Poe\ndate: 2024\nbibliography: a.bib\n---\n# References", ""),
+        ("Title: Secret\nAuthors: Poe\nKeywords: a\nFunding: b\nWords: 9\nReferences", ""),
+        ("| Title | DOI |\n|--|--|\n| Secret | 10.5555/secret |\n\nReferences", ""),
+        ("References", "# Cite us\n```bibtex\n@article{us, title={Secret}, year=2024}\n```"),
+        ("References", "Table 1. Studies\n" + "Poe et al. (2020), secret trial, 12-19.\n" * 3),
+    ],
+    ids=["front matter", "title page", "table before", "BibTeX", "table after"],
+)
+@pytest.mark.parametrize("style", [numbered(VANCOUVER), APA], ids=["numbered", "author-year"])
+def test_the_other_parts_of_a_manuscript_are_no_entries(read, before, after, style):
+    found = read(before, *style, after)
+    assert len(found.entries) == len(style) and "secret" not in str(found).lower()
+
+
+def test_a_list_goes_on_after_a_figure(read):
+    listed = numbered(VANCOUVER)
+    found = read("References", *listed[:2], "Figure 1. Dunes", SENTENCES[0], *listed[2:])
+    assert (keys(found), texts(found)) == (list("12345"), letters(VANCOUVER))
 
 
 def test_a_manuscript_without_a_list_is_refused(read):

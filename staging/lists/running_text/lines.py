@@ -12,6 +12,7 @@ from crossduck.staging.lists.running_text.wording import is_dated
 
 _PAGE_NUMBER = re.compile(r"(?i)page \d+( of \d+)?|- \d+ -")
 _RULE = re.compile(r"[-=_*~]{3,}|:::.*")
+_FRONT_MATTER = re.compile(r"\A---\n\w+:.*\n(?:.*\n){0,200}?(?:---|\.\.\.)\n")
 _LINE_NUMBER = re.compile(r"(\d{1,5})(?: |$)")
 # Markdown's emphasis, and its escapes of what begins a list.
 _MARKDOWN = re.compile(r"(?<![^\s(\"“])[*_]{1,3}(?=\w)|(?<=[\w.,?):])[*_]{1,3}(?![^\s.,;:(])")
@@ -32,6 +33,7 @@ class Line:
 
 def lines_of_text(text: str) -> list[Line]:
     """Plain text or Markdown."""
+    text = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), text)
     return list(_lines(_without_line_numbers(text.split("\n"))))
 
 

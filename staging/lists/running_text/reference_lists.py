@@ -13,7 +13,7 @@ from crossduck.staging.lists.running_text.lines import Line
 from crossduck.staging.lists.running_text.splitting import Passage, split_passages
 
 _ORNAMENT = re.compile(
-    r"^(?:\\\w+\*?\{|[#*_= ]|[\dIVX]{1,4}[.)]? )+|\{[-#.].*|(?<![*_=#:} ])[*_=#:} ]+$"
+    r"^(?:\\\w+\*?\{|[#*_= ]|[\dIVX]{1,4}[.)]? )+| \(\d+\)$|\{[-#.].*|(?<![*_=#:} ])[*_=#:} ]+$"
 )
 _REFERENCES = re.compile(
     r"(?:(?:list of|supplement\w+|additional|selected|cited|methods?|notes and|online) )?"
@@ -33,6 +33,7 @@ _BACK_MATTER = re.compile(
     r"|(?:supplement\w+|supporting) \w+|appendi(?:x|ces)(?: \w{1,3})?|cover letter)"
     r"(?: [Ss]tatement)?(?:$|[:.] )|(?i:fig(?:ure|\.)|table) S?\d{1,2}(?:$|[.:] | [A-Z|]))"
 )
+_RUN_IN = re.compile(r"([^\d:\[]{2,30}?):? (?=\[1\]|1\. )")
 # So many citations in a row are a list, even under no heading.
 _RUN = 3
 
@@ -48,8 +49,7 @@ def is_references_heading(text: str) -> bool:
     return not name[:1].islower() and _REFERENCES.fullmatch(name) is not None
 
 
-def references_in(lines: list[Line], *, or_dois: bool = False) -> Bibliography:
-    """No entries when it holds no citation, unless bare DOIs will do."""
+def references_in(lines: list[Line]) -> Bibliography:
     sections = [(each.is_headed, split_passages(each.lines)) for each in _sections(lines)]
     passages = [passage for _, each in sections for passage in each]
     first = next(
@@ -60,18 +60,20 @@ def references_in(lines: list[Line], *, or_dois: bool = False) -> Bibliography:
     for number, (is_headed, section) in enumerate(sections):
         if (is_headed or (first is None and is_only_a_list)) and _is_list(section, is_headed):
             _add(found, _under_heading(section), section)
-        elif (
-            first is None or number > first or (len(section) >= _RUN and _is_mostly_cited(section))
-        ):
-            chosen = _among_other_text(section, takes_dois=first is None)
-            _add(found, chosen, section if first is None else chosen)
-    is_cited = any(entry.text for entry in found.entries)
-    return found if is_cited or or_dois else Bibliography([])
+        elif first is None:
+            _add(found, _among_other_text(section, takes_dois=True), section)
+        elif number > first or (len(section) >= _RUN and _is_mostly_cited(section)):
+            chosen = _rest_of_list(section, sections[first][1])
+            _add(found, chosen, chosen)
+    return found
 
 
 def _sections(lines: list[Line]) -> Iterator[_Section]:
     section = _Section(is_headed=False)
     for line in lines:
+        if (run_in := _RUN_IN.match(line.text)) and is_references_heading(run_in[1]):
+            yield section
+            section, line = _Section(is_headed=True), replace(line, text=line.text[run_in.end() :])
         is_headed = is_references_heading(line.text)
         is_back_matter = line.text[0].isupper() and _BACK_MATTER.match(line.text) is not None
         if is_headed or line.is_heading or is_back_matter:
@@ -130,6 +132,19 @@ def _among_other_text(section: list[Passage], *, takes_dois: bool) -> list[Passa
     ]
 
 
+def _rest_of_list(section: list[Passage], headed: list[Passage]) -> list[Passage]:
+    """A subheading or a figure can cut a list. But a table of studies is no part of it."""
+
+    def has_titles(passages: list[Passage]) -> bool:
+        return 2 * sum(wording.count_words(each.text) >= 9 for each in passages) > len(passages)
+
+    chosen = _among_other_text(section, takes_dois=False)
+    if any(each.marker for each in headed):
+        marked = [index for index, each in enumerate(chosen) if each.marker]
+        return chosen[marked[0] : marked[-1] + 1] if marked else []
+    return chosen if has_titles(chosen) or not has_titles(headed) else []
+
+
 def _add(found: Bibliography, chosen: list[Passage], around: list[Passage]) -> None:
     is_trusted = _is_mostly_cited(chosen, 0.5)
     label = ""
@@ -138,7 +153,7 @@ def _add(found: Bibliography, chosen: list[Passage], around: list[Passage]) -> N
         label = passage.marker.label if passage.marker else label
         is_cited = wording.is_citation(text) or (is_trusted and wording.may_be_citation(text))
         for entry in entries_of_citation(passage.lines[0].place, label, text):
-            is_cited &= wording.count_words(entry.text) > 0
+            is_cited &= wording.may_name_a_work(entry.text)
             found.entries.append(entry if is_cited else replace(entry, text="", remark=entry.text))
     if found.entries or chosen:
         found.doubts.extend(_doubts(chosen, around))

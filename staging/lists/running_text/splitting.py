@@ -21,6 +21,9 @@ _INSIDE = re.compile(
 )
 # Such as the rest of a DOI.
 _SCRAP = re.compile(r"(?!https?:|www\.)[^\s,，]*\d[^\s,，]*")
+_FULL_WIDTH = str.maketrans(
+    {"，": ", ", "．": ". ", "。": ". ", "：": ": ", "；": "; ", "（": " (", "）": ")"}
+)
 # A layout is believed when it and the words agree on this share of the beginnings.
 _MOSTLY = 0.7
 # In log odds: what a believed layout adds or takes away, and how near to even is a doubt.
@@ -41,12 +44,20 @@ class Passage:
 
 
 def split_passages(lines: list[Line]) -> list[Passage]:
+    lines = [replace(line, text=_narrowed(line.text)) for line in lines]
     pieces = [(piece, n > 0) for line in lines for n, piece in enumerate(_cut_inside(line))]
     lines = [piece for piece, _ in pieces]
     markers = find_markers(lines)
+    if sum(not each.rest and index + 1 in markers for index, each in markers.items()) > 1:
+        # A PDF can give the column of numbers apart from the entries.
+        rests = (
+            replace(line, text=markers[n].rest) if n in markers else line
+            for n, line in enumerate(lines)
+        )
+        return split_passages([line for line in rests if line.text])
     for index, marker in markers.items():
         lines[index] = replace(lines[index], text=marker.rest)
-    given = {index: 0.0 for index, (_, was_inside) in enumerate(pieces) if was_inside}
+    given = {index: _LAYOUT / 2 for index, (_, was_inside) in enumerate(pieces) if was_inside}
     if markers:
         # Other text may stand before the list and after it.
         inside = range(min(markers), _end_of_entry(lines, max(markers)))
@@ -63,6 +74,11 @@ def split_passages(lines: list[Line]) -> list[Passage]:
         passages[-1].lines.append(line)
         passages[-1].unsure += [line] * (abs(odds[index]) < _CLOSE)
     return passages
+
+
+def _narrowed(text: str) -> str:
+    """With the full-width marks of Chinese and Japanese as ASCII's."""
+    return text if text.isascii() else " ".join(text.translate(_FULL_WIDTH).split())
 
 
 def _odds(lines: list[Line], given: Mapping[int, float]) -> list[float]:
@@ -135,5 +151,7 @@ def _parts(before: str, after: str, has_marker: bool) -> bool:
         has_stopped = before.endswith(".") and wording.is_dated(before)
         return (start >= AUTHOR and has_stopped) or (bool(start) and wording.is_finished(before))
     is_remark = before.endswith(".") and wording.is_prose(after) and wording.has_locator(before)
-    is_next = start == PERSON and wording.is_dated(after)
+    # Physicists give several works under one number, and repeat no names.
+    is_opening = start == PERSON or (before.endswith(");") and wording.is_source_only(after))
+    is_next = is_opening and wording.is_dated(after)
     return (is_next or is_remark) and wording.is_finished(before)

@@ -196,6 +196,11 @@ def may_be_citation(text: str) -> bool:
     return not is_prose(text) or (is_titled_so and is_finished(text) and is_dated(text))
 
 
+def may_name_a_work(text: str) -> bool:
+    """Unlike "Ibid." and "Unpublished data"."""
+    return count_words(text) > (0 if is_dated(text) or has_locator(text) else 3)
+
+
 def is_named_work(text: str) -> bool:
     """Authors and some words, as of a work that has no year."""
     is_named = start_of(text) >= AUTHOR and count_words(text) > 5
