@@ -144,6 +144,7 @@ def test_a_manuscript_under_review_has_a_number_on_each_line(read):
         "doi: 10.5555/jsm.2019.03. 002 Epub 2019 Mar 3.",
         "DOI:\n10.5555/ jsm. 2019. 03. 002",
         "https:// doi. org/ 10. 5555/j s m. 2019. 03. 002",
+        "(doi:10.5555/\njsm.2019.03.002)\nhttps://doi.org/10.5555/jsm.2019.03.002.",
         "https://\ndoi.org/10.5555/js\nm.2019.03.002",
     ],
 )

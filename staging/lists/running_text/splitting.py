@@ -5,10 +5,11 @@ lines or indents where those mostly agree with them.
 """
 
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from crossduck.staging.lists.doi_spellings import begins_with_doi, holds_doi
+from crossduck.staging.lists.doi_spellings import begins_with_doi, holds_doi, written_doi
 from crossduck.staging.lists.running_text import wording
 from crossduck.staging.lists.running_text.clues import log_odds, passage_so_far
 from crossduck.staging.lists.running_text.lines import Line, joined
@@ -44,7 +45,7 @@ class Passage:
 
 
 def split_passages(lines: list[Line]) -> list[Passage]:
-    lines = [replace(line, text=_narrowed(line.text)) for line in lines]
+    lines = [replace(line, text=_normalised(line.text)) for line in lines]
     pieces = [(piece, n > 0) for line in lines for n, piece in enumerate(_cut_inside(line))]
     lines = [piece for piece, _ in pieces]
     markers = find_markers(lines)
@@ -76,9 +77,9 @@ def split_passages(lines: list[Line]) -> list[Passage]:
     return passages
 
 
-def _narrowed(text: str) -> str:
-    """With the full-width marks of Chinese and Japanese as ASCII's."""
-    return text if text.isascii() else " ".join(text.translate(_FULL_WIDTH).split())
+def _normalised(text: str) -> str:
+    """With each accent on its letter, and the marks of Chinese and Japanese as ASCII's."""
+    return " ".join(unicodedata.normalize("NFC", text).translate(_FULL_WIDTH).split())
 
 
 def _odds(lines: list[Line], given: Mapping[int, float]) -> list[float]:
@@ -91,7 +92,8 @@ def _odds(lines: list[Line], given: Mapping[int, float]) -> list[float]:
         elif not before or not text:
             odds = -_CERTAIN
         elif begins_with_doi(text):
-            is_again = text.split("10.", 1)[-1][:60].rstrip(".").lower() in before.lower()
+            doi = "".join(written_doi(text).lower().split()).rstrip(".)]")
+            is_again = doi in before.lower().replace(" ", "")
             odds = _CERTAIN if holds_doi(before) and not is_again else -_CERTAIN
         elif len(text) < 80 and _SCRAP.fullmatch(text):
             odds = -_CERTAIN
