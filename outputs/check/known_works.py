@@ -127,7 +127,9 @@ class KnownWorks:
 
     def works(self, dois: Iterable[str]) -> pl.DataFrame:
         """In the columns that the reference matcher takes."""
-        return self._db.sql(described_works(_ASKED[1:-1]), params={"dois": list(dois)}).pl()
+        return pl.DataFrame(
+            self._db.sql(described_works(_ASKED[1:-1]), params={"dois": list(dois)}).pl()
+        )
 
     def candidates(self, references: pl.DataFrame) -> set[str]:
         """The works that share a blocking key with one of the references."""
@@ -150,7 +152,7 @@ class KnownWorks:
 
     def watched_works(self) -> pl.DataFrame:
         """Those of the Retraction Watch file, in the columns of `works` and `has_doi`."""
-        return self._db.sql(_WATCHED_WORKS).pl()
+        return pl.DataFrame(self._db.sql(_WATCHED_WORKS).pl())
 
     def watched_statuses(self, names: Iterable[str]) -> dict[str, Status]:
         """The view knows works by their DOI. For one without, its last grave notice stands."""

@@ -7,6 +7,8 @@ from base64 import b64encode
 
 import pytest
 
+from benchmarks import check_accuracy
+from benchmarks.reference_samples import pdf_lists
 from crossduck.core.errors import UsageError
 from crossduck.staging.lists.bibliographies import read_bibliography, wanted_from_file
 from tests.support import word_files as word
@@ -375,3 +377,10 @@ def test_a_long_run_of_one_sign_takes_little_time(read, frame, filling):
     found = read(frame.replace("FILL", filling * (100_000 // len(filling))))
     assert time.process_time() - start < 2
     assert "10.5555/a" in found.entries[0].spellings
+
+
+@pytest.mark.real_data
+@pytest.mark.parametrize(("is_numbered", "share"), [(True, 0.99), (False, 0.95)])
+def test_real_lists_from_pdfs_are_split_rightly(real_data, is_numbered, share):
+    counts = check_accuracy.splitting(pdf_lists(real_data, half=1)[::3], is_numbered=is_numbered)
+    assert counts["right"] >= share * counts["entries"] > 1000

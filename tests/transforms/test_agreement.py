@@ -122,6 +122,12 @@ def test_a_books_name_is_not_taken_for_a_title_that_the_style_leaves_out():
     assert judged(*changes, **chapter) == [[], [], "another", "another"]
 
 
+def test_a_work_that_was_retitled_as_its_own_notice_is_found_by_its_place():
+    changes = [cited("River Notes 7, 12 (2020)"), {"journal": "River Notes", "volume": "7"}]
+    found = resembling(*frames(changes, {"titles": [f"Retraction: {TITLE}"]}))
+    assert found.filter("is_match")["id"].to_list() == [0]
+
+
 def test_a_journal_is_known_by_its_abbreviation_and_not_by_a_part_of_its_name():
     cited = ["J. Shore Manag.", "Int J Shore Manag", "Shore Management Letters", "The Lancet"]
     assert known_journals(cited, ["Journal of Shore Management", "Lancet"]) == {

@@ -68,7 +68,9 @@ def resembling(
     references, works = read_references(references), read_works(works)
     pairs = blocking.candidates(blocking.reference_keys(references), blocking.work_keys(works))
     pairs = pairs if proposed is None else pl.concat([pairs, proposed]).unique()
-    found = compare(pairs, references, works)
+    # In the entry's very place, a record that is titled as a notice is the work, retitled.
+    is_there = _is("volume", "same") & _is("page", "same")
+    found = compare(pairs, references, works).with_columns(notice=pl.when(~is_there).then("notice"))
     chosen = choose(found).select("id", "doi", is_chosen=True)
     is_named = _is("title", "same") & _is("author", "same")
     is_titled = _is("title", "same") | (_is_close_title() & _agrees("author"))
