@@ -23,7 +23,6 @@ from crossduck.outputs.export.ledger import Ledger, is_noted
 from crossduck.outputs.export.manifest import MANIFEST, build_manifest, manifest_bytes
 from crossduck.outputs.export.parquet import write_parquet
 from crossduck.outputs.export.plan import (
-    ChosenWorks,
     Plan,
     can_be_cut,
     choose_works,
@@ -113,18 +112,14 @@ def _writing(db: duckdb.DuckDBPyConnection, unfinished: Path) -> Iterator[None]:
 
 
 def _plan(
-    db: duckdb.DuckDBPyConnection,
-    request: Request,
-    chosen: ChosenWorks,
-    ledger: Ledger,
-    scratch: Path,
+    db: duckdb.DuckDBPyConnection, home: Home, request: Request, ledger: Ledger, scratch: Path
 ) -> Plan:
-    plan = full_plan(db, request, chosen)
+    plan = full_plan(db, request, ledger.chosen)
     # A selection needs only a part of each view, and whole Parquet files serve as they are.
     if request.can_start_a_copy and not (request.selection or request.writes_whole_parquet):
-        compute_views(db, [each.table for each in plan.resources], chosen, scratch)
+        compute_views(db, [each.table for each in plan.resources], ledger.chosen, scratch)
     if request.since_load is not None:
-        plan = increment(db, plan, chosen, ledger, request.since_load)
+        plan = increment(db, home, plan, ledger, request.since_load)
     if request.format == "xlsx":
         return as_sheets(db, plan, request)
     return partitioned(plan, request) if request.partition_by else plan
@@ -146,11 +141,9 @@ def _write(home: Home, request: Request, unfinished: Path, place: Path | Bucket)
         snapshot(home, capped=True, spill=unfinished.parent / "spill") as db,
         _writing(db, unfinished),
     ):
-        chosen = choose_works(db, request)
-        ledger = Ledger(db, home, chosen)
-        job = ExportJob(
-            home, db, request, _plan(db, request, chosen, ledger, unfinished.parent), unfinished
-        )
+        ledger = Ledger(db, home, choose_works(db, request))
+        plan = _plan(db, home, request, ledger, unfinished.parent)
+        job = ExportJob(home, db, request, plan, unfinished)
         files = (write_records if request.writes_records else _WRITERS[request.format])(job)
         manifest = build_manifest(job, files)
         # Before the export is published, so that no copy can hold what the ledger does not know.
@@ -158,7 +151,7 @@ def _write(home: Home, request: Request, unfinished: Path, place: Path | Bucket)
             ledger.note(_tables_to_note(job, files), request.since_load)
     if not request.is_one_file:
         (unfinished / MANIFEST).write_bytes(manifest_bytes(manifest))
-    if omitted := job.plan.omitted:
+    if omitted := plan.omitted:
         log.info("Left out, as they are about the whole warehouse: %s.", ", ".join(omitted))
     rows = {resource["name"]: resource["rows"] for resource in manifest["resources"]}
     return ExportResult(place if isinstance(place, Path) else str(place), manifest["load_id"], rows)

@@ -9,6 +9,7 @@ from dataclasses import replace
 import duckdb
 
 from crossduck.core.errors import UsageError
+from crossduck.core.home import Home
 from crossduck.outputs.export.ledger import (
     Ledger,
     entry_of,
@@ -18,12 +19,15 @@ from crossduck.outputs.export.ledger import (
 )
 from crossduck.outputs.export.plan import ChosenWorks, Plan, Resource, resource_of
 from crossduck.warehouse.condition import judges_each_work_alone
+from crossduck.warehouse.history import journal
 from crossduck.warehouse.queries import count
+from crossduck.warehouse.schema.stamp import FORMAT_VERSION
 from crossduck.warehouse.storage.access import last_load_id
 from crossduck.warehouse.storage.snapshot import latest_load_id
 from crossduck.warehouse.tables import REGISTRY_TABLES, Column, Table
 from crossduck.warehouse.tables.declaration import INTEGER, TEXT
 from crossduck.warehouse.tables.works import WORKS
+from crossduck.warehouse.upgrades.released_tables import had_todays_columns
 
 _REMOVED = Table(
     "removed_dois",
@@ -40,16 +44,17 @@ _DROPPED = "(SELECT doi FROM export_sent UNION ALL SELECT doi FROM export_remove
 
 
 def increment(
-    db: duckdb.DuckDBPyConnection, full: Plan, chosen: ChosenWorks, ledger: Ledger, since_load: int
+    db: duckdb.DuckDBPyConnection, home: Home, full: Plan, ledger: Ledger, since_load: int
 ) -> Plan:
     if not 0 <= since_load <= last_load_id(db):
         raise UsageError(
             f"There is no load {since_load}; the tables are at load {latest_load_id(db)}. "
             "Give the load_id from the last export's datapackage.json, or 0 for everything."
         )
+    chosen = ledger.chosen
     tables = list(dict.fromkeys([WORKS, *(resource.table for resource in full.resources)]))
     with ledger.locked():
-        reshaped = [each for each in tables if ledger.had_other_columns(each, since_load)]
+        reshaped = [each for each in tables if _is_reshaped(db, home, ledger, each, since_load)]
         differences = {
             table: ledger.differences(table, since_load)
             for table in tables
@@ -57,9 +62,7 @@ def increment(
         }
     _find_removed(db, chosen, since_load, differences.get(WORKS))
     _find_sent(db, chosen, since_load, differences)
-    is_traceable = WORKS in differences or (
-        WORKS not in reshaped and _load_ids_tell(db, chosen, since_load)
-    )
+    is_traceable = WORKS in differences or (WORKS not in reshaped and _load_ids_tell(db, chosen))
     resources = []
     for table in tables:
         changes = None
@@ -70,14 +73,29 @@ def increment(
     return replace(full, resources=[*resources, removed])
 
 
-def _load_ids_tell(db: duckdb.DuckDBPyConnection, chosen: ChosenWorks, since_load: int) -> bool:
+def _is_reshaped(
+    db: duckdb.DuckDBPyConnection, home: Home, ledger: Ledger, table: Table, since_load: int
+) -> bool:
+    """Whether the copy may have other columns than the table has now."""
+    noted = table if is_noted(table) else WORKS
+    if ledger.knows(noted, since_load):
+        return ledger.had_other_columns(noted, since_load)
+    if (home_format := _format_at(home, since_load)) < FORMAT_VERSION:
+        return not had_todays_columns(table, home_format)
+    return _has_run(db, "upgrade", since_load)
+
+
+def _format_at(home: Home, load_id: int) -> int:
+    is_journalled = load_id in journal.entry_ids(home)
+    return journal.read_entry(home, load_id).format if is_journalled else FORMAT_VERSION
+
+
+def _load_ids_tell(db: duckdb.DuckDBPyConnection, chosen: ChosenWorks) -> bool:
     """Whether they show which works a copy lacks, where no export at its load was noted."""
     selection = chosen.selection
-    is_steady = not replace(selection, where=None) and (
+    return not replace(selection, where=None) and (
         selection.where is None or judges_each_work_alone(db, selection.where)
     )
-    # An upgrade may have added columns.
-    return is_steady and not _has_run(db, "upgrade", since_load)
 
 
 def _has_run(db: duckdb.DuckDBPyConnection, command: str, since_load: int) -> bool:
@@ -138,8 +156,8 @@ def _changes(
         return dropped
     if differences is None:
         # Without the ledger, only a registry that has lost no row can tell what is new.
-        may_have_lost = table.edition or chosen.cuts(table) or _has_run(db, "undo", since_load)
-        if table.name in REGISTRY_TABLES and not may_have_lost:
+        is_remade = any(_has_run(db, command, since_load) for command in ("undo", "upgrade"))
+        if table.name in REGISTRY_TABLES and not (table.edition or chosen.cuts(table) or is_remade):
             return f"load_id > {since_load:d} OR {dropped}"
         return None
     differs = f"{entry_of(table)} IN (SELECT entry FROM {differences})"

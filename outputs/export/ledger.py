@@ -70,7 +70,7 @@ def work_of_entry(table: Table) -> str:
 
 class Ledger:
     def __init__(self, db: duckdb.DuckDBPyConnection, home: Home, chosen: ChosenWorks) -> None:
-        self._db, self._home, self._chosen = db, home, chosen
+        self._db, self._home, self.chosen = db, home, chosen
         self._digested: set[str] = set()
 
     def locked(self) -> AbstractContextManager[object]:
@@ -153,7 +153,7 @@ class Ledger:
         name = f"export_digests_{table.name}"
         if name in self._digested:
             return name
-        rows = parquet_rows(written) if written else f"({self._chosen.rows(table)})"
+        rows = parquet_rows(written) if written else f"({self.chosen.rows(table)})"
         # As they are, an empty list and a null have one hash.
         values = ", ".join(
             identifier(column.name) + ("::VARCHAR" if column.type[-1] in "])" else "")
@@ -168,7 +168,7 @@ class Ledger:
         return name
 
     def _file_name(self, table: Table) -> str:
-        selection = self._chosen.selection if self._chosen.cuts(table) else EVERYTHING
+        selection = self.chosen.selection if self.chosen.cuts(table) else EVERYTHING
         return f"{table.name}-{short_digest(selection.options())}.parquet"
 
     def _files_at(self, table: Table, load_id: int) -> list[tuple[Path, _Header]]:

@@ -5,7 +5,7 @@ import re
 import duckdb
 
 from crossduck.core.errors import CrossduckError
-from crossduck.outputs.export.plan import Plan
+from crossduck.outputs.export.plan import Plan, Resource
 from crossduck.outputs.export.request import Request
 from crossduck.warehouse.queries import count
 from crossduck.warehouse.views.readable import PUBLICATIONS
@@ -21,7 +21,8 @@ def as_sheets(db: duckdb.DuckDBPyConnection, plan: Plan, request: Request) -> Pl
     """Counts every table before the first is written, which takes far longer."""
     # A program that names its tables or keeps a copy needs every sheet, rows or none.
     is_for_reading = request.selection and request.tables is None and request.since_load is None
-    sheets, omitted = [], [*plan.omitted]
+    sheets: list[Resource] = []
+    omitted = [*plan.omitted]
     for resource in sorted(plan.resources, key=lambda each: each.table is not PUBLICATIONS):
         table = resource.table
         if is_for_reading and table.doi_column is None:

@@ -170,17 +170,24 @@ def test_a_table_whose_columns_changed_is_sent_whole(at_load, home, tmp_path, mo
 
 
 def test_what_an_upgrade_corrects_reaches_a_copy(home, tmp_path, monkeypatch, prefect_server):
-    unpack(home, 1)
+    unpack(home, 2)
     with duckdb.connect(home.database) as db:
         [(doi,)] = db.execute("SELECT min(doi) FROM work_funders").fetchall()
         db.execute("UPDATE work_funders SET name = 'As it was cleaned' WHERE doi = ?", [doi])
     with monkeypatch.context() as patch:
         patch.setattr(upgrading, "LONGEST_WAIT", timedelta(-1))
-        unnoted = Copy(home, tmp_path / "unnoted", tables="works,work_history", where="true")
+        unnoted = Copy(
+            home,
+            tmp_path / "unnoted",
+            tables="works,work_funders,work_signals,funding",
+            where="true",
+        )
         shutil.rmtree(home.root / "exports")
         copy = Copy(home, tmp_path / "noted", tables=f"works,work_funders,changes,{FEW}")
     assert staleness(home).rows
     upgrading.upgrade_before_reading(home)
-    assert follows(copy) == ([doi], [], [])
-    # A copy from before the ledger may lack columns too.
-    assert follows(unnoted)[2] == ["works", "work_history"]
+    corrected, removed, whole = follows(copy)
+    assert (doi in corrected, removed, whole) == (True, [], [])
+    assert len(corrected) < len(copy.db.sql("FROM works").fetchall())
+    # As one that the earlier release made, whose work_signals had fewer columns.
+    assert follows(unnoted) == (corrected, [], ["work_signals", "funding"])

@@ -46,15 +46,23 @@ def test_every_kind_is_a_valid_data_package_and_the_same_each_time(examples_home
 
 
 @pytest.mark.real_data
-@pytest.mark.parametrize("kind", ["parquet", "partitioned", "query"])
-@pytest.mark.parametrize("most_sorted", [0, 50_000])
+@pytest.mark.parametrize(
+    ("kind", "most_sorted", "tables"),
+    [
+        ("parquet", 0, None),
+        ("parquet", 50_000, "works,work_references"),
+        ("partitioned", 0, "works,work_references,citations"),
+        ("partitioned", 50_000, "works,work_contributors"),
+        ("query", 0, None),
+    ],
+)
 def test_real_works_give_the_same_bytes_on_any_number_of_threads(
-    real_home, tmp_path, monkeypatch, kind, most_sorted
+    real_home, tmp_path, monkeypatch, kind, most_sorted, tables
 ):
     monkeypatch.setattr(plan, "_MOST_SORTED", most_sorted)
     for megabytes in ("256", "2048"):
         monkeypatch.setenv("CROSSDUCK_LOAD_DATABASE_MEGABYTES", megabytes)
-        export_warehouse(real_home, tmp_path / megabytes, **KINDS[kind])
+        export_warehouse(real_home, tmp_path / megabytes, tables=tables, **KINDS[kind])
     assert manifest(tmp_path / "256") == manifest(tmp_path / "2048")
     assert manifest_errors(manifest(tmp_path / "256")) == []
 

@@ -45,7 +45,7 @@ def entries(works: Iterable[Row]) -> Iterator[str]:
 
 def _keys(work: Row) -> list[str]:
     """With a digest of the DOI. A count would make a key cite another work in the next export."""
-    first = next(iter(work["authors"] + work["editors"]), {})
+    first: Row = next(iter(work["authors"] + work["editors"]), {})
     name = first.get("family") or first.get("name") or ""
     letters = re.sub("[^a-z]", "", unicodedata.normalize("NFKD", name).lower())[:20] or "work"
     digest = hashlib.sha256(work["doi"].encode()).hexdigest()

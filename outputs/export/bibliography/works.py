@@ -1,6 +1,5 @@
 """Reading works one by one, each with the lists that its entry in a bibliography needs."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping
 from itertools import groupby
@@ -8,6 +7,7 @@ from operator import itemgetter
 from typing import Any
 
 import duckdb
+import msgspec
 
 from crossduck.core.messages import report_progress
 from crossduck.warehouse.queries import count
@@ -48,6 +48,8 @@ _WARNINGS = {
     "concern": "Has an expression of concern",
 }
 _BATCH_ROWS = 2000
+_CONTROL = re.compile(r"[\0-\x1f\x7f]")
+_PAGES = re.compile(r"([^\s,–—-]+)\s*[–—-]+\s*([^\s,–—-]+)")
 
 
 def listed_works(
@@ -59,25 +61,26 @@ def listed_works(
     """
     lists = {**_LISTS, **further_lists}
     total = count(db, f"CREATE TEMP TABLE {CHOSEN} AS SELECT doi FROM ({works})")
-    parts = " UNION ALL ".join(
-        f"SELECT doi, '{name}' AS list, position, to_json(part)::VARCHAR AS content "
-        f"FROM ({query}) part WHERE doi IN (FROM {CHOSEN})"
-        for name, query in {"": _WORKS, **lists}.items()
-    )
-    db.execute(f"SELECT doi, list, content FROM ({parts}) ORDER BY doi, list, position, content")
+    db.execute("CREATE TEMP TABLE export_parts (doi TEXT, list TEXT, position INT, content TEXT)")
+    # One at a time, since each needs memory of its own.
+    for name, query in {"": _WORKS, **lists}.items():
+        db.execute(f"""
+            INSERT INTO export_parts SELECT doi, '{name}', position, to_json(part)
+            FROM ({query}) part WHERE doi IN (FROM {CHOSEN})""")
+    db.execute("SELECT doi, list, content FROM export_parts ORDER BY doi, list, position, content")
     rows = (row for batch in iter(lambda: db.fetchmany(_BATCH_ROWS), []) for row in batch)
     for done, (_, its_rows) in enumerate(groupby(rows, itemgetter(0))):
         if done % _BATCH_ROWS == 0:
             report_progress("Exporting", done, total)
         (_, _, own_row), *listed = its_rows
-        work = json.loads(own_row) | {name: [] for name in lists}
+        work = msgspec.json.decode(own_row) | {name: [] for name in lists}
         for _, name, content in listed:
-            work[name].append(json.loads(content))
+            work[name].append(msgspec.json.decode(content))
         yield work
 
 
 def one_line(value: object) -> str:
-    return "" if value is None else " ".join(re.sub(r"[\0-\x1f\x7f]", " ", str(value)).split())
+    return "" if value is None else " ".join(_CONTROL.sub(" ", str(value)).split())
 
 
 def full_title(work: Row) -> str:
@@ -88,7 +91,7 @@ def full_title(work: Row) -> str:
 
 
 def page_range(page: str | None) -> tuple[str | None, str | None]:
-    found = re.fullmatch(r"([^\s,–—-]+)\s*[–—-]+\s*([^\s,–—-]+)", page or "")
+    found = _PAGES.fullmatch(page or "")
     return (found[1], found[2]) if found else (page, None)
 
 

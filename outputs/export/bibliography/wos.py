@@ -6,6 +6,7 @@ and DI. So the same functions write both, from the same record.
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from crossduck.outputs.export.bibliography.work_types import type_names
 from crossduck.outputs.export.bibliography.works import (
@@ -150,6 +151,7 @@ def _escaped(doi: str) -> str:
     return doi.replace(";", "%3B")
 
 
+@lru_cache(maxsize=50_000)
 def _plain(text: str | None) -> str:
     """Without the signs that bibliometrix splits at, or drops on one side only."""
     return one_line(re.sub(r"[][,;.]", " ", text or ""))
