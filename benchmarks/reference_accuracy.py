@@ -9,6 +9,7 @@ fields, from which the works are made. Cited DOIs are halved by their hash; one 
 
 import argparse
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +18,13 @@ import numpy as np
 import polars as pl
 
 from crossduck.core.home import Home
-from crossduck.transforms.references.descriptions import REFERENCE, WORK
+from crossduck.transforms.references.blocking import reference_keys, work_keys
+from crossduck.transforms.references.descriptions import (
+    REFERENCE,
+    WORK,
+    read_references,
+    read_works,
+)
 from crossduck.transforms.references.matcher import match
 from crossduck.warehouse.bibliographic import REFERENCE_COLUMNS, described_works
 from crossduck.warehouse.storage.access import reading
@@ -27,7 +34,7 @@ _TRAITS = (("titles",), ("names",), ("years",), ("containers",), ("volume", "pag
 
 @dataclass(frozen=True)
 class Labelled:
-    # With the column `truth`.
+    # With `truth`, and the `labels` of all references that say the same.
     references: pl.DataFrame
     works: pl.DataFrame
 
@@ -37,6 +44,8 @@ class Accuracy:
     findable: int
     links: int
     right: int
+    # Wrong links to a work with which the set labels the same reference elsewhere.
+    doubly_labelled: int
 
     @property
     def precision(self) -> float:
@@ -82,8 +91,12 @@ def _usable(references: pl.DataFrame, half: str) -> pl.DataFrame:
     said = pl.concat_str(list(REFERENCE), separator=" ", ignore_nulls=True)
     first_digits = [hashlib.md5(doi.encode()).hexdigest()[0] for doi in references["truth"]]
     is_in_half = (pl.Series(first_digits) < "8") == (half == "tuning")
-    usable = references.filter(is_in_half, said != "", ~said.str.contains(r"10\.\d{4,}/"))
-    return usable.with_row_index("id")
+    usable = references.with_columns(is_in_half=is_in_half).filter(
+        said != "", ~said.str.contains(r"10\.\d{4,}/")
+    )
+    labels = usable.group_by(said.alias("said")).agg(labels=pl.col("truth").unique())
+    chosen = usable.filter("is_in_half").with_columns(said=said)
+    return chosen.join(labels, on="said", maintain_order="left").with_row_index("id")
 
 
 def other_works(labelled: Labelled, number: int) -> pl.DataFrame:
@@ -132,17 +145,28 @@ def _place() -> pl.Expr:
     return pl.concat_str(words.str.replace_all(r"\W*(\w)\w*\W*", "$1"), *numbers, separator=" ")
 
 
+def _sharing_a_key(works: pl.DataFrame, references: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """No other work affects a link, and reading all at once takes gigabytes."""
+    wanted = reference_keys(read_references(references))
+    for part in works.iter_slices(50_000):
+        shared = work_keys(read_works(part)).join(wanted, on="key", how="semi")
+        yield part.join(shared, on="doi", how="semi")
+
+
 def accuracies(labelled: Labelled, others: int = 0) -> dict[str, Accuracy]:
     works = labelled.works
     if others:
-        works = pl.concat([works, other_works(labelled, others)], how="diagonal_relaxed")
+        rivals = _sharing_a_key(other_works(labelled, others), labelled.references)
+        works = pl.concat([works, *rivals], how="diagonal_relaxed")
     found = labelled.references.join(match(labelled.references, works), on="id", how="left")
+    is_doubly_labelled = pl.col("doi").is_in("labels") & (pl.col("doi") != pl.col("truth"))
     has_no_title = pl.all_horizontal(pl.col("title", "text").is_null())
     return {
         name: Accuracy(
             findable=int(part["truth"].is_in(works["doi"].implode()).sum()),
             links=part["doi"].count(),
             right=int((part["doi"] == part["truth"]).sum()),
+            doubly_labelled=part.filter(is_doubly_labelled).height,
         )
         for name, part in {"all": found, "without a title": found.filter(has_no_title)}.items()
         if part.height
@@ -164,7 +188,8 @@ def main() -> None:
         for kind, each in accuracies(labelled, options.others).items():
             print(
                 f"{name}, {kind}: precision {each.precision:.2%} of {each.links:,} links, "
-                f"recall {each.recall:.2%} of {each.findable:,}"
+                f"recall {each.recall:.2%} of {each.findable:,}; {each.doubly_labelled} of the "
+                f"{each.links - each.right} wrong links are to the reference's other label"
             )
 
 
