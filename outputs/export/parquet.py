@@ -32,6 +32,7 @@ _SMALL_GROUP_ROWS = 32_768
 _LARGE_GROUP_ROWS = 122_880
 _MOST_COLUMN_BYTES = 60 << 20
 _BYTES_PER_CELL = 16
+_VECTOR_ROWS = 2048
 
 
 def write_parquet(job: ExportJob) -> list[list[ExportedFile]]:
@@ -73,13 +74,13 @@ def _fit_row_groups(db: duckdb.DuckDBPyConnection, table: Table) -> int:
             SELECT [{widths}] AS widths FROM {table.name}
             WHERE rowid % {_SMALL_GROUP_ROWS} < 500 GROUP BY rowid // {_LARGE_GROUP_ROWS}
         )""").fetchall()
-    if widest * _LARGE_GROUP_ROWS > _MOST_COLUMN_BYTES:
-        return _SMALL_GROUP_ROWS
-    group_bytes = _LARGE_GROUP_ROWS * (whole + _BYTES_PER_CELL * len(table.columns))
+    vectors = max(int(_MOST_COLUMN_BYTES / (widest + 1)) // _VECTOR_ROWS, 1)
+    rows = min(vectors * _VECTOR_ROWS, _LARGE_GROUP_ROWS)
+    group_bytes = rows * (whole + _BYTES_PER_CELL * len(table.columns))
     memory = count(db, "SELECT parse_formatted_bytes(current_setting('memory_limit'))")
     threads = min(count(db, "SELECT current_setting('threads')"), int(memory / group_bytes))
     db.execute(f"SET threads = {max(threads, 1)}")
-    return _LARGE_GROUP_ROWS
+    return rows
 
 
 def _write_partitions(

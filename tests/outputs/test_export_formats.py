@@ -4,13 +4,15 @@ from datetime import date, datetime
 
 import duckdb
 import openpyxl
+import pyarrow.parquet as pq
 import pytest
 
 import crossduck
 from crossduck.core.errors import CrossduckError, UsageError
 from crossduck.core.home import Home
-from crossduck.outputs.export import plan, sheets
+from crossduck.outputs.export import parquet, plan, sheets
 from crossduck.outputs.export.exporting import export_warehouse
+from crossduck.warehouse.schema.creation import create_warehouse
 from tests.support.common import EXAMPLES, data_tables, indexed_on, query, work
 from tests.support.exports import contents, data_errors, manifest, manifest_errors, resources
 
@@ -75,6 +77,18 @@ def test_the_stated_keys_hold_for_real_works(real_home, tmp_path):
             rows = f"SELECT {key} FROM '{tmp_path / resource['path']}'"
             whole = duckdb.sql(f"SELECT DISTINCT * FROM ({rows}) WHERE COLUMNS(*) IS NOT NULL")
             assert len(whole) == resource["rows"], name
+
+
+@pytest.mark.parametrize(("abstract_bytes", "groups"), [(10, 1), (100, 3)])
+def test_long_texts_get_smaller_row_groups(home, tmp_path, monkeypatch, abstract_bytes, groups):
+    monkeypatch.setattr(parquet, "_MOST_COLUMN_BYTES", 250_000)
+    home.root.mkdir()
+    with duckdb.connect(home.database) as db:
+        create_warehouse(db)
+        rows = f"SELECT range AS doi, repeat('a', {abstract_bytes}) AS abstract FROM range(6000)"
+        db.execute(f"INSERT INTO works BY NAME {rows}")
+    export_warehouse(home, tmp_path / "a.parquet", tables="works")
+    assert pq.ParquetFile(tmp_path / "a.parquet").num_row_groups == groups
 
 
 def cells(home, folder, text):
