@@ -14,6 +14,7 @@ from benchmarks import (
     latency_scenarios,
     load_scenarios,
     matching_scenarios,
+    network_scenario,
     rebuild_scenario,
     search_scenario,
 )
@@ -43,6 +44,7 @@ SCENARIOS = {
         latency_scenarios.commands,
         latency_scenarios.cookbook,
         export_scenario.export,
+        network_scenario.network,
         search_scenario.search,
         matching_scenarios.links,
         matching_scenarios.matching,

@@ -25,6 +25,13 @@ class ExportResult:
     rows: dict[str, int]
 
 
+@dataclass(frozen=True)
+class NetworkResult:
+    file: Path
+    nodes: int
+    links: int
+
+
 @dataclass
 class FeedResult:
     feed: str

@@ -1,6 +1,6 @@
 """Crossref metadata in DuckDB. The names below are the public Python API."""
 
-from crossduck.api import check, connect, export, fetch, load, report, sync
+from crossduck.api import check, connect, export, fetch, load, network, report, sync
 from crossduck.core.check_results import CheckedEntry, CheckResult
 from crossduck.core.errors import CrossduckError, GateBlockedError, UsageError
 from crossduck.core.results import (
@@ -8,6 +8,7 @@ from crossduck.core.results import (
     FeedResult,
     FetchResult,
     LoadResult,
+    NetworkResult,
     SyncFailedError,
 )
 
@@ -20,6 +21,7 @@ __all__ = [
     "FetchResult",
     "GateBlockedError",
     "LoadResult",
+    "NetworkResult",
     "SyncFailedError",
     "UsageError",
     "check",
@@ -27,6 +29,7 @@ __all__ = [
     "export",
     "fetch",
     "load",
+    "network",
     "report",
     "sync",
 ]

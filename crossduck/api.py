@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Unpack
 from crossduck.core.check_results import CheckResult
 from crossduck.core.errors import CrossduckError, UsageError
 from crossduck.core.home import Home
-from crossduck.core.results import ExportResult, FeedResult, FetchResult, LoadResult
+from crossduck.core.results import ExportResult, FeedResult, FetchResult, LoadResult, NetworkResult
 from crossduck.core.text import known_encoding
+from crossduck.outputs.network.kinds import DEFAULT_TOP
 from crossduck.outputs.selection.request import Selection, SelectionOptions
 
 if TYPE_CHECKING:
@@ -204,6 +205,21 @@ def report(
 
     chosen = Selection.of(selection)
     return write_report(_home_to_read(home), None if file is None else Path(file), chosen, title)
+
+
+def network(
+    file: PathLike,
+    *,
+    kind: str,
+    top: int = DEFAULT_TOP,
+    home: PathLike | None = None,
+    **selection: Unpack[SelectionOptions],
+) -> NetworkResult:
+    """Write a network: as a map to .html, for VOSviewer to .json, or to .graphml."""
+    from crossduck.outputs.network.writing import write_network
+
+    chosen = Selection.of(selection)
+    return write_network(_home_to_read(home), Path(file), kind, top, chosen)
 
 
 def _home_to_read(home: PathLike | None) -> Home:

@@ -17,6 +17,7 @@ from crossduck.cli.commands import (
     fetch,
     load,
     maintain,
+    network,
     query,
     report,
     search,
@@ -82,6 +83,7 @@ app.command()(search.search)
 app.command()(check.check)
 app.command()(export.export)
 app.command()(report.report)
+app.command()(network.network)
 app.command()(maintain.remove)
 app.command()(maintain.undo)
 app.command()(maintain.rebuild)
