@@ -196,9 +196,16 @@ class Index:
         ror_id, status, country, city, region, is_umbrella, funder_count, *lists = fields
         ancestor_ids, successor_ids, types = (tuple(each.split()) for each in lists)
         return Organization(
-            *(ror_id, status, country or None),
-            *(self.place_terms.get(city, ()), self.place_terms.get(region, ())),
-            *(ancestor_ids, successor_ids, types, is_umbrella == "true", int(funder_count)),
+            ror_id,
+            status,
+            country or None,
+            self.place_terms.get(city, ()),
+            self.place_terms.get(region, ()),
+            ancestor_ids,
+            successor_ids,
+            types,
+            is_umbrella == "true",
+            int(funder_count),
         )
 
 

@@ -58,9 +58,10 @@ class Whereabouts(NamedTuple):
 class Gazetteer:
     def __init__(self, index: Index) -> None:
         meanings: dict[Phrase, Meaning] = defaultdict(Meaning)
-        for city, country, regions, is_main in index.cities.iter_rows():
-            meaning = meanings[index.place_terms[city]]
-            meaning.regions.setdefault(country, set()).update(map(index.place_terms.get, regions))
+        terms_of = index.place_terms
+        for city, country, provinces, is_main in index.cities.iter_rows():
+            meaning = meanings[terms_of[city]]
+            meaning.regions.setdefault(country, set()).update(terms_of[each] for each in provinces)
             if is_main:
                 meaning.mostly_in.add(country)
         for (code, _), phrase in zip(COUNTRIES, phrases([n for _, n in COUNTRIES]), strict=True):
