@@ -8,9 +8,12 @@ from crossduck.warehouse.tables.people import CONTRIBUTORS
 from crossduck.warehouse.tables.publishing import OTHER_TITLES
 from crossduck.warehouse.tables.works import WORKS
 
-REFERENCE_COLUMNS = """
+# A longer text is a whole list of references, and each of its many candidates would get a copy.
+LONGEST_TEXT = 5000
+REFERENCE_COLUMNS = f"""
     article_title AS title, author, year, coalesce(journal_title, series_title) AS journal,
-    volume_title AS book, volume, issue, first_page AS page, unstructured AS text
+    volume_title AS book, volume, issue, first_page AS page,
+    if(strlen(unstructured) <= {LONGEST_TEXT}, unstructured, NULL) AS text
 """
 # Enough to find an author whom a reference wrongly names first.
 _MOST_NAMES = 10

@@ -10,17 +10,16 @@ from crossduck.core.settings import DeriveSettings, Settings
 from crossduck.derived.job import Job
 from crossduck.derived.making import add_derived, derive_in_place
 from crossduck.transforms.references import batches, blocking
-from crossduck.transforms.references.matcher import match
-from crossduck.warehouse.bibliographic import REFERENCE_COLUMNS, described_works
+from crossduck.warehouse.bibliographic import LONGEST_TEXT
 from crossduck.warehouse.merge.patch import Patch, apply_patch, stored
 from crossduck.warehouse.merge.preview import previewing
 from crossduck.warehouse.tables import TABLES
 from tests.support.analytics import on, rows, update, warehouse_of
 from tests.support.common import query, real_records, work
 from tests.support.flattening import flattened
+from tests.support.matched import MATCHED, matched_at_once
 
 READ = [TABLES[f"work{name}"] for name in ("s", "_references", "_contributors", "_other_titles")]
-MATCHED = "SELECT doi, position, cited_doi, score FROM reference_links WHERE source = 'matched'"
 LICHENS, DUNES = "Lichens as monitors of air quality", "Dune beetles of the Namib"
 
 
@@ -53,15 +52,6 @@ def patches(db, works, going=()):
 def write(db, *works, going=()):
     derive_in_place(db, *patches(db, works, going))
     return rows(db, "SELECT citing_doi[9:], cited_doi[9:] FROM citations ORDER BY ALL")
-
-
-def matched_at_once(db):
-    unlinked = f"""
-        SELECT row_number() OVER () AS id, doi AS citing, position, {REFERENCE_COLUMNS}
-        FROM work_references WHERE cited_doi IS NULL"""
-    references = db.sql(unlinked).pl()
-    links = match(references, db.sql(described_works()).pl()).join(references, on="id")
-    return set(links.select("citing", "position", "doi", "score").rows())
 
 
 def test_a_link_says_that_it_is_matched_and_counts_everywhere():
@@ -98,6 +88,12 @@ def test_an_alias_is_no_rival_of_its_target():
 
 def test_a_work_is_no_candidate_for_its_own_references():
     assert rows(warehouse_of(CITED | {"reference": CITING["reference"]}), MATCHED) == []
+
+
+def test_a_text_as_long_as_a_whole_list_is_not_matched():
+    text = CITING["reference"][1]["unstructured"] + ". "
+    texts = (text.ljust(length, "x") for length in (LONGEST_TEXT, LONGEST_TEXT + 1))
+    assert [link[1] for link in rows(warehouse_of(CITED, citing("list", *texts)), MATCHED)] == [1]
 
 
 def test_a_key_that_becomes_too_common_unlinks_until_it_is_rare_again():
@@ -163,7 +159,7 @@ def test_real_works_in_any_order_get_the_links_of_one_match_and_the_right_ones(r
     derive_in_place(db, *patches(db, records[5500:], going))
     links = set(rows(db, MATCHED))
     assert len(links) > 900
-    assert links == {link for link in matched_at_once(db) if link[0] != link[2]}
+    assert links == matched_at_once(db)
 
     measured = reference_accuracy.accuracies(reference_accuracy.deposited(db, "tuning"))
     assert measured["all"].precision > 0.995

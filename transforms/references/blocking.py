@@ -7,14 +7,14 @@ from functools import reduce
 import numpy as np
 import polars as pl
 
-from crossduck.transforms.references.descriptions import YEAR, initials, journal_words, name_words
+from crossduck.transforms.references.descriptions import initials, journal_words, name_words
 
 # A key that more works share, such as the title "Editorial", proposes none of them.
 MOST_WORKS_FOR_A_KEY = 20
 # Only so much of a part counts, so a title may end in any way.
 _KEY_BYTES = 32
-# Keys are stored. Two that collide in the other 40 bits cost a comparison, and make no link.
-_DROPPED_BITS = np.uint64(24)
+# Keys are stored, so they are short. Two that collide cost a comparison, and make no link.
+_KEY_BITS, _ROW_BITS = 40, 24
 # Longer than most names, so that a list of authors gives no key.
 _PHRASE = r"[a-z]{14,}|[^\x00-\x7f]{5,}"
 
@@ -40,7 +40,7 @@ KEYS = (
 # For each part, its values, and the row that each belongs to.
 _Parts = dict[str, pl.DataFrame]
 _Numbers = np.typing.NDArray[np.uint64]
-_VALUE = pl.col("value")
+_VALUE, _WORDS = pl.col("value"), pl.col("words")
 
 
 def reference_keys(references: pl.DataFrame) -> pl.DataFrame:
@@ -48,14 +48,13 @@ def reference_keys(references: pl.DataFrame) -> pl.DataFrame:
     rows = references.with_row_index("row")
     placed = rows.filter(pl.any_horizontal(pl.col("volume", "page").is_not_null()))
     first_author = pl.coalesce("author", "text").str.extract(r"[^,;:()\[\]0-9]{2,40}", 0)
-    written_year = pl.col("text").str.extract(rf"(?-u:\b){YEAR}", 0).cast(pl.Int32)
     journals = _values(placed, pl.coalesce("journal", "journal_end"))
     texts = _closed(_values(rows.filter(pl.col("title").is_null()), "text"))
     parts = {
         **{name: _numbers(_values(placed, name)) for name in ("volume", "issue", "page")},
-        "year": _values(rows, pl.coalesce("year", written_year)),
+        "year": _values(rows, "year"),
         "title": pl.concat([_title_starts(rows, "title"), _values(texts, _phrases())]),
-        "journal": _of_each_distinct(journals, _journal_ending(_main_words().list.last())),
+        "journal": _of_journals(journals, _journal_ending(_WORDS.list.last())),
         "surname": _values(_values(placed, first_author), name_words(_VALUE).list.head(2)),
     }
     return _keys(parts, references["id"], are_references=True)
@@ -64,11 +63,11 @@ def reference_keys(references: pl.DataFrame) -> pl.DataFrame:
 def work_keys(works: pl.DataFrame) -> pl.DataFrame:
     """`doi` and `key`, for works that `descriptions` has read."""
     rows = works.with_row_index("row")
-    last_word = _main_words().list.last()
+    last_word = _WORDS.list.last()
     endings = (
         _journal_ending(last_word),
         last_word.str.head(1),
-        initials(_main_words()).str.head(3),
+        initials(_WORDS).str.head(3),
     )
     parts = {
         "year": _values(rows, "years").unique(),
@@ -76,9 +75,7 @@ def work_keys(works: pl.DataFrame) -> pl.DataFrame:
         "issue": _numbers(_values(rows, "issue")),
         "page": _numbers(_values(rows, "pages")),
         "title": _title_starts(rows, "titles"),
-        "journal": _of_each_distinct(
-            _values(rows, "containers"), pl.concat_list(endings).list.unique()
-        ),
+        "journal": _of_journals(_values(rows, "containers"), pl.concat_list(endings).list.unique()),
         "surname": _values(rows, name_words(pl.col("names").list.first()).list.head(2)),
     }
     return _keys(parts, works["doi"], are_references=False)
@@ -99,8 +96,10 @@ def _numbers(part: pl.DataFrame) -> pl.DataFrame:
     return _values(part, _VALUE.cast(pl.UInt64, strict=False))
 
 
-def _of_each_distinct(part: pl.DataFrame, values: pl.Expr) -> pl.DataFrame:
-    made = part.select("value").unique().with_columns(made=values)
+def _of_journals(part: pl.DataFrame, values: pl.Expr) -> pl.DataFrame:
+    """`values` are made from the words of each distinct name."""
+    names = part.select("value").unique().with_columns(words=journal_words(_VALUE))
+    made = names.select("value", made=values)
     return _values(part.join(made, on="value"), "made")
 
 
@@ -123,10 +122,6 @@ def _title_starts(rows: pl.DataFrame, column: str) -> pl.DataFrame:
     return pl.concat([plain, whole, _values(parted, _VALUE.str.extract(_PHRASE, 0))])
 
 
-def _main_words() -> pl.Expr:
-    return journal_words(_VALUE)
-
-
 def _journal_ending(last_word: pl.Expr) -> pl.Expr:
     """What abbreviations keep of a journal's last word. In a text, only that word is certain."""
     return last_word.str.head(pl.when(last_word.str.len_chars() < 3).then(1).otherwise(3))
@@ -134,6 +129,8 @@ def _journal_ending(last_word: pl.Expr) -> pl.Expr:
 
 def _keys(parts: _Parts, owners: pl.Series, *, are_references: bool) -> pl.DataFrame:
     """In the order of their owners, and of their values."""
+    if len(owners) >> _ROW_BITS:
+        raise ValueError("These are too many rows for one batch.")
     numbered = {
         name: pl.DataFrame({"row": part["row"], name: _numbered(part["value"])})
         for name, part in parts.items()
@@ -145,12 +142,12 @@ def _keys(parts: _Parts, owners: pl.Series, *, are_references: bool) -> pl.DataF
             first = first.join(numbered[part], on="row", how="anti")
         rows = reduce(lambda joined, part: joined.join(part, on="row"), others, first)
         values = _mixed((rows[part].to_numpy() for part in key.parts), number)
-        found.append(
-            pl.DataFrame({"row": rows["row"], "key": (values >> _DROPPED_BITS).view(np.int64)})
-        )
-    keys = pl.concat(found).sort("row", "key")
-    keys = keys.filter(pl.any_horizontal(pl.all().ne_missing(pl.all().shift())))
-    return pl.DataFrame([owners.gather(keys["row"]), keys["key"]])
+        row = rows["row"].to_numpy().astype(np.uint64)
+        found.append(row << np.uint64(_KEY_BITS) | values >> np.uint64(_ROW_BITS))
+    # Each with its row in one number, which sorts many times faster than two columns.
+    ordered = np.sort(np.concatenate(found))
+    row, value = np.divmod(ordered[np.diff(ordered, prepend=~ordered[:1]) != 0], 1 << _KEY_BITS)
+    return pl.DataFrame([owners.gather(row), pl.Series("key", value, pl.Int64)])
 
 
 def _numbered(values: pl.Series) -> pl.Series:

@@ -4,7 +4,13 @@ from string import ascii_lowercase
 
 import polars as pl
 
-from crossduck.transforms.references.spelling import LETTER, first_number, folded, words
+from crossduck.transforms.references.spelling import (
+    LETTER,
+    first_number,
+    folded,
+    with_folded,
+    words,
+)
 
 _TEXTS, _YEARS = pl.List(pl.String), pl.List(pl.Int32)
 # Beside a column `id` of any type. A column may be left out, and any value may be null.
@@ -78,10 +84,10 @@ _NOT_A_NAME = "and et al others anonymous anon the of for van von de der den da 
 
 def read_references(references: pl.DataFrame) -> pl.DataFrame:
     """Folded, with the volume, page and end of the journal's name read from the text if need be."""
-    given = _conformed(references, REFERENCE, "id").with_columns(
-        folded(pl.col("title", "author", "journal", "book")),
+    given = _conformed(references, REFERENCE, "id")
+    given = with_folded(given, "title", "author", "journal", "book", "text").with_columns(
         first_number(pl.col("volume", "issue", "page")),
-        text=folded(pl.col("text")).str.replace_all(_ADDRESS, ""),
+        text=pl.col("text").str.replace_all(_ADDRESS, ""),
     )
     is_whole_book = pl.all_horizontal(pl.col("title", "journal", "page").is_null())
     place = pl.when(pl.col("page").is_null()).then("text").str.extract_groups(PLACE)
@@ -104,8 +110,9 @@ def read_references(references: pl.DataFrame) -> pl.DataFrame:
 
 def read_works(works: pl.DataFrame) -> pl.DataFrame:
     each = pl.element()
-    containers = pl.col("containers").list.eval(folded(each))
-    return _conformed(works, WORK).with_columns(
+    containers = pl.col("containers")
+    given = _conformed(works, WORK).with_columns(containers.list.eval(folded(each)))
+    return given.with_columns(
         first_number(pl.col("volume", "issue")),
         titles=pl.col("titles").list.eval(folded(each).str.replace(_LABEL, "")),
         names=pl.col("names").list.eval(folded(each)),

@@ -28,14 +28,22 @@ def folded(texts: pl.Expr) -> pl.Expr:
     return texts.map_batches(_fold, pl.String, is_elementwise=True)
 
 
+def with_folded(frame: pl.DataFrame, *columns: str) -> pl.DataFrame:
+    """In one pass, which compiles the patterns once."""
+    texts = _fold(pl.concat([frame[name] for name in columns], rechunk=True))
+    return frame.with_columns(
+        texts.slice(place * len(frame), len(frame)).alias(name)
+        for place, name in enumerate(columns)
+    )
+
+
 def _fold(texts: pl.Series) -> pl.Series:
     """Each step is dearer than the one before, and fewer texts need it."""
-    texts = _where(
-        texts.str.to_lowercase(),
-        _UNPLAIN,
-        lambda found: found.str.replace_many(_MARKS, leftmost=True),
-    )
-    return _where(texts, _UNPLAIN, _without_accents)
+    return _where(texts.str.to_lowercase(), _UNPLAIN, _with_plain_marks)
+
+
+def _with_plain_marks(texts: pl.Series) -> pl.Series:
+    return _where(texts.str.replace_many(_MARKS, leftmost=True), _UNPLAIN, _without_accents)
 
 
 def _without_accents(texts: pl.Series) -> pl.Series:
