@@ -1,5 +1,7 @@
 """What this process may use of the machine, and the defaults for [load] that fit into it."""
 
+import os
+import sys
 from functools import cache
 from typing import NamedTuple
 
@@ -31,16 +33,19 @@ class Resources(NamedTuple):
 @cache
 def this_machine() -> Machine:
     import duckdb
-    import polars as pl
     import psutil
 
-    # DuckDB knows the memory of containers and Slurm jobs, and takes 80% by default.
-    with duckdb.connect(config={"threads": 1}) as db:
-        query = "SELECT parse_formatted_bytes(current_setting('memory_limit'))"
-        whole = int(db.execute(query).fetchall()[0][0] / 0.8) >> 20
+    # DuckDB knows the cores and memory of containers and Slurm jobs, and takes 80% of the memory.
+    with duckdb.connect() as db:
+        ((cores, taken),) = db.execute(
+            "SELECT current_setting('threads'), "
+            "parse_formatted_bytes(current_setting('memory_limit'))"
+        ).fetchall()
+    if sys.platform == "linux":
+        cores = min(cores, len(os.sched_getaffinity(0)))
+    whole = int(taken / 0.8) >> 20
     allowed = min(whole, process_limit_megabytes() or whole)
-    # polars knows the process's affinity and its container's quota.
-    return Machine(pl.thread_pool_size(), allowed, psutil.virtual_memory().available >> 20)
+    return Machine(cores, allowed, psutil.virtual_memory().available >> 20)
 
 
 def resources(chosen: LoadSettings, works: int = 0, machine: Machine | None = None) -> Resources:

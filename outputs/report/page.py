@@ -6,6 +6,7 @@ import json
 import secrets
 from datetime import UTC, datetime
 from functools import cache
+from importlib.metadata import distribution
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from pathlib import Path
@@ -119,8 +120,13 @@ def render(content: dict[str, Any]) -> str:
     )
 
 
+def _of_itables(name: str) -> Path:
+    """Found without importing the package, which would import pandas and polars."""
+    return Path(str(distribution("itables").locate_file(f"itables/html/{name}")))
+
+
 def _styles() -> list[Traversable]:
-    return [files("itables") / "html" / "dt_bundle.css", _ASSETS / "report.css"]
+    return [_of_itables("dt_bundle.css"), _ASSETS / "report.css"]
 
 
 @cache
@@ -128,7 +134,7 @@ def _modules() -> dict[str, str]:
     """The page's scripts, by the names under which they import each other."""
     own = sorted((each for each in _ASSETS.iterdir() if each.name.endswith(".js")), key=str)
     scripts = {
-        "datatables": (files("itables") / "html" / "dt_bundle.js").read_bytes(),
+        "datatables": _of_itables("dt_bundle.js").read_bytes(),
         # Vega, Vega-Lite and Vega-Embed come out of vl-convert's own binary, not from the network.
         "vega-embed": vl_convert.javascript_bundle("export default vegaEmbed").encode(),
         **{file.name.removesuffix(".js"): file.read_bytes() for file in own},

@@ -1,8 +1,11 @@
 """What gets stuck to the end of a typed DOI. Registered DOIs end in all of these too."""
 
 import re
+from typing import TYPE_CHECKING
 
-import polars as pl
+# `show` reads a typed DOI, and starts without polars.
+if TYPE_CHECKING:
+    import polars as pl
 
 _PAGE = (
     r"(?:abstract|abs|full|full-?text|e?pdf|epub|html?|xml|meta|metrics|short|long|summary|cover"
@@ -62,7 +65,7 @@ def shorter_readings(doi: str, *, is_address: bool = False) -> list[str]:
     return sorted(found[1:], key=len, reverse=True)
 
 
-def without_tails(doi: pl.Expr) -> pl.Expr:
+def without_tails(doi: "pl.Expr") -> "pl.Expr":
     """The shortest reading of a DOI whose brackets are paired, for when nothing can be asked."""
     doi = doi.str.replace(f"(?:{'|'.join(_TAILS)})+$", "")
     for tail in _TAILS_IN_CONTEXT:
@@ -70,12 +73,14 @@ def without_tails(doi: pl.Expr) -> pl.Expr:
     return doi
 
 
-def has_tail(dois: pl.Series) -> pl.Series:
+def has_tail(dois: "pl.Series") -> "pl.Series":
     return dois.str.contains(_ANY_TAIL)
 
 
-def shorter_dois(dois: pl.Series) -> pl.Series:
+def shorter_dois(dois: "pl.Series") -> "pl.Series":
     """The shorter readings of each DOI; null for none."""
+    import polars as pl
+
     tailed = dois.filter(has_tail(dois)).unique()
     readings = pl.Series(
         [shorter_readings(doi) or None for doi in tailed], dtype=pl.List(pl.String)
