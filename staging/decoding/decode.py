@@ -1,6 +1,6 @@
 """Work records from JSON text to Arrow, in the declared shape.
 
-They are decoded hundreds at a time. Only where that fails, or the table cannot be proven to hold
+They are decoded many at a time. Only where that fails, or the table cannot be proven to hold
 all of the text, are single records looked at and repaired. Nothing is ever dropped uncounted.
 """
 
@@ -26,7 +26,7 @@ from crossduck.transforms.works.versions import VERSION_KEYS, best_rows, standin
 WORK_SCHEMA = pa.schema(arrow_type(WORK_SHAPE))
 
 # Many more outgrow the processor's cache, and take twice as long each.
-_RECORDS_AT_ONCE = 500
+_BYTES_AT_ONCE, _MOST_RECORDS_AT_ONCE = 4 << 20, 4000
 _ALL_KEYS = frozenset(WORK_SHAPE)
 _FRAME_SCHEMA = pl.DataFrame(WORK_SCHEMA.empty_table()).schema
 _STRICT = msgspec.json.Decoder(strict_type(WORK_SHAPE))
@@ -92,16 +92,17 @@ class _Decoder:
 
     def decode_all(self, texts: Texts) -> Iterator[pa.StructArray]:
         """One reader goes on until it fails, as a new one must grow its buffers again."""
-        reader = None
-        for start in range(0, len(texts), _RECORDS_AT_ONCE):
+        fitting = _BYTES_AT_ONCE * len(texts) // (sum(map(len, texts)) + 1)
+        count, reader = min(fitting + 1, _MOST_RECORDS_AT_ONCE), None
+        for start in range(0, len(texts), count):
             if reader is None:
                 rest = memoryview(text := b"".join(texts[start:]))
-                reader = self._parse(text, _RECORDS_AT_ONCE)
+                reader = self._parse(text, count)
             try:
                 rows = next(reader)
             except pa.ArrowInvalid:
                 reader = rows = None
-            some = texts[start : start + _RECORDS_AT_ONCE]
+            some = texts[start : start + count]
             yield from self.decode(some, start, 0, rows, rest)
             rest = rest[sum(map(len, some)) :]
 

@@ -22,22 +22,24 @@ _LARGEST_EXACT = 1 << INTEGER_BITS["long"] - 1
 
 def doubted_rows(rows: pa.StructArray, text: memoryview, sizes: Iterable[int]) -> list[range]:
     """The stretches in which some record may not fit. `text` is the records end to end."""
-    bounds = [0, *accumulate(sizes)]
-
-    def search(start: int, end: int) -> Iterator[range]:
-        if _quotes(rows[start:end]) == _quotes_in_text(text[bounds[start] : bounds[end]]):
-            return
-        if end - start < _FEWEST_TO_HALVE:
-            yield range(start, end)
-        else:
-            yield from search(start, (start + end) // 2)
-            yield from search((start + end) // 2, end)
-
     doubted: list[range] = []
-    for found in search(0, len(rows)):
+    for found in _search(rows, text, [0, *accumulate(sizes)], 0, len(rows)):
         is_next = doubted and doubted[-1].stop == found.start
         doubted.append(range(doubted.pop().start, found.stop) if is_next else found)
     return doubted
+
+
+def _search(
+    rows: pa.StructArray, text: memoryview, bounds: list[int], start: int, end: int
+) -> Iterator[range]:
+    """No closure: one that calls itself would keep the text until the collector comes by."""
+    if _quotes(rows[start:end]) == _quotes_in_text(text[bounds[start] : bounds[end]]):
+        return
+    if end - start < _FEWEST_TO_HALVE:
+        yield range(start, end)
+    else:
+        yield from _search(rows, text, bounds, start, (start + end) // 2)
+        yield from _search(rows, text, bounds, (start + end) // 2, end)
 
 
 def _quotes_in_text(text: memoryview) -> int:
@@ -72,4 +74,4 @@ def _quotes(values: pa.Array) -> int:
     if isinstance(values, pa.Int64Array | pa.DoubleArray):
         least, most = pc.min_max(values).as_py().values()
         return -int(max(-least, most) >= _LARGEST_EXACT)
-    return 2 * present if isinstance(values, pa.StringViewArray) else 0
+    return 2 * present if isinstance(values, pa.StringArray) else 0

@@ -14,8 +14,8 @@ Shape: TypeAlias = "str | list[Shape] | dict[str, Shape]"
 # Integers are decoded as floats, which hold no more.
 INTEGER_BITS = {"integer": 32, "long": 54}
 _ARROW_LEAVES = {
-    # The layout that polars uses, so that no text is copied on the way there.
-    "string": pa.string_view(),
+    # For polars' own layout, string_view, the parser would reserve seven times the memory.
+    "string": pa.string(),
     "integer": pa.int32(),
     "long": pa.int64(),
     "number": pa.float64(),
