@@ -31,16 +31,15 @@ def add_statuses(
         with_targets([row.suggested_doi, *fitting.get(n, ())]) for n, row in enumerate(rows)
     ]
     named = {doi for dois in (*own, *inferred) for doi in dois}
+    sources.look_up([(doi,) for dois in fitting.values() for doi in dois])
     # A notice's title can overrule the type of its link.
     notices = sources.known.notices(named)
     sources.look_up([(doi,) for dois in notices.values() for doi in dois])
     statuses = sources.known.statuses(named)
-    for row, its_own, its_inferred in zip(rows, own, inferred, strict=True):
+    for number, (row, its_own, its_inferred) in enumerate(zip(rows, own, inferred, strict=True)):
         works = [row.doi if row.finding in ("ok", "mismatch") else None, row.suggested_doi]
-        asked = [
-            *filter(None, works),
-            *(n for d in its_own + its_inferred for n in notices.get(d, ())),
-        ]
+        its_notices = [each for doi in its_own + its_inferred for each in notices.get(doi, ())]
+        asked = [*filter(None, works), *fitting.get(number, ()), *its_notices]
         if sources.is_unconfirmed(asked):
             row.finding = "unchecked"
             row.note("Crossref did not answer about it or its notice, so it may have changed.")

@@ -225,6 +225,8 @@ def test_a_citation_of_any_length_is_an_entry(read):
         long = textwrap.fill(f"{names}, {VANCOUVER[0]} doi:10.5555/a", width)
         first, _ = read(long, VANCOUVER[2]).entries
         assert "marram grass" in first.text and first.spellings == ("10.5555/a",)
+    annotated = f"{VANCOUVER[0]} doi:10.5555/a {'note ' * 1000}"
+    assert read(*numbered([annotated, VANCOUVER[2]])).entries[0].spellings == ("10.5555/a",)
 
 
 def test_word_counts_the_entries_and_hides_what_was_deleted(tmp_path):

@@ -116,8 +116,10 @@ def _among_other_text(section: list[Passage], *, takes_dois: bool) -> list[Passa
     """Runs of citations, and those that cannot be anything else."""
 
     def is_candidate(passage: Passage) -> bool:
-        is_linked = holds_doi(passage.text) and not wording.is_prose(passage.text)
-        return wording.is_citation(passage.text) or (takes_dois and is_linked)
+        text = passage.text
+        is_named = wording.start_of(text) == wording.PERSON
+        is_linked = holds_doi(text) and (is_named or not wording.is_prose(text))
+        return wording.is_citation(text) or (takes_dois and is_linked)
 
     def is_certain(text: str) -> bool:
         is_located = holds_doi(text) or (wording.has_locator(text) and wording.is_dated(text))
