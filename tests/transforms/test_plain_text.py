@@ -208,6 +208,10 @@ def test_unclosed_markup_takes_time_in_proportion_to_its_size(case):
     assert seconds(120_000) < 40 * seconds(7_500) + 0.02
 
 
+def test_an_instruction_may_hold_the_start_of_another():
+    assert clean.plain_string('Aim. <?tex note="<?tlsb=-0.1pt>Why"?>To see') == "Aim. To see"
+
+
 def test_text_under_any_number_of_open_tags_is_kept():
     assert clean.plain_string("<i>a " * 30_000) == " ".join("a" * 30_000)
     assert clean.plain_string(f"<math>{'<mrow>' * 500}a{'</mrow>' * 500}<mi>b</mi></math>") == "ab"

@@ -39,12 +39,14 @@ _BLOCK_NAMES = {*BLOCKS.split("|")}
 _TAG = re.compile(rf"(?ai)<(/?)(?:{_NAMESPACE}([a-z][a-z0-9-]*)|({_INLINES}|{BLOCKS}))({TAG_END})")
 _CLOSING_TAG = re.compile(r"</([A-Za-z][A-Za-z0-9_-]*)>")
 _ANY_TAG = re.compile(r"</?([A-Za-z][A-Za-z0-9_-]*)(?:\s[^<>]*)?>")
-# The search for an end stops at the next beginning, or each unclosed one would scan the whole text.
+# One that is never closed takes the rest of the text, or each such would scan it again.
 _CDATA = re.compile(
-    r"(?s)<\?CDATA\s((?:(?!<\?).)*?)\?>"
-    r"|<!(?:--\s*)?\[CDATA\[((?:(?!\[CDATA\[).)*?)\]\](?:\s*--)?>"
+    r"(?s)<\?CDATA\s(.*?)\?>|<!(?:--\s*)?\[CDATA\[(.*?)\]\](?:\s*--)?>"
+    r"|(?P<unclosed><\?CDATA\s.*|<!(?:--\s*)?\[CDATA\[.*)"
 )
-_UNSEEN = re.compile(r"(?is)<!--(?:(?!<!--).)*?-->|<\?[a-z](?:(?!<\?).)*?\?>|<!\[CDATA\[|\]\]>")
+_UNSEEN = re.compile(
+    r"(?is)<!--.*?-->|<\?[a-z].*?\?>|<!\[CDATA\[|\]\]>|(?P<unclosed><!--.*|<\?[a-z].*)"
+)
 _MATH = re.compile(r"(?is)<(?:\w+:)?math(?:\s[^<>]*)?(?<!/)>(.*?)(?:</(?:\w+:)?math>|$)")
 # A formula often comes twice, as MathML and as TeX.
 _TEX = r"<(?:jats:)?tex-math[^<>]*>[^<]*</(?:jats:)?tex-math>"
@@ -72,7 +74,7 @@ _NO_TEXT = StyledText("", frozenset())
 def without_tags(text: str) -> str:
     """Entities stay, and spaces may be left over."""
     if "<!" in text or "<?" in text:
-        text = _UNSEEN.sub("", _CDATA.sub(_escaped_content, text))
+        text = _UNSEEN.sub(r"\g<unclosed>", _CDATA.sub(_escaped_content, text))
     if "math>" in text or "\\documentclass" in text:
         text = _TEX_DOCUMENT.sub(r"\1", _SECOND_FORMULA.sub(r"\1\2", text))
         text = _MATH.sub(_formula, text)
@@ -91,6 +93,8 @@ def _content(span: re.Match[str]) -> str:
 
 def _escaped_content(cdata: re.Match[str]) -> str:
     """Publishers wrap whole abstracts too, whose tags are tags."""
+    if cdata["unclosed"]:
+        return cdata[0]
     content = cdata[1] or cdata[2] or ""
     return content if "</" in content else content.replace("<", "&lt;")
 
