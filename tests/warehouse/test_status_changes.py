@@ -54,7 +54,7 @@ def test_they_are_the_difference_between_the_whole_view_before_and_after(seed):
     dois = [f"10.5555/w{n}" for n in touched]
     db.execute("CREATE TABLE touched AS SELECT unnest(?) AS doi", [dois])
     statuses.note_sources(db, "touched")
-    for table in (statuses.SOURCES.keys() & TABLES) | {"work_aliases"}:
+    for table in statuses.SOURCES:
         db.register("successor", after.sql(f"FROM {table}").to_arrow_table())
         db.execute(f"DELETE FROM {table}; INSERT INTO {table} FROM successor")
     changed = statuses.status_changes(db, "touched")
