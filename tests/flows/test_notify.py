@@ -6,15 +6,17 @@ from datetime import timedelta
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 import crossduck
+from crossduck.cli.app import app
 from crossduck.core.errors import CrossduckError, GateBlockedError
 from crossduck.core.settings import Feed, Watch
 from crossduck.flows.runtime.session import prefect_runtime
 from crossduck.outputs.notify.watches import add_watch
 from crossduck.staging.feeds.feed_file import add_feed
 from tests.flows.test_serve import eventually
-from tests.support.common import cli_command, run_cli, work
+from tests.support.common import cli_command, work
 from tests.support.receivers import SECRET
 from tests.support.standin_index import stamp
 
@@ -92,8 +94,8 @@ def test_a_week_of_scheduled_syncs(home, standin, mailbox, webhook, monkeypatch)
         [("watch retracted: 1 new row", "first"), ("feed ours: the sync has recovered",)],
         [],
     )
-    status = run_cli(home, "status")
-    assert status.returncode == 1 and "Could not send to ${HOOK}" in status.stdout
+    status = CliRunner().invoke(app, ["status", "--home", str(home.root)])
+    assert status.exit_code == 1 and "Could not send to ${HOOK}" in status.stdout
 
     webhook.status = 200
     publish("third", reference=[{"key": "1", "DOI": "10.5555/funded"}])
@@ -107,8 +109,8 @@ def test_a_week_of_scheduled_syncs(home, standin, mailbox, webhook, monkeypatch)
     )
 
     assert day() == ([], [])
-    status = run_cli(home, "status")
-    assert status.returncode == 0
+    status = CliRunner().invoke(app, ["status", "--home", str(home.root)])
+    assert status.exit_code == 0
 
     def notify_runs():
         wanted = {"flow_runs": {"id": {"any_": [str(run_ids[4])]}}}
@@ -119,11 +121,11 @@ def test_a_week_of_scheduled_syncs(home, standin, mailbox, webhook, monkeypatch)
     tasks = eventually(notify_runs)
     assert [tasks[f"notify {name}"]["state_type"] for name in NAMES[:2]] == ["COMPLETED", "FAILED"]
     (edge,) = tasks["notify retracted"]["task_inputs"]["wait_for"]
-    assert edge["id"] == tasks["derive ours"]["id"]
+    assert edge["id"] == tasks["merge ours"]["id"]
     of_the_week = {"logs": {"flow_run_id": {"any_": list(map(str, run_ids))}}}
     logs = client.request("POST", "/logs/filter", json=of_the_week).text
     assert "Could not send" in logs
-    assert SECRET not in logs + str(tasks) + status.stdout
+    assert SECRET not in logs + str(tasks) + status.output
     assert not any(SECRET.encode() in f.read_bytes() for f in home.root.rglob("*") if f.is_file())
     client.delete_deployment(deployment)
 
