@@ -7,7 +7,7 @@ all of the text, are single records looked at and repaired. Nothing is ever drop
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import arro3.io
@@ -23,12 +23,10 @@ from crossduck.transforms.cleaning import clean
 from crossduck.transforms.works.flatten import flatten
 from crossduck.transforms.works.versions import VERSION_KEYS, best_rows, standings
 
-WORK_SCHEMA = pa.schema(arrow_type(WORK_SHAPE))
-
 # Many more outgrow the processor's cache, and take twice as long each.
 _BYTES_AT_ONCE, _MOST_RECORDS_AT_ONCE = 4 << 20, 4000
 _ALL_KEYS = frozenset(WORK_SHAPE)
-_FRAME_SCHEMA = pl.DataFrame(WORK_SCHEMA.empty_table()).schema
+_FRAME_SCHEMA = pl.DataFrame(pa.schema(arrow_type(WORK_SHAPE)).empty_table()).schema
 _STRICT = msgspec.json.Decoder(strict_type(WORK_SHAPE))
 _SURROGATE_ESCAPE = re.compile(rb"\\u[dD][89abAB]")
 
@@ -56,18 +54,18 @@ def decode_works(
     return DecodedWorks(table, decoder.odd_values, decoder.unreadable)
 
 
-def as_frame(table: pa.Table) -> pl.DataFrame:
-    """With a clean `doi`. Arrow joins nested chunks faster than polars."""
-    return pl.DataFrame(table.combine_chunks()).with_columns(doi=clean.work_doi(pl.col("DOI")))
+def as_frame(*tables: pa.Table) -> pl.DataFrame:
+    """With every key, and a clean `doi`. Arrow joins nested chunks faster than polars."""
+    frame = pl.DataFrame(pa.concat_tables(tables, promote_options="default").combine_chunks())
+    absent = (pl.lit(None, _FRAME_SCHEMA[key]).alias(key) for key in _ALL_KEYS - {*frame.columns})
+    return frame.with_columns(absent, doi=clean.work_doi(pl.col("DOI")))
 
 
 def decode_some(works: Sequence[Fields], keys: Collection[str]) -> pl.DataFrame:
     """Only these keys and those of the version rule. A work that is odd in them is all null."""
     wanted = {*keys, *VERSION_KEYS}
     decoded = frozenset({*wanted, "reference"})
-    frame = as_frame(decode_works(with_only(works, wanted), lambda *_: "odd", decoded).table)
-    absent = _ALL_KEYS - decoded
-    return frame.with_columns(pl.lit(None, _FRAME_SCHEMA[key]).alias(key) for key in absent)
+    return as_frame(decode_works(with_only(works, wanted), lambda *_: "odd", decoded).table)
 
 
 def flatten_texts(texts: Texts) -> dict[str, pl.DataFrame]:
@@ -77,7 +75,7 @@ def flatten_texts(texts: Texts) -> dict[str, pl.DataFrame]:
     return flatten(records[best_rows(ranks.with_columns(file_position=0, member=0))])[0]
 
 
-@cache
+@lru_cache
 def _types(keys: frozenset[str]) -> tuple[pa.DataType, pa.Schema]:
     shape = {key: inner for key, inner in WORK_SHAPE.items() if key in keys}
     return arrow_type(shape), pa.schema(arrow_type(shape, as_parsed=True))

@@ -24,9 +24,13 @@ _OPENS_WITH_OBJECT = re.compile(rb"\[\s*\{").match
 _ONE_OBJECT = msgspec.Raw(b"[{}]")
 
 
+def _name(key: str) -> str:
+    return key.replace("-", "_")
+
+
 @cache
 def _fields_type(keys: tuple[str, ...]) -> Any:
-    names = {key.replace("-", "_"): key for key in keys}
+    names = {_name(key): key for key in keys}
     fields = [(name, msgspec.Raw, _ABSENT) for name in names]
     return msgspec.defstruct("Fields", fields, rename=names, gc=False, omit_defaults=True)
 
@@ -41,6 +45,13 @@ def split(text: bytes) -> Fields:
         return _SPLITTER.decode(text)
     except (ValueError, RecursionError):
         return _SPLITTER.decode(b"{}")
+
+
+def keys_in(works: Sequence[Fields]) -> frozenset[str]:
+    """Those that any of them may have. One without a DOI may not have been split."""
+    if not all(work.DOI for work in works):
+        return frozenset(WORK_SHAPE)
+    return frozenset(key for key in WORK_SHAPE if any(map(attrgetter(_name(key)), works)))
 
 
 def with_only(works: Sequence[Fields], keys: Collection[str]) -> list[bytes]:

@@ -6,9 +6,9 @@ from collections import defaultdict
 from typing import Any
 
 import polars as pl
-import pyarrow as pa
 
-from crossduck.staging.decoding.decode import WORK_SCHEMA, as_frame, decode_works
+from crossduck.staging.decoding.decode import as_frame, decode_works
+from crossduck.staging.decoding.fields import keys_in
 from crossduck.staging.decoding.nesting import is_nested_deeper
 from crossduck.staging.decoding.saved_layouts import saved_layout
 from crossduck.staging.decoding.work_shape import SHAPE_DEPTH
@@ -33,7 +33,7 @@ class Contents:
         self._digest = hashlib.sha256(self._reading.digest.encode())
         self._weight = self._decoded = 0
         self._edition: tuple[str, str] | None = None
-        self._works = [WORK_SCHEMA.empty_table()]
+        self._works = [decode_works([], keys=frozenset({"DOI"})).table]
         self.records_read = 0
         self.sources: set[str] = set()
         # By kind, a row for each record: its place, its key, and its text if it has no key.
@@ -82,7 +82,7 @@ class Contents:
     def take_works(self) -> pl.DataFrame:
         """They are the larger part of a shard's memory, so they are not kept here too."""
         tables, self._works = self._works, []
-        return as_frame(pa.concat_tables(tables))
+        return as_frame(*tables)
 
     def _add_works(self, batch: Batch) -> None:
         def objection(row: int, text: bytes) -> str | None:
@@ -94,7 +94,7 @@ class Contents:
         if self._reading.limits.nesting < SHAPE_DEPTH:
             for row in range(len(batch.texts)):
                 self._is_too_deep(batch, row)
-        table, odd_values, reasons = decode_works(batch.texts, objection)
+        table, odd_values, reasons = decode_works(batch.texts, objection, keys_in(batch.fields))
         dois = pl.DataFrame(table.select(["DOI"])).select(clean.work_doi(pl.col("DOI")))["DOI"]
         self.odd_values += [
             (str(self.records_read + row), dois[row], *odd_value) for row, odd_value in odd_values

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
+import polars as pl
 import pytest
 from msgspec.structs import replace
 
@@ -163,3 +164,15 @@ def test_a_rerun_finds_its_shards_or_says_why_not(home):
     assert reasons(files, limits=Limits(nesting=70)) == (0, ["the settings in [limits] changed"])
     Path(done.folder, "works.parquet").write_bytes(bytes(done.file_sizes["works"]))
     assert "damaged or deleted" in reasons(files)[1][0]
+
+
+def test_a_key_that_only_a_late_work_has_is_loaded_however_it_is_written(home):
+    late = [
+        b'{"DOI": "10.5555/a", "vol\\u0075me": "1"}',
+        b'{"DOI": "10.5555/b", "page": "\\ud800"}',
+    ]
+    text = b"\n".join([lines(WORKS[:90]), late[0], lines(WORKS[90:180]), late[1]])
+    with home_lock(home):
+        (shard,) = ShardWork(home, *planned(home, stored(home, text), 0.2), False).run().shards
+    works = pl.read_parquet(Path(shard.folder, "works.parquet")).sort("doi")
+    assert works["volume", "page"].rows()[-2:] == [("1", None), (None, "\ufffd")]
