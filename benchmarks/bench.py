@@ -27,7 +27,7 @@ class Bench:
     repeats: int
     # Runs of a long timing, of which the median counts.
     runs: int = 3
-    # Runs of alexandria3k and of a load that matches references, which are far longer.
+    # Runs of alexandria3k, which are far longer.
     peer_runs: int = 3
 
     def new_folder(self) -> Path:

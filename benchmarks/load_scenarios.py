@@ -24,23 +24,21 @@ _LOW_MEMORY = {
 
 
 def peers(bench: Bench) -> None:
-    """crossduck, without and with matching references, against alexandria3k"""
+    """crossduck against alexandria3k"""
     programs = tools.install_peers(bench.cache / "peers")
     works, source, folder = bench.works, bench.corpus.shards(bench.works), bench.new_folder()
     home, crossduck = bench.baseline
-    ours, theirs, matched = [], [], []
+    ours, theirs = [], []
     # In turns, so that a slow spell of the machine falls on both.
     for run in range(bench.runs):
         ours.append(bench.load_once(source, works) if run else crossduck)
         if run < bench.peer_runs:
             theirs.append(tools.load_alexandria3k(source, works, folder, programs))
             note(f"alexandria3k: {theirs[-1].seconds:.1f} s")
-            matched.append(bench.load_once(source, works, variables={MATCH_REFERENCES: "true"}))
     shutil.rmtree(folder)
     loads = {
         f"crossduck, median of {len(ours)}": tools.median(ours),
         f"alexandria3k, median of {len(theirs)}": tools.median(theirs),
-        f"crossduck matching references, median of {len(matched)}": tools.median(matched),
     }
     print_loads("Tools", loads)
     print(f"\ncrossduck's raw/ holds {megabytes(size_on_disk(home.raw))}.")
@@ -57,6 +55,13 @@ def other_tools(bench: Bench) -> None:
     }
     shutil.rmtree(folder)
     print_loads("Other tools", loads)
+
+
+def references(bench: Bench) -> None:
+    """a load with derive.match_references on, against one without"""
+    source = bench.corpus.shards(bench.works)
+    matched = bench.load_once(source, bench.works, variables={MATCH_REFERENCES: "true"})
+    print_loads("Matching references", {"off": bench.baseline[1], "on": matched})
 
 
 def again(bench: Bench) -> None:

@@ -28,6 +28,7 @@ SCENARIOS = {
     for scenario in (
         load_scenarios.peers,
         load_scenarios.other_tools,
+        load_scenarios.references,
         load_scenarios.again,
         load_scenarios.cores,
         load_scenarios.steps,
@@ -100,7 +101,7 @@ def _options() -> argparse.Namespace:
     parser.add_argument("--rounds", type=int, default=30, help="update loads in growth")
     parser.add_argument("--repeats", type=int, default=5, help="runs for each short timing")
     parser.add_argument("--runs", type=int, default=3, help="runs for each long timing")
-    parser.add_argument("--peer-runs", type=int, default=3, help="of the longest two in peers")
+    parser.add_argument("--peer-runs", type=int, default=3, help="of those, with alexandria3k")
     parser.add_argument("--cache", type=Path, default=ROOT / ".bench", help="working folder")
     options = parser.parse_args()
     names = " ".join(options.scenarios).replace(",", " ").split()
