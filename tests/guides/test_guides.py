@@ -209,6 +209,31 @@ def test_a_librarian_or_editor(folder, standin):
     assert "Clusters" in (folder / "journal.html").read_text(encoding="utf-8")
 
 
+def test_a_bibliometrician(folder, standin):
+    def article(name, year, count, title=None, **fields):
+        journal = {"ISSN": ["0138-9130"], "container_title": ["Scientometrics"]}
+        return paper(name, year, title, is_referenced_by_count=count, **journal, **fields)
+
+    classics = [f"10.5555/classic{n}" for n in range(3)]
+    typed = {"key": "t", "unstructured": "Ito K (2020) Peer review and delay. Scientometrics"}
+    references = [typed, *cites(*classics)]
+    standin.add(
+        article("delay", 2020, 90, "Peer review and delay", author=[{"family": "Ito"}]),
+        article("teams", 2020, 60, "Teams and their size", reference=cites("10.5555/rare")),
+        *(article(f"old{n}", 2020, n) for n in range(23)),
+        article("credit", 2024, 40, "Counting shared credit", reference=references),
+        *(article(f"new{n}", 2024, n, reference=references) for n in range(19)),
+        article("too-old", 2019, 500),
+        *(paper(f"classic{n}", 1970 + n, f"Classic number {n}") for n in range(3)),
+        paper("rare", 1980),
+    )
+    reader = Reader("bibliometrician", folder)
+    reader.follow()
+    assert "Asking Crossref for 3 works not yet loaded, cited by 5 or more of 45" in reader.messages
+    page = (folder / "map.html").read_text(encoding="utf-8")
+    assert all(title in page for title in ("Classic number 2", "Peer review and delay"))
+
+
 def deployed(server, home, process):
     deadline = time.monotonic() + 300
     while process.poll() is None and time.monotonic() < deadline:
