@@ -16,6 +16,7 @@ from benchmarks import (
     matching_scenarios,
     network_scenario,
     rebuild_scenario,
+    reference_scenario,
     search_scenario,
 )
 from benchmarks.bench import Bench, note
@@ -38,6 +39,7 @@ SCENARIOS = {
         load_scenarios.scale,
         load_scenarios.tiny,
         load_scenarios.update,
+        reference_scenario.references,
         load_scenarios.growth,
         load_scenarios.files,
         rebuild_scenario.rebuild,
