@@ -21,20 +21,20 @@ def flush_to_disk(path: Path) -> None:
 def write_atomically(path: Path, data: bytes, mode: int | None = None) -> None:
     """With a `mode`, the data is at no moment open to more than that allows."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    for left in path.parent.glob(".crossduck-*.draft"):
+    for left in path.parent.glob(".crossduck-*.unfinished"):
         # A young one may be another process's. An old one is what a crash left.
         with suppress(OSError):
             if left.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
                 left.unlink()
-    draft = path.with_name(f".crossduck-{uuid.uuid4().hex}.draft")
+    unfinished = path.with_name(f".crossduck-{uuid.uuid4().hex}.unfinished")
     try:
         if mode is not None:
-            draft.touch(0o600)
-        draft.write_bytes(data)
-        flush_to_disk(draft)
+            unfinished.touch(0o600)
+        unfinished.write_bytes(data)
+        flush_to_disk(unfinished)
         if mode is not None:
-            draft.chmod(mode)
-        draft.replace(path)
+            unfinished.chmod(mode)
+        unfinished.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        unfinished.unlink(missing_ok=True)
     flush_to_disk(path.parent)

@@ -1,8 +1,8 @@
 """Which DOIs stand for another work. A held work that does is set aside while its target stays."""
 
 from crossduck.derived.job import Job
-from crossduck.warehouse.merge.patch import Patch, difference, stored
 from crossduck.warehouse.merge.set_aside import as_set_aside, set_aside_rows
+from crossduck.warehouse.patches.patch import Patch, difference, stored
 from crossduck.warehouse.queries import single_value
 from crossduck.warehouse.tables import WORK_TABLES, publishing
 from crossduck.warehouse.tables.derived import ALIASES, SET_ASIDE

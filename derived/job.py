@@ -14,9 +14,9 @@ from crossduck.core.durable import flush_to_disk
 from crossduck.core.machine import resources
 from crossduck.core.messages import report_progress
 from crossduck.core.settings import Settings
-from crossduck.warehouse.merge.patch import stored
-from crossduck.warehouse.merge.preview import Preview
 from crossduck.warehouse.merge.shard_files import read_parquet
+from crossduck.warehouse.patches.patch import stored
+from crossduck.warehouse.patches.preview import Preview
 from crossduck.warehouse.queries import count
 from crossduck.warehouse.tables import Table
 from crossduck.warehouse.tables.works import WORKS

@@ -11,8 +11,8 @@ import duckdb
 from crossduck.core.settings import Settings
 from crossduck.derived import aliases, names, organizations, references
 from crossduck.derived.job import Job
-from crossduck.warehouse.merge.patch import Patch, apply_patch, difference, stored
-from crossduck.warehouse.merge.preview import Preview, previewing
+from crossduck.warehouse.patches.patch import Patch, apply_patch, difference, stored
+from crossduck.warehouse.patches.preview import Preview, previewing
 from crossduck.warehouse.queries import single_value
 from crossduck.warehouse.sqltext import literal
 from crossduck.warehouse.tables import WORK_TABLES, Table, ops

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from crossduck.derived.job import Job
-from crossduck.warehouse.merge.patch import Patch, difference, stored
+from crossduck.warehouse.patches.patch import Patch, difference, stored
 from crossduck.warehouse.queries import count
 from crossduck.warehouse.tables import Table, grants, people, scholarship
 from crossduck.warehouse.tables.derived import CORRECTED_NAMES, FUNDER_MATCHES, NAME_MATCHES

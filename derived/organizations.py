@@ -1,7 +1,7 @@
 """ROR's records, each with all the organisations above it."""
 
 from crossduck.derived.job import Job
-from crossduck.warehouse.merge.patch import Patch, stored
+from crossduck.warehouse.patches.patch import Patch, stored
 from crossduck.warehouse.tables.derived import ORGANIZATIONS
 
 # Ends the walk where the registry's parents form a ring.

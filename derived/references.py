@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from crossduck.derived.job import Job
 from crossduck.warehouse.bibliographic import REFERENCE_COLUMNS, described_works
-from crossduck.warehouse.merge.patch import Patch, difference, stored
+from crossduck.warehouse.patches.patch import Patch, difference, stored
 from crossduck.warehouse.tables.derived import REFERENCE_KEYS, REFERENCE_MATCHES, WORK_KEYS
 from crossduck.warehouse.tables.scholarship import REFERENCES
 from crossduck.warehouse.tables.works import WORKS

@@ -19,6 +19,7 @@ from crossduck.flows.upgrading import upgrade_before_writing
 from crossduck.flows.writing import attach
 from crossduck.staging import packing
 from crossduck.staging.raw_store import require_intact, stored_path, stored_paths
+from crossduck.warehouse.harvests.overwriting import HARVEST_TABLES
 from crossduck.warehouse.history import journal
 from crossduck.warehouse.history.journal_entry import RECORD_LIST, LoadRequest, RawFile
 from crossduck.warehouse.history.recording import (
@@ -30,7 +31,6 @@ from crossduck.warehouse.history.recording import (
 )
 from crossduck.warehouse.merge.draft import discard_draft
 from crossduck.warehouse.merge.merging import copy_warehouse
-from crossduck.warehouse.merge.overwriting import HARVEST_TABLES
 from crossduck.warehouse.merge.set_aside import HELD_WORKS
 from crossduck.warehouse.merge.write import Write
 from crossduck.warehouse.queries import count

@@ -33,10 +33,10 @@ from crossduck.staging.lists.doi_queue import queued
 from crossduck.staging.lists.fetch_outcomes import account_for
 from crossduck.staging.lists.fetch_usage import check_cited
 from crossduck.transforms.works.versions import hasher_version
+from crossduck.warehouse.harvests import lookups
+from crossduck.warehouse.harvests.lookups import LookupKind, Lookups
 from crossduck.warehouse.history.journal_entry import LoadRequest
 from crossduck.warehouse.history.recording import require_usable_home
-from crossduck.warehouse.merge import lookups
-from crossduck.warehouse.merge.lookups import LookupKind, Lookups
 from crossduck.warehouse.storage.access import reading
 
 

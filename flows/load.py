@@ -23,7 +23,7 @@ from crossduck.staging.room import require_room
 from crossduck.transforms.works.versions import hasher_version
 from crossduck.warehouse.history.journal_entry import LoadRequest, RawFile
 from crossduck.warehouse.history.recording import now, require_usable_home
-from crossduck.warehouse.merge.frame_filter import check_where
+from crossduck.warehouse.where.in_shards import check_where
 
 
 @command_flow("crossduck-load")

@@ -21,7 +21,7 @@ from crossduck.staging.room import lack_of_room_to_replay
 from crossduck.transforms.works.versions import hasher_version
 from crossduck.warehouse.changes.noting import changes_of, statuses_since
 from crossduck.warehouse.history import journal
-from crossduck.warehouse.history.journal_entry import CORRECTED, Entry, LoadRequest
+from crossduck.warehouse.history.journal_entry import CORRECTED, JournalEntry, LoadRequest
 from crossduck.warehouse.history.recording import (
     new_entry,
     now,
@@ -31,8 +31,8 @@ from crossduck.warehouse.history.recording import (
     settle,
 )
 from crossduck.warehouse.merge.merging import carry_out, copy_warehouse
-from crossduck.warehouse.merge.preview import previewing
 from crossduck.warehouse.merge.write import Write
+from crossduck.warehouse.patches.preview import previewing
 from crossduck.warehouse.queries import count
 from crossduck.warehouse.replays import comparing, past
 from crossduck.warehouse.replays.second_home import discard_second_home, open_second_home
@@ -85,7 +85,9 @@ def rebuild(home: Home, settings: Settings) -> LoadResult:
     return _result(home)
 
 
-def _replay_all(home: Home, second: Home, settings: Settings, entries: Sequence[Entry]) -> Replay:
+def _replay_all(
+    home: Home, second: Home, settings: Settings, entries: Sequence[JournalEntry]
+) -> Replay:
     if not entries:
         raise CrossduckError(f"{home.raw} holds no loads. Check --home.")
     standing = journal.standing_entries(entries)
@@ -99,7 +101,7 @@ def _replay_all(home: Home, second: Home, settings: Settings, entries: Sequence[
 
 
 @step("derive {write.label}", repeatable=True)
-def _derive(home: Home, write: Write, entries: Sequence[Entry], is_upgrade: bool) -> Write:
+def _derive(home: Home, write: Write, entries: Sequence[JournalEntry], is_upgrade: bool) -> Write:
     """Finish the second home's warehouse. Gives what an upgrade has yet to add to it."""
     db, second, settings = write.db, write.home, write.settings
     derived = Write(db, second, settings, write.entry, write.label)

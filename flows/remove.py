@@ -12,11 +12,12 @@ from crossduck.flows.writing import attach, commit, complete, planning
 from crossduck.outputs.notify.watches import take_baselines
 from crossduck.warehouse.history.journal_entry import SELECTION, LoadRequest
 from crossduck.warehouse.history.recording import next_entry, require_usable_home
-from crossduck.warehouse.merge.removal import plan_removal, preview_matches, write_matches
+from crossduck.warehouse.merge.removal import plan_removal
 from crossduck.warehouse.merge.shard_files import read_parquet
 from crossduck.warehouse.merge.write import Write
 from crossduck.warehouse.storage.access import reading, require_warehouse
 from crossduck.warehouse.storage.workspace import workspace
+from crossduck.warehouse.where.in_warehouse import preview_matches, write_matches
 
 
 def remove(home: Home, where: str, confirm: Callable[[int, list[str]], None]) -> LoadResult | None:

@@ -28,17 +28,16 @@ from crossduck.warehouse.history.journal_entry import (
     CORRECTED,
     RECORD_LIST,
     SELECTION,
-    Entry,
+    JournalEntry,
     LoadRequest,
     RawFile,
 )
 from crossduck.warehouse.history.recording import insert_entries
 from crossduck.warehouse.merge import draft
-from crossduck.warehouse.merge.frame_filter import is_shard_condition
 from crossduck.warehouse.merge.merging import carry_out, successor_of
-from crossduck.warehouse.merge.patch import Patch
 from crossduck.warehouse.merge.removal import plan_removal
 from crossduck.warehouse.merge.write import Write
+from crossduck.warehouse.patches.patch import Patch
 from crossduck.warehouse.replays import record_lists
 from crossduck.warehouse.replays.comparing import mark_corrected
 from crossduck.warehouse.replays.past import JOURNALLED
@@ -46,6 +45,7 @@ from crossduck.warehouse.storage.access import peek_last_load
 from crossduck.warehouse.storage.publishing import filled_up_to, finish_succession, publishing
 from crossduck.warehouse.storage.workspace import workspace
 from crossduck.warehouse.tables import TABLES
+from crossduck.warehouse.where.in_shards import is_shard_condition
 
 
 class Replay(msgspec.Struct):
@@ -62,7 +62,7 @@ class Replay(msgspec.Struct):
         self.last = [_stage(self.home, files, return_state=True)]
         self.last[0].result()
 
-    def run(self, entries: Sequence[Entry], among: str | None = None) -> None:
+    def run(self, entries: Sequence[JournalEntry], among: str | None = None) -> None:
         """Goes on after the last that the second home has. `among` has the only works to merge."""
         done = self._last_merged()
         if skipped := sum(entry.load_id <= done for entry in entries):
@@ -71,7 +71,7 @@ class Replay(msgspec.Struct):
             report_progress("Replaying the journal", place, len(entries))
             self._replay(entry, among)
 
-    def restore(self, entry: Entry, listed: str, files: list[RawFile], *more: Patch) -> None:
+    def restore(self, entry: JournalEntry, listed: str, files: list[RawFile], *more: Patch) -> None:
         """Load just the records of a record list, into a warehouse that has none."""
         picks = self.home.scratch / "picks.parquet"
         with duckdb.connect() as db:
@@ -80,7 +80,7 @@ class Replay(msgspec.Struct):
             write.patches += [*record_lists.listed_load_ids(write.db, listed), *more]
             write.finally_do = []
 
-    def _replay(self, entry: Entry, among: str | None) -> None:
+    def _replay(self, entry: JournalEntry, among: str | None) -> None:
         command, attached = entry.request.command, entry.attachments
         rows = {role: attachment_rows(self.home, file) for role, file in attached.items()}
         if command == "compact":
@@ -103,7 +103,11 @@ class Replay(msgspec.Struct):
 
     @contextmanager
     def _loading(
-        self, entry: Entry, request: LoadRequest, picks: str | None = None, among: str | None = None
+        self,
+        entry: JournalEntry,
+        request: LoadRequest,
+        picks: str | None = None,
+        among: str | None = None,
     ) -> Iterator[Write]:
         load = Load(self.home, self.settings, request, _label(entry))
         sharded = _shard_again(load, picks, self.last)
@@ -119,14 +123,14 @@ class Replay(msgspec.Struct):
             yield write
             self._merge(write, entry)
 
-    def _change(self, entry: Entry, plan: Callable[[Write], object]) -> None:
+    def _change(self, entry: JournalEntry, plan: Callable[[Write], object]) -> None:
         with workspace(self.home, self.settings) as db:
             write = Write(db, self.home, self.settings, copy(entry), _label(entry))
             with planning(write):
                 plan(write)
             self._merge(write, entry)
 
-    def _merge(self, write: Write, entry: Entry) -> None:
+    def _merge(self, write: Write, entry: JournalEntry) -> None:
         self.last = [_merge(write, entry, wait_for=self.last, return_state=True)]
         self.last[0].result()
 
@@ -182,7 +186,7 @@ def _gate(write: Write, sharded: Sharded, repeats: bool, among: str | None) -> N
 
 
 @step("merge {write.label}")
-def _merge(write: Write, entry: Entry) -> None:
+def _merge(write: Write, entry: JournalEntry) -> None:
     with publishing(write.db, write.home, write.settings, successor_of(write)):
         carry_out(write)
         insert_entries(write.db, [entry])
@@ -190,5 +194,5 @@ def _merge(write: Write, entry: Entry) -> None:
     log_counts({"load": entry.load_id})
 
 
-def _label(entry: Entry) -> str:
+def _label(entry: JournalEntry) -> str:
     return f"{entry.request.command} {entry.load_id}"

@@ -34,9 +34,9 @@ from crossduck.staging.feeds.feed_runs import KILLED, FeedRun, last_run, recorde
 from crossduck.staging.feeds.feed_sync import FeedSync
 from crossduck.staging.feeds.windows import Download
 from crossduck.transforms.works.versions import hasher_version
+from crossduck.warehouse.harvests.feed_progress import BEGINNING, TimeSpan
 from crossduck.warehouse.history.recording import require_usable_home
-from crossduck.warehouse.merge.feed_progress import BEGINNING, Span
-from crossduck.warehouse.merge.frame_filter import check_where
+from crossduck.warehouse.where.in_shards import check_where
 
 
 @command_flow("crossduck-sync")
@@ -79,7 +79,7 @@ def _try_feed(
         with recorded_run(home, name) as run:
             if where := settings.feeds[name].where:
                 check_where(home, where)
-            staged: dict[Span, State[Download]] = {}
+            staged: dict[TimeSpan, State[Download]] = {}
             stage = partial(_stage, name, staged)
             sync = FeedSync(home, settings, client(), name, stage, full=full)
             loaded = _ingest_windows(home, settings, sync, staged, accept, result, run)
@@ -105,7 +105,7 @@ def _ingest_windows(
     home: Home,
     settings: Settings,
     sync: FeedSync,
-    staged: dict[Span, State[Download]],
+    staged: dict[TimeSpan, State[Download]],
     accept: list[str],
     result: FeedResult,
     run: FeedRun,
@@ -132,7 +132,10 @@ def _ingest_windows(
 
 
 def _stage(
-    feed: str, staged: dict[Span, State[Download]], span: Span, download: Callable[[], Download]
+    feed: str,
+    staged: dict[TimeSpan, State[Download]],
+    span: TimeSpan,
+    download: Callable[[], Download],
 ) -> Download:
     start = "" if span.start == BEGINNING else api_time(span.start)[:10]
     days = f"{start}..{api_time(span.end - 1)[:10]}"

@@ -18,7 +18,7 @@ from crossduck.flows.upgrading import upgrade_before_writing
 from crossduck.flows.writing import attachment_rows, planning
 from crossduck.outputs.notify.watches import take_baselines
 from crossduck.warehouse.history.journal import files_of, read_entries, standing_entries
-from crossduck.warehouse.history.journal_entry import RECORD_LIST, Entry, LoadRequest
+from crossduck.warehouse.history.journal_entry import RECORD_LIST, JournalEntry, LoadRequest
 from crossduck.warehouse.history.recording import next_entry, repeated_loads, require_usable_home
 from crossduck.warehouse.merge.shard_files import read_parquet
 from crossduck.warehouse.merge.write import Write
@@ -59,7 +59,7 @@ def undo_flow(home: str, load_id: int) -> LoadResult:
 
 
 def _replay_within(
-    home: Home, settings: Settings, entries: Sequence[Entry], reach: Reach
+    home: Home, settings: Settings, entries: Sequence[JournalEntry], reach: Reach
 ) -> tuple[Replay, str]:
     """Start from the replaced versions and replay only what came later, for those works alone.
 
@@ -93,7 +93,9 @@ def _replay_within(
         publishing(db, replay.home, settings),
     ):
         adoption.copy_harvests_before(db, "first", reach.load_id)
-    beginning = Entry(undone.format, 0, "loaded", undone.started_at, LoadRequest("versions before"))
+    beginning = JournalEntry(
+        undone.format, 0, "loaded", undone.started_at, LoadRequest("versions before")
+    )
     replay.restore(beginning, listed, start_files)
     replay.run(earlier, among=_NO_WORKS)
     replay.run(later, among=affected)

@@ -18,12 +18,12 @@ from crossduck.flows.writing import attach, migrate_home, planning
 from crossduck.staging.raw_store import find_fault
 from crossduck.transforms.works.versions import hasher_version
 from crossduck.warehouse.history import journal
-from crossduck.warehouse.history.journal_entry import CORRECTED, Entry, LoadRequest
+from crossduck.warehouse.history.journal_entry import CORRECTED, JournalEntry, LoadRequest
 from crossduck.warehouse.history.recording import next_entry
-from crossduck.warehouse.merge.patch import stored
-from crossduck.warehouse.merge.preview import previewing
 from crossduck.warehouse.merge.shard_files import read_parquet
 from crossduck.warehouse.merge.write import Write
+from crossduck.warehouse.patches.patch import stored
+from crossduck.warehouse.patches.preview import previewing
 from crossduck.warehouse.queries import write_parquet
 from crossduck.warehouse.replays import adoption, comparing, record_lists
 from crossduck.warehouse.replays.second_home import discard_second_home, open_second_home
@@ -87,7 +87,9 @@ def _replay_intact_records(write: Write) -> Replay:
         intact = f"raw_sha256 IN (SELECT unnest({[file.sha256 for file in files]}::VARCHAR[]))"
         write_parquet(db, f"FROM record_list WHERE {intact}", path)
     replay = Replay(open_second_home(home, uuid.uuid4().hex), write.settings, set())
-    beginning = Entry(entry.format, 0, "loaded", entry.started_at, LoadRequest("held versions"))
+    beginning = JournalEntry(
+        entry.format, 0, "loaded", entry.started_at, LoadRequest("held versions")
+    )
     replay.restore(beginning, read_parquet([path]), files)
     return replay
 

@@ -16,10 +16,10 @@ from crossduck.warehouse.history.journal_entry import LoadRequest, RawFile
 from crossduck.warehouse.history.recording import fingerprint, next_entry, recording, settle
 from crossduck.warehouse.merge import draft
 from crossduck.warehouse.merge.merging import carry_out, successor_of
-from crossduck.warehouse.merge.patch import Patch
-from crossduck.warehouse.merge.preview import Preview, previewing
 from crossduck.warehouse.merge.shard_files import discard_shards, read_parquet
 from crossduck.warehouse.merge.write import Write
+from crossduck.warehouse.patches.patch import Patch
+from crossduck.warehouse.patches.preview import Preview, previewing
 from crossduck.warehouse.queries import single_value, write_parquet
 from crossduck.warehouse.replays.past import JOURNALLED
 from crossduck.warehouse.storage.access import reading

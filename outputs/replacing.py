@@ -84,7 +84,7 @@ def writing_beside(target: Path, label: str) -> Iterator[Path]:
     The hidden one is free for temporary files. It has a fixed name, so that the next writer
     clears what a killed one left.
     """
-    hidden = target.with_name(f".{target.name}.crossduck-draft")
+    hidden = target.with_name(f".{target.name}.crossduck-unfinished")
     target.parent.mkdir(parents=True, exist_ok=True)
     with _turn(target, label):
         try:

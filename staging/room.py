@@ -12,7 +12,7 @@ from pathlib import Path
 from crossduck.core.errors import CrossduckError
 from crossduck.core.home import Home
 from crossduck.core.messages import log
-from crossduck.warehouse.history.journal_entry import Entry
+from crossduck.warehouse.history.journal_entry import JournalEntry
 
 # Crossref's JSON is about this many times the size of the same gzipped, and of its tables.
 _TEXT_PER_PACKED_BYTE = 6
@@ -56,7 +56,7 @@ def require_room(home: Home, files: Sequence[Path], *, copy: bool, is_slice: boo
     log.info("%s; %s is free.", needs, _gigabytes(shutil.disk_usage(home.root).free))
 
 
-def lack_of_room_to_replay(home: Home, entries: Sequence[Entry]) -> str | None:
+def lack_of_room_to_replay(home: Home, entries: Sequence[JournalEntry]) -> str | None:
     """Beside the warehouse, which tells the size best. Without one, the entries' files tell it."""
     if home.database.exists():
         tables, least_share = float(_size(home.database)), 1 / _PEAK
@@ -72,7 +72,7 @@ def lack_of_room_to_replay(home: Home, entries: Sequence[Entry]) -> str | None:
     )
 
 
-def time_to_replay(entries: Sequence[Entry]) -> timedelta:
+def time_to_replay(entries: Sequence[JournalEntry]) -> timedelta:
     """A load of files tells how long it took here. A sync's time was mostly the download's."""
     total = _START_UP
     for entry in entries:
@@ -82,7 +82,7 @@ def time_to_replay(entries: Sequence[Entry]) -> timedelta:
     return total
 
 
-def _text_size(entry: Entry) -> int:
+def _text_size(entry: JournalEntry) -> int:
     return sum(
         file.size * (_TEXT_PER_PACKED_BYTE if file.name.endswith((*_PACKED_ENDINGS, ".tar")) else 1)
         for file in entry.request.files

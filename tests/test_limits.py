@@ -20,7 +20,7 @@ from crossduck.staging.api.pacing import Pacer
 from crossduck.staging.feeds.pending_downloads import PendingDownloads
 from crossduck.staging.feeds.windows import Download, Window
 from crossduck.staging.records import Stray
-from crossduck.warehouse.merge.lookups import cited_and_lacking
+from crossduck.warehouse.harvests.lookups import cited_and_lacking
 from tests.support.analytics import cites, warehouse_of
 from tests.support.common import work
 from tests.support.gate import failures, table

@@ -11,9 +11,9 @@ from crossduck.warehouse.history.journal_entry import SELECTION, STILL_REMOVED
 from crossduck.warehouse.merge import incoming, load_findings, loading
 from crossduck.warehouse.merge.plan import plan_works
 from crossduck.warehouse.merge.registries import plan_registries
-from crossduck.warehouse.merge.selection import select_works
 from crossduck.warehouse.merge.shard_files import read_parquet
 from crossduck.warehouse.merge.write import Write
+from crossduck.warehouse.where.in_loads import select_works
 
 
 def plan_load(

@@ -27,8 +27,8 @@ from crossduck.staging.shards.writing import (
 )
 from crossduck.transforms.works.flatten import flatten
 from crossduck.transforms.works.versions import describe_versions
-from crossduck.warehouse.merge.frame_filter import matching_dois
 from crossduck.warehouse.merge.shard_files import QUARANTINE, VERSIONS, Shard, reusable_shard
+from crossduck.warehouse.where.in_shards import matching_dois
 
 
 @step("shard {label}", repeatable=True)

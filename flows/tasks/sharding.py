@@ -35,10 +35,10 @@ from crossduck.staging.shards.results import ShardResult, kept_results, unread_o
 from crossduck.staging.shards.writing import is_disk_tight
 from crossduck.transforms.works.versions import hasher_version
 from crossduck.warehouse.history.recording import record_failure
-from crossduck.warehouse.merge.frame_filter import is_shard_condition
 from crossduck.warehouse.merge.record_hashes import write_record_hashes
 from crossduck.warehouse.merge.shard_files import Shard
 from crossduck.warehouse.storage.workspace import beside_warehouse, workspace
+from crossduck.warehouse.where.in_shards import is_shard_condition
 
 _AFTER_DAMAGE = (
     "Nothing was loaded. Run again with a sound copy, or with --skip-damaged to go on without "

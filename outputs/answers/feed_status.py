@@ -18,7 +18,7 @@ from crossduck.staging.feeds.feed_runs import (
     removal_marker,
 )
 from crossduck.staging.feeds.gaps import describe_gaps
-from crossduck.warehouse.merge.feed_gaps import shortfalls
+from crossduck.warehouse.harvests.feed_gaps import shortfalls
 
 # The first time of a cron schedule after a moment.
 NextDue = Callable[[str, datetime], datetime]

@@ -8,8 +8,8 @@ from crossduck.core.errors import UsageError
 from crossduck.core.home import Home
 from crossduck.core.settings import read_settings
 from crossduck.outputs.answers.result_formats import one_line
+from crossduck.warehouse.harvests.feed_progress import read_progress
 from crossduck.warehouse.history.journal import read_entry
-from crossduck.warehouse.merge.feed_progress import read_progress
 from crossduck.warehouse.queries import count, records
 from crossduck.warehouse.sqltext import literal
 from crossduck.warehouse.storage.access import last_load_id

@@ -18,7 +18,6 @@ from crossduck.outputs.export.ledger import (
     work_of_entry,
 )
 from crossduck.outputs.export.plan import ChosenWorks, Plan, Resource, resource_of
-from crossduck.warehouse.condition import judges_each_work_alone
 from crossduck.warehouse.history import journal
 from crossduck.warehouse.queries import count
 from crossduck.warehouse.schema.stamp import FORMAT_VERSION
@@ -28,6 +27,7 @@ from crossduck.warehouse.tables import REGISTRY_TABLES, Column, Table
 from crossduck.warehouse.tables.declaration import INTEGER, TEXT
 from crossduck.warehouse.tables.works import WORKS
 from crossduck.warehouse.upgrades.released_tables import had_todays_columns
+from crossduck.warehouse.where.condition import judges_each_work_alone
 
 _REMOVED = Table(
     "removed_dois",

@@ -11,9 +11,9 @@ from crossduck.outputs.selection import directories
 from crossduck.outputs.selection.authors import find_author
 from crossduck.outputs.selection.lookup import Found, find_all, kept
 from crossduck.outputs.selection.request import Selection
-from crossduck.warehouse.condition import QUERY_ERRORS, bad_condition, checked_condition
 from crossduck.warehouse.queries import count
 from crossduck.warehouse.sqltext import literal
+from crossduck.warehouse.where.condition import QUERY_ERRORS, bad_condition, checked_condition
 
 SELECTED_WORKS = "selected_works"
 

@@ -48,7 +48,7 @@ class Directory:
 
 
 @dataclass(frozen=True)
-class _Entry:
+class _Candidate:
     id: str
     name: str
     place: str | None
@@ -116,7 +116,7 @@ def _key(name: str) -> str:
     return letters_of(rf"replace(regexp_replace({name}, '(?i)^\s*the\s', ''), '&', 'and')")
 
 
-def _find(db: duckdb.DuckDBPyConnection, directory: Directory, text: str) -> _Entry:
+def _find(db: duckdb.DuckDBPyConnection, directory: Directory, text: str) -> _Candidate:
     if spelled := directory.read_id(text):
         return _entries(db, {spelled: 1})[0]
     named = f"SELECT id, min(rank) FROM selection_names WHERE key = {_key('?')} AND key <> ''"
@@ -131,10 +131,10 @@ def _find(db: duckdb.DuckDBPyConnection, directory: Directory, text: str) -> _En
     return rivals[0]
 
 
-def _rivals(entries: list[_Entry]) -> list[_Entry]:
+def _rivals(entries: list[_Candidate]) -> list[_Candidate]:
     """Those with the best claim to a name, and any other that has more works than they."""
     rank = min(entry.rank for entry in entries)
-    best: list[_Entry] = []
+    best: list[_Candidate] = []
     for entry in sorted(entries, key=lambda each: -len(each.ids)):
         if entry.rank == rank and not any(entry.id in whole.ids for whole in best):
             best.append(entry)
@@ -147,7 +147,7 @@ def _rivals(entries: list[_Entry]) -> list[_Entry]:
     return sorted(best + larger, key=lambda each: (-each.works, each.id))
 
 
-def _near(db: duckdb.DuckDBPyConnection, text: str) -> list[_Entry]:
+def _near(db: duckdb.DuckDBPyConnection, text: str) -> list[_Candidate]:
     """Names that hold all the words, or else are spelled much alike. Those with works go first."""
     words = [single_value(db, f"SELECT {_key('?')}", word) for word in re.findall(r"\w+", text)]
     rows = db.execute(
@@ -169,7 +169,7 @@ def _near(db: duckdb.DuckDBPyConnection, text: str) -> list[_Entry]:
     return _entries(db, dict(rows))
 
 
-def _entries(db: duckdb.DuckDBPyConnection, ranks: dict[str, int]) -> list[_Entry]:
+def _entries(db: duckdb.DuckDBPyConnection, ranks: dict[str, int]) -> list[_Candidate]:
     rows = db.execute(
         """
         WITH RECURSIVE members (whole, id) AS (
@@ -194,11 +194,11 @@ def _entries(db: duckdb.DuckDBPyConnection, ranks: dict[str, int]) -> list[_Entr
     entries = []
     for whole, title, ids, works in rows:
         name, place = title or (whole, None)
-        entries.append(_Entry(whole, name, place, ranks[whole], ids, works))
+        entries.append(_Candidate(whole, name, place, ranks[whole], ids, works))
     return entries
 
 
-def _listing(entries: Sequence[_Entry]) -> str:
+def _listing(entries: Sequence[_Candidate]) -> str:
     lines = [
         f"\n  {entry.id}  {', '.join(filter(None, [entry.name, entry.place]))}: "
         + counted(entry.works, "work")

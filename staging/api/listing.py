@@ -26,8 +26,8 @@ from crossduck.staging.api.doi_batches import doi_filter
 from crossduck.staging.api.pacing import StoppedError
 from crossduck.staging.api.slices import Slice, api_time
 from crossduck.staging.raw_store import store_bytes
+from crossduck.warehouse.harvests.feed_progress import BEGINNING, END_OF_TIME, TimeSpan
 from crossduck.warehouse.history.journal_entry import RawFile
-from crossduck.warehouse.merge.feed_progress import BEGINNING, END_OF_TIME, Span
 
 # Starts the key of a record that has no DOI.
 NAMELESS = "\0"
@@ -91,16 +91,16 @@ class Lister:
         self.stopped = threading.Event()
         self._home, self._client, self._rows = home, client, rows
 
-    def count(self, span: Span) -> Count:
+    def count(self, span: TimeSpan) -> Count:
         reply = self._get("/works", self._selection(span) | {"rows": 0})
         return Count(_read_page(reply).total, reply.date)
 
-    def walk(self, span: Span) -> Listing:
+    def walk(self, span: TimeSpan) -> Listing:
         """Every page goes to raw/ before it is read."""
         return self._walk(self._selection(span), whole_records=True)
 
     def names(
-        self, span: Span, *, among: Sequence[str] = (), order: Mapping[str, str] | None = None
+        self, span: TimeSpan, *, among: Sequence[str] = (), order: Mapping[str, str] | None = None
     ) -> Listing:
         """The DOIs alone. That works even where a record breaks the server."""
         params = self._selection(span, among) | {"select": "DOI", **(order or {})}
@@ -150,7 +150,7 @@ class Lister:
             rows = min(rows * 2, self._rows)
         return listing
 
-    def _selection(self, span: Span, among: Sequence[str] = ()) -> dict[str, str | int]:
+    def _selection(self, span: TimeSpan, among: Sequence[str] = ()) -> dict[str, str | int]:
         terms = [term for term in self.wanted.terms if not (among and term.startswith("doi:"))]
         terms += [f"doi:{doi}" for doi in among]
         if span.start != BEGINNING:

@@ -16,8 +16,8 @@ from crossduck.staging.api.client import CrossrefClient, RefusedError, Reply, Se
 from crossduck.staging.api.doi_batches import batches, doi_filter, halves
 from crossduck.staging.api.listing import read_leniently
 from crossduck.staging.raw_store import store_bytes
+from crossduck.warehouse.harvests.lookups import LookupKind
 from crossduck.warehouse.history.journal_entry import RawFile
-from crossduck.warehouse.merge.lookups import LookupKind
 from crossduck.warehouse.tables.funder_registry import FUNDER_PREFIX
 
 _LONGEST_REDIRECT_CHAIN = 5

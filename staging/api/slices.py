@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from crossduck.warehouse.merge.feed_progress import BEGINNING, END_OF_TIME, Span
+from crossduck.warehouse.harvests.feed_progress import BEGINNING, END_OF_TIME, TimeSpan
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Slice:
     # own would widen every window; they narrow `span` instead.
     terms: tuple[str, ...]
     query: str | None
-    span: Span
+    span: TimeSpan
     # Parameters such as query.affiliation.
     field_queries: dict[str, str] = field(default_factory=dict)
     # A condition on what arrives.

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from crossduck.core.errors import UsageError
 from crossduck.core.settings import Feed, Settings, UnreadableFeed
 from crossduck.staging.api.slices import Slice
-from crossduck.warehouse.merge.feed_progress import BEGINNING, END_OF_TIME, Span
+from crossduck.warehouse.harvests.feed_progress import BEGINNING, END_OF_TIME, TimeSpan
 
 _FROM, _UNTIL = "from-index-date", "until-index-date"
 _QUERY_FIELDS = (
@@ -35,7 +35,7 @@ def slice_of(feed: Feed) -> Slice:
     ends = [_period(value, name).end for name, value in terms if name == _UNTIL]
     since = _period(feed.since, "since").start if feed.since else BEGINNING
     start = max(since, min(starts, default=BEGINNING), BEGINNING)
-    span = Span(start, max(ends, default=END_OF_TIME))
+    span = TimeSpan(start, max(ends, default=END_OF_TIME))
     if span.start >= span.end:
         raise UsageError(f"The feed starts after its {_UNTIL}, so it is empty. Correct the dates.")
     others = {f"{name}:{value}" for name, value in terms if name not in (_FROM, _UNTIL)}
@@ -91,7 +91,7 @@ def _field_queries(given: Sequence[str]) -> dict[str, str]:
     return dict(sorted(queries.items()))
 
 
-def _period(text: str, what: str) -> Span:
+def _period(text: str, what: str) -> TimeSpan:
     """The first and last second of a year, month, day, hour, minute or second."""
     try:
         if not re.fullmatch(r"\d{4}(-\d\d?(-\d\d?([T ]\d\d(:\d\d){0,2}Z?)?)?)?", text.strip()):
@@ -100,7 +100,7 @@ def _period(text: str, what: str) -> Span:
         days = calendar.monthrange(given[0], given[1] if len(given) > 1 else 12)[1]
         first = given + [0, 1, 1, 0, 0, 0][len(given) :]
         last = given + [0, 12, days, 23, 59, 59][len(given) :]
-        return Span(_seconds(first), _seconds(last))
+        return TimeSpan(_seconds(first), _seconds(last))
     except ValueError:
         raise UsageError(
             f"{what} is {text!r}, which is no date. Write it as 2026-03-01, "

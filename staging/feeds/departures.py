@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from crossduck.staging.api.doi_batches import batches, fits_a_filter, halves
 from crossduck.staging.api.listing import Lister, unless_rejected
-from crossduck.warehouse.merge.feed_progress import Span
+from crossduck.warehouse.harvests.feed_progress import TimeSpan
 
 
 def departed(lister: Lister, dois: Sequence[str]) -> list[str]:
@@ -41,5 +41,5 @@ def _has_departed(lister: Lister, doi: str) -> bool:
         return False
     if not lister.wanted.span.start <= indexed <= lister.wanted.span.end:
         return True
-    names = lister.names(Span(indexed - 1, indexed + 1))
+    names = lister.names(TimeSpan(indexed - 1, indexed + 1))
     return names.is_complete() and doi not in names.works

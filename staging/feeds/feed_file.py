@@ -25,7 +25,7 @@ def add_feed(home: Home, name: str, feed: Feed) -> None:
     if slice_of(feed).span.start > time.time() + 86_400:
         raise UsageError("The feed starts in the future, so it would stay empty. Correct the date.")
     if feed.where:
-        from crossduck.warehouse.merge.frame_filter import check_where
+        from crossduck.warehouse.where.in_shards import check_where
 
         check_where(home, feed.where)
     with editing(home):

@@ -23,11 +23,10 @@ from crossduck.staging.feeds.feed_runs import removal_marker
 from crossduck.staging.feeds.gaps import describe_gaps, judged, resting, some_of
 from crossduck.staging.feeds.pending_downloads import PendingDownloads
 from crossduck.staging.feeds.windows import Download
-from crossduck.warehouse.history.journal_entry import LoadRequest, RawFile
-from crossduck.warehouse.merge.feed_gaps import Shortfall, shortfalls
-from crossduck.warehouse.merge.feed_progress import (
+from crossduck.warehouse.harvests.feed_gaps import Shortfall, shortfalls
+from crossduck.warehouse.harvests.feed_progress import (
     FeedStep,
-    Span,
+    TimeSpan,
     Window,
     finished_spans,
     gaps,
@@ -35,6 +34,7 @@ from crossduck.warehouse.merge.feed_progress import (
     still_unseen,
     unseen_dois,
 )
+from crossduck.warehouse.history.journal_entry import LoadRequest, RawFile
 from crossduck.warehouse.storage.access import reading
 
 # An older --full starts over: what it listed then says too little about today.
@@ -44,9 +44,9 @@ _DEPARTURES_PER_LOAD = 50_000
 _NOTABLE_SKEW_SECONDS = 600
 
 # Each load, with the windows that it brings.
-Loads = Generator[tuple[LoadRequest, list[Span]], None, None]
+Loads = Generator[tuple[LoadRequest, list[TimeSpan]], None, None]
 # Runs the download of a window, in one of several threads.
-Stage = Callable[[Span, Callable[[], Download]], Download]
+Stage = Callable[[TimeSpan, Callable[[], Download]], Download]
 
 
 class FeedSync:
@@ -131,7 +131,7 @@ class FeedSync:
         if ready:
             yield from self._merge(ready)
 
-    def _covered(self) -> list[Span]:
+    def _covered(self) -> list[TimeSpan]:
         """What need not be listed again. Also settles whether the feed or a --full begins."""
         self._restarts, self._begins_full = True, self._is_full
         if not self._home.database.exists() or removal_marker(self._home, self._name).exists():
@@ -153,10 +153,10 @@ class FeedSync:
             log.info("Feed %s: going on with the --full that was interrupted.", self._name)
             return finished_spans(db, self._name, progress.full_load_id)
 
-    def _download(self, due: list[Span]) -> Generator[list[Download], None, None]:
+    def _download(self, due: list[TimeSpan]) -> Generator[list[Download], None, None]:
         if not due:
             return
-        total, crossref_time = self._lister.count(Span(due[0].start, due[-1].end))
+        total, crossref_time = self._lister.count(TimeSpan(due[0].start, due[-1].end))
         our_now = int(time.time())
         now = int(crossref_time.timestamp()) if crossref_time else our_now
         if abs(now - our_now) > _NOTABLE_SKEW_SECONDS:
@@ -178,12 +178,12 @@ class FeedSync:
                 yield downloads
 
     def _jobs(
-        self, due: list[Span], total: int, settled_until: int, now: int
+        self, due: list[TimeSpan], total: int, settled_until: int, now: int
     ) -> Iterator[Callable[[], Download]]:
         most = self._settings.window_works
         for gap in due:
-            settled = Span(gap.start, min(gap.end, settled_until))
-            recent = Span(max(gap.start, settled_until), min(gap.end, now))
+            settled = TimeSpan(gap.start, min(gap.end, settled_until))
+            recent = TimeSpan(max(gap.start, settled_until), min(gap.end, now))
             for span in (settled, recent):
                 if span.start < span.end:
                     works = total if total <= most else self._lister.count(span).works
@@ -191,7 +191,7 @@ class FeedSync:
                         download = partial(self._download_window, window, span is settled)
                         yield partial(self._stage, window, download)
 
-    def _download_window(self, span: Span, is_settled: bool) -> Download:
+    def _download_window(self, span: TimeSpan, is_settled: bool) -> Download:
         download = windows.download(self._lister, span, is_settled=is_settled)
         if not self._lister.stopped.is_set():
             self.pending.put(download)
@@ -240,7 +240,7 @@ class FeedSync:
 
     def _failing_where(
         self, dois: list[str], since_load_id: int
-    ) -> Generator[tuple[LoadRequest, list[Span]], None, list[str]]:
+    ) -> Generator[tuple[LoadRequest, list[TimeSpan]], None, list[str]]:
         """Crossref still lists them. Load them by name, and see which the condition leaves out."""
         arrived: set[str] = set()
         files: list[RawFile] = []

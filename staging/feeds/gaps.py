@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from crossduck.core.settings import SyncSettings
 from crossduck.staging.api.slices import api_time
-from crossduck.warehouse.merge.feed_gaps import Shortfall
-from crossduck.warehouse.merge.feed_progress import BEGINNING, Span, Window
+from crossduck.warehouse.harvests.feed_gaps import Shortfall
+from crossduck.warehouse.harvests.feed_progress import BEGINNING, TimeSpan, Window
 
 _MOST_NAMED = 10
 
@@ -23,7 +23,7 @@ def judged(
     return replace(window, gap_since=min((each.gap_since or now for each in same), default=now))
 
 
-def resting(earlier: Sequence[Shortfall], settings: SyncSettings) -> list[Span]:
+def resting(earlier: Sequence[Shortfall], settings: SyncSettings) -> list[TimeSpan]:
     """The gaps that this sync does not ask for."""
     return [
         each.span

@@ -7,8 +7,8 @@ import msgspec
 
 from crossduck.staging.api.doi_batches import batches, halves
 from crossduck.staging.api.listing import NAMELESS, Lister, Listing, unless_rejected
+from crossduck.warehouse.harvests.feed_progress import TimeSpan, Window
 from crossduck.warehouse.history.journal_entry import RawFile
-from crossduck.warehouse.merge.feed_progress import Span, Window
 
 # 2000-01-01, before Crossref's first record: where the halving of an open span starts.
 _EARLIEST_INDEXING = 946_684_800
@@ -28,37 +28,39 @@ class Download(msgspec.Struct):
     files: list[RawFile] = []
 
     @property
-    def span(self) -> Span:
-        return Span(self.windows[0].start, self.windows[-1].end)
+    def span(self) -> TimeSpan:
+        return TimeSpan(self.windows[0].start, self.windows[-1].end)
 
     @property
     def received(self) -> int:
         return sum(window.received for window in self.windows)
 
 
-def plan(lister: Lister, span: Span, total: int, most_works: int) -> Iterator[Span]:
+def plan(lister: Lister, span: TimeSpan, total: int, most_works: int) -> Iterator[TimeSpan]:
     """Windows of about `most_works` or fewer, in order. The counts guide but prove nothing."""
     start, held = span.start, 0
     for piece, works in _halve(lister, span, total, most_works):
         if held and works and held + works > most_works:
-            yield Span(start, piece.start)
+            yield TimeSpan(start, piece.start)
             start, held = piece.start, 0
         held += works
-    yield Span(start, span.end)
+    yield TimeSpan(start, span.end)
 
 
-def _halve(lister: Lister, span: Span, total: int, most_works: int) -> Iterator[tuple[Span, int]]:
+def _halve(
+    lister: Lister, span: TimeSpan, total: int, most_works: int
+) -> Iterator[tuple[TimeSpan, int]]:
     middle = (max(span.start, _EARLIEST_INDEXING) + span.end) // 2
     if total <= most_works or not max(span.start, _EARLIEST_INDEXING) < middle < span.end:
         yield span, total
         return
-    early = Span(span.start, middle)
+    early = TimeSpan(span.start, middle)
     early_total = min(lister.count(early).works, total)
     yield from _halve(lister, early, early_total, most_works)
-    yield from _halve(lister, Span(middle, span.end), total - early_total, most_works)
+    yield from _halve(lister, TimeSpan(middle, span.end), total - early_total, most_works)
 
 
-def download(lister: Lister, span: Span, *, is_settled: bool) -> Download:
+def download(lister: Lister, span: TimeSpan, *, is_settled: bool) -> Download:
     """Walk the span. Where works are missing, split it and walk the pieces."""
     done, waiting = Download(), [span]
     while waiting:
@@ -86,7 +88,7 @@ def _is_futile(done: Download) -> bool:
     return short >= _MOST_SHORT_PIECES or missing >= _MOST_MISSING_WORKS
 
 
-def _split(lister: Lister, span: Span, listing: Listing) -> list[Span]:
+def _split(lister: Lister, span: TimeSpan, listing: Listing) -> list[TimeSpan]:
     if listing.is_broken:
         total = lister.count(span).works
         return list(plan(lister, span, total, max(total // 4, _FEW_WORKS)))
@@ -98,11 +100,11 @@ def _split(lister: Lister, span: Span, listing: Listing) -> list[Span]:
         # What arrived cannot be parted, but it can be parted from the rest of the span.
         cuts = [times[0] - 1, times[-1] + 1]
     inside = [cut for cut in cuts if span.start < cut < span.end]
-    return [Span(*ends) for ends in pairwise([span.start, *inside, span.end])]
+    return [TimeSpan(*ends) for ends in pairwise([span.start, *inside, span.end])]
 
 
 def _recover(
-    lister: Lister, span: Span, walked: Listing, is_settled: bool, files: list[RawFile]
+    lister: Lister, span: TimeSpan, walked: Listing, is_settled: bool, files: list[RawFile]
 ) -> Window:
     """For a span that splitting cannot help: learn its DOIs, then ask for those that are due."""
     named, expected = set(walked.works), walked.expected(is_settled=is_settled)

@@ -10,7 +10,7 @@ from crossduck.core.results import FetchResult
 from crossduck.core.text import for_spreadsheet
 from crossduck.staging.api.lookup import Findings
 from crossduck.staging.lists.doi_lists import Wanted
-from crossduck.warehouse.merge.lookups import LookupKind
+from crossduck.warehouse.harvests.lookups import LookupKind
 
 _MISSES_HEADER = ("given", "outcome", "resolved_doi", "place", "detail")
 

@@ -3,10 +3,10 @@
 import msgspec
 
 from crossduck.transforms.works.flatten import MADE_FROM_TABLES
-from crossduck.warehouse.condition import columns_of_works
 from crossduck.warehouse.storage.workspace import isolated_database
 from crossduck.warehouse.tables import TABLES, WORK_TABLES, Column, Table
 from crossduck.warehouse.tables.works import WORKS
+from crossduck.warehouse.where.condition import columns_of_works
 
 
 class Needs(msgspec.Struct, frozen=True):

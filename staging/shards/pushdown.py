@@ -7,7 +7,7 @@ from crossduck.staging.shards.batches import Batch
 from crossduck.staging.shards.needs import Needs
 from crossduck.transforms.works.flatten import flatten_some
 from crossduck.transforms.works.versions import standings
-from crossduck.warehouse.merge.frame_filter import matching_dois
+from crossduck.warehouse.where.in_shards import matching_dois
 
 
 def leave_out(batch: Batch, where: str, needs: Needs) -> tuple[Batch, pl.DataFrame]:

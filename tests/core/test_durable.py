@@ -30,8 +30,8 @@ def test_many_writers_leave_one_whole_text(tmp_path):
 
 
 def test_only_a_draft_that_was_abandoned_is_cleared(tmp_path):
-    for name, age in [(".crossduck-old.draft", 3700), (".crossduck-new.draft", 3500)]:
+    for name, age in [(".crossduck-old.unfinished", 3700), (".crossduck-new.unfinished", 3500)]:
         (tmp_path / name).touch()
         os.utime(tmp_path / name, (time.time() - age,) * 2)
     write_atomically(tmp_path / "note", b"")
-    assert sorted(os.listdir(tmp_path)) == [".crossduck-new.draft", "note"]
+    assert sorted(os.listdir(tmp_path)) == [".crossduck-new.unfinished", "note"]

@@ -10,7 +10,7 @@ import crossduck
 from crossduck.core.errors import CrossduckError
 from crossduck.flows.runtime.session import prefect_runtime
 from crossduck.staging.api.client import RefusedError, UnavailableError
-from crossduck.warehouse.merge import lookups
+from crossduck.warehouse.harvests import lookups
 from tests.support.analytics import cites, on
 from tests.support.common import cli_command, query, run_cli, work
 from tests.support.standin_api import Answer

@@ -17,8 +17,8 @@ import zstandard
 from crossduck import CrossduckError
 from crossduck.core.home import Home
 from crossduck.staging.raw_store import stored_paths
-from crossduck.warehouse.merge.frame_filter import is_shard_condition
 from crossduck.warehouse.tables import STORED_TABLES
+from crossduck.warehouse.where.in_shards import is_shard_condition
 from tests.support.common import (
     EXAMPLES,
     data_tables,

@@ -16,9 +16,9 @@ from crossduck.staging.shards.needs import needs_of
 from crossduck.staging.shards.pushdown import leave_out
 from crossduck.transforms.works.flatten import flatten, flatten_some
 from crossduck.transforms.works.versions import VERSION_KEYS
-from crossduck.warehouse.merge.frame_filter import is_shard_condition
 from crossduck.warehouse.tables import CHILD_TABLES
 from crossduck.warehouse.tables.works import WORKS
+from crossduck.warehouse.where.in_shards import is_shard_condition
 from tests.support.common import data_tables, query, work, write_lines
 from tests.support.reader import dumps, lines, page, response
 from tests.support.shards import planned, read, rows, stored

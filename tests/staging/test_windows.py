@@ -18,12 +18,12 @@ from crossduck.staging.feeds import windows
 from crossduck.staging.feeds.definition import slice_of
 from crossduck.staging.feeds.departures import departed
 from crossduck.staging.raw_store import stored_path
-from crossduck.warehouse.merge.feed_progress import BEGINNING, Span, gaps
+from crossduck.warehouse.harvests.feed_progress import BEGINNING, TimeSpan, gaps
 from tests.support.standin_api import Answer, failure, ok
 from tests.support.standin_index import Document, stamp
 
 START = datetime(2024, 5, 1, 0, 0, 0, 500_000, tzinfo=UTC)
-SPAN = Span(BEGINNING, int(datetime(2025, 1, 1, tzinfo=UTC).timestamp()))
+SPAN = TimeSpan(BEGINNING, int(datetime(2025, 1, 1, tzinfo=UTC).timestamp()))
 
 
 def stock(standin, count, step=timedelta(hours=1)):

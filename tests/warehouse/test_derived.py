@@ -9,8 +9,8 @@ from crossduck.derived import making
 from crossduck.derived.job import Job
 from crossduck.derived.making import add_derived, derive_in_place
 from crossduck.transforms.matching.matcher import Matcher
-from crossduck.warehouse.merge.patch import Patch
-from crossduck.warehouse.merge.preview import previewing
+from crossduck.warehouse.patches.patch import Patch
+from crossduck.warehouse.patches.preview import previewing
 from crossduck.warehouse.tables import TABLES
 from crossduck.warehouse.tables.derived import DERIVED, NAME_MATCHES
 from tests.support.analytics import rows, warehouse_of

@@ -11,8 +11,8 @@ from crossduck.derived.job import Job
 from crossduck.derived.making import add_derived, derive_in_place
 from crossduck.transforms.references import batches, blocking
 from crossduck.warehouse.bibliographic import LONGEST_TEXT
-from crossduck.warehouse.merge.patch import Patch, apply_patch, stored
-from crossduck.warehouse.merge.preview import previewing
+from crossduck.warehouse.patches.patch import Patch, apply_patch, stored
+from crossduck.warehouse.patches.preview import previewing
 from crossduck.warehouse.tables import TABLES
 from tests.support.analytics import on, rows, update, warehouse_of
 from tests.support.common import query, real_records, work

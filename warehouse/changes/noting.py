@@ -3,9 +3,9 @@
 import duckdb
 
 from crossduck.warehouse.changes import statuses
-from crossduck.warehouse.merge.patch import Patch, stored
-from crossduck.warehouse.merge.preview import Preview
 from crossduck.warehouse.merge.write import versions as as_versions
+from crossduck.warehouse.patches.patch import Patch, stored
+from crossduck.warehouse.patches.preview import Preview
 from crossduck.warehouse.schema.creation import create_views
 from crossduck.warehouse.tables.derived import SET_ASIDE
 from crossduck.warehouse.tables.history import CHANGES

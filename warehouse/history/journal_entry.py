@@ -43,7 +43,7 @@ class LoadRequest(msgspec.Struct, frozen=True, omit_defaults=True):
     encoding: str | None = None
 
 
-class Entry(msgspec.Struct, omit_defaults=True):
+class JournalEntry(msgspec.Struct, omit_defaults=True):
     """One load, removal, undo, upgrade or compaction."""
 
     format: int

@@ -15,7 +15,7 @@ from crossduck.core.errors import CrossduckError
 from crossduck.core.home import Home
 from crossduck.core.settings import Settings
 from crossduck.warehouse.history import journal
-from crossduck.warehouse.history.journal_entry import Entry, LoadRequest
+from crossduck.warehouse.history.journal_entry import JournalEntry, LoadRequest
 from crossduck.warehouse.rules import RULES
 from crossduck.warehouse.schema.stamp import FORMAT_VERSION
 from crossduck.warehouse.storage.access import last_load_id, peek_last_load, reading
@@ -55,16 +55,18 @@ def settle(home: Home) -> None:
     require_whole_journal(home, known)
 
 
-def next_entry(home: Home, request: LoadRequest, started_at: datetime | None = None) -> Entry:
+def next_entry(
+    home: Home, request: LoadRequest, started_at: datetime | None = None
+) -> JournalEntry:
     """For the caller to fill in. Its id holds for as long as the caller has the home's lock."""
     journal.require_database(home)
     settle(home)
     return new_entry(home, request, started_at or now())
 
 
-def new_entry(home: Home, request: LoadRequest, started_at: datetime) -> Entry:
+def new_entry(home: Home, request: LoadRequest, started_at: datetime) -> JournalEntry:
     load_id = max([0, *journal.entry_ids(home)]) + 1
-    return Entry(FORMAT_VERSION, load_id, "loaded", started_at, request, rules=RULES)
+    return JournalEntry(FORMAT_VERSION, load_id, "loaded", started_at, request, rules=RULES)
 
 
 @contextmanager
@@ -72,7 +74,7 @@ def recording(
     db: duckdb.DuckDBPyConnection,
     home: Home,
     settings: Settings,
-    entry: Entry,
+    entry: JournalEntry,
     successor: Path | None = None,
 ) -> Iterator[None]:
     """Publish what the block writes together with its entry.
@@ -88,7 +90,7 @@ def recording(
     journal.confirm(home, entry.load_id)
 
 
-def missed_entries(db: duckdb.DuckDBPyConnection, home: Home) -> list[Entry]:
+def missed_entries(db: duckdb.DuckDBPyConnection, home: Home) -> list[JournalEntry]:
     """Those of loads that failed before they reached the database."""
     known = last_load_id(db)
     missed = [journal.read_entry(home, i) for i in journal.entry_ids(home) if i > known]
@@ -126,7 +128,7 @@ def was_loaded_before(db: duckdb.DuckDBPyConnection, request: LoadRequest) -> bo
     return bool(db.execute(query, [fingerprint(request)]).fetchall())
 
 
-def repeated_loads(entries: Sequence[Entry]) -> set[int]:
+def repeated_loads(entries: Sequence[JournalEntry]) -> set[int]:
     """was_loaded_before for a whole journal, leaving out the loads that it undoes."""
     undone = {entry.undoes for entry in entries}
     loads = [e for e in entries if e.status == "loaded" and e.load_id not in undone]
@@ -134,7 +136,7 @@ def repeated_loads(entries: Sequence[Entry]) -> set[int]:
     return {entry.load_id for entry in loads} - set(firsts.values())
 
 
-def insert_entries(db: duckdb.DuckDBPyConnection, entries: Sequence[Entry]) -> None:
+def insert_entries(db: duckdb.DuckDBPyConnection, entries: Sequence[JournalEntry]) -> None:
     """Copy journal entries into ops.loads, ops.raw_files and ops.checks."""
     insert_rows(db, "ops.loads", [_load_row(entry) for entry in entries])
     files = [
@@ -167,7 +169,7 @@ def insert_rows(db: duckdb.DuckDBPyConnection, table: str, rows: list[dict[str, 
         db.unregister("given_rows")
 
 
-def _load_row(entry: Entry) -> dict[str, Any]:
+def _load_row(entry: JournalEntry) -> dict[str, Any]:
     return {
         "load_id": entry.load_id,
         "command": entry.request.command,

@@ -5,13 +5,13 @@ from functools import partial
 import duckdb
 import msgspec
 
+from crossduck.warehouse.harvests.feed_steps import apply_feed_step, brought_by, feed_step_of
+from crossduck.warehouse.harvests.lookups import Lookups, lookup_patches
 from crossduck.warehouse.history.journal_entry import LoadRequest
-from crossduck.warehouse.merge.harvest import apply_feed_step, brought_by, feed_step_of
 from crossduck.warehouse.merge.load_findings import record_findings
-from crossduck.warehouse.merge.lookups import Lookups, lookup_patches
-from crossduck.warehouse.merge.patch import stored
 from crossduck.warehouse.merge.set_aside import HELD_WORKS
 from crossduck.warehouse.merge.write import Write
+from crossduck.warehouse.patches.patch import stored
 from crossduck.warehouse.queries import count
 
 

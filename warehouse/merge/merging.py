@@ -7,8 +7,8 @@ import duckdb
 
 from crossduck.core.messages import report_progress
 from crossduck.warehouse.merge.draft import draft_path, is_drafted, promote_draft
-from crossduck.warehouse.merge.patch import Patch, apply_patch, patched
 from crossduck.warehouse.merge.write import Write
+from crossduck.warehouse.patches.patch import Patch, apply_patch, patched
 from crossduck.warehouse.schema.creation import create_warehouse
 from crossduck.warehouse.storage.file_holders import CATALOG
 from crossduck.warehouse.storage.vacuum import vacuum_only_if_due

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import duckdb
 
-from crossduck.warehouse.merge.patch import Patch, stored
 from crossduck.warehouse.merge.set_aside import HELD_WORKS
 from crossduck.warehouse.merge.shard_files import Shard, table_scan
 from crossduck.warehouse.merge.table_hashes import differing_tables
 from crossduck.warehouse.merge.version_rule import INDEXING_COLUMNS, STANDING, rank
 from crossduck.warehouse.merge.write import Write, versions
+from crossduck.warehouse.patches.patch import Patch, stored
 from crossduck.warehouse.rules import RULES
 from crossduck.warehouse.tables import WORK_TABLES, Table
 from crossduck.warehouse.tables.derived import SET_ASIDE

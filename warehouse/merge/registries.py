@@ -6,8 +6,8 @@ from collections.abc import Collection
 import duckdb
 
 from crossduck.warehouse.merge.editions import files_by_standing
-from crossduck.warehouse.merge.patch import Patch, stored
 from crossduck.warehouse.merge.write import Write
+from crossduck.warehouse.patches.patch import Patch, stored
 from crossduck.warehouse.queries import count
 from crossduck.warehouse.rules import RULES
 from crossduck.warehouse.sqltext import identifier

@@ -1,33 +1,13 @@
 """Taking works out."""
 
-from pathlib import Path
-
-import duckdb
-
-from crossduck.warehouse.condition import QUERY_ERRORS, bad_condition, checked_condition
-from crossduck.warehouse.merge.overwriting import overwritten_rows
-from crossduck.warehouse.merge.patch import Patch, stored
+from crossduck.warehouse.harvests.overwriting import overwritten_rows
 from crossduck.warehouse.merge.plan import replaced_versions
 from crossduck.warehouse.merge.write import Write, versions
-from crossduck.warehouse.queries import count, write_parquet
+from crossduck.warehouse.patches.patch import Patch, stored
+from crossduck.warehouse.queries import count
 from crossduck.warehouse.tables import FEED_WORKS, WORK_TABLES
 from crossduck.warehouse.tables.history import OVERWRITTEN
 from crossduck.warehouse.tables.ops import REMOVALS, WORK_SOURCES
-
-
-def preview_matches(db: duckdb.DuckDBPyConnection, where: str) -> tuple[int, list[str]]:
-    query = f"SELECT count(*), min(doi, 5) FROM works WHERE {checked_condition(db, where)}"
-    try:
-        ((matching, examples),) = db.execute(query).fetchall()
-    except QUERY_ERRORS as error:
-        raise bad_condition(str(error)) from None
-    return matching, examples or []
-
-
-def write_matches(db: duckdb.DuckDBPyConnection, where: str, target: Path) -> int:
-    """The journal keeps the DOIs and not the condition, whose answer an undo could change."""
-    query = f"SELECT doi FROM works WHERE {checked_condition(db, where)} ORDER BY doi"
-    return write_parquet(db, query, target)
 
 
 def plan_removal(write: Write, listed: str) -> int:

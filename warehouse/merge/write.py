@@ -7,9 +7,9 @@ import msgspec
 
 from crossduck.core.home import Home
 from crossduck.core.settings import Settings
-from crossduck.warehouse.history.journal_entry import Entry
-from crossduck.warehouse.merge.patch import Patch
+from crossduck.warehouse.history.journal_entry import JournalEntry
 from crossduck.warehouse.merge.shard_files import Shard
+from crossduck.warehouse.patches.patch import Patch
 
 _NO_VERSIONS = """
     SELECT NULL::VARCHAR AS doi, NULL::INTEGER AS old_first_load_id,
@@ -25,7 +25,7 @@ class Write(msgspec.Struct):
     db: duckdb.DuckDBPyConnection
     home: Home
     settings: Settings
-    entry: Entry
+    entry: JournalEntry
     # Names its tasks, as in `merge tcs`.
     label: str
     shards: list[Shard] = []

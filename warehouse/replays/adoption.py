@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import duckdb
 
-from crossduck.warehouse.merge.overwriting import HARVEST_TABLES, roll_back
-from crossduck.warehouse.merge.patch import Patch, difference, stored
+from crossduck.warehouse.harvests.overwriting import HARVEST_TABLES, roll_back
 from crossduck.warehouse.merge.set_aside import HELD_WORKS
 from crossduck.warehouse.merge.write import Write
+from crossduck.warehouse.patches.patch import Patch, difference, stored
 from crossduck.warehouse.queries import count
 from crossduck.warehouse.replays.comparing import compare_works
 from crossduck.warehouse.replays.undoable import Reach

@@ -2,10 +2,10 @@
 
 import duckdb
 
-from crossduck.warehouse.merge.patch import Patch
 from crossduck.warehouse.merge.plan import replaced_versions
 from crossduck.warehouse.merge.version_rule import INDEXING_COLUMNS
 from crossduck.warehouse.merge.write import versions
+from crossduck.warehouse.patches.patch import Patch
 from crossduck.warehouse.sqltext import identifier
 from crossduck.warehouse.tables import WORK_TABLES
 from crossduck.warehouse.tables.works import WORKS

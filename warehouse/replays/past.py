@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import duckdb
 
 from crossduck.warehouse.history.journal import standing_entries
-from crossduck.warehouse.history.journal_entry import Entry, RawFile
+from crossduck.warehouse.history.journal_entry import JournalEntry, RawFile
 from crossduck.warehouse.history.recording import insert_entries
 from crossduck.warehouse.tables import Table, ops
 from crossduck.warehouse.tables.history import CHANGES
@@ -16,7 +16,7 @@ JOURNALLED: dict[Table, str] = {CHANGES: "changes", ops.REVERSALS: "reversals"}
 _FINDINGS = (ops.QUARANTINE, ops.UNKNOWN_FIELDS, ops.ODD_VALUES)
 
 
-def journalled_files(entries: Sequence[Entry], table: Table) -> dict[int, RawFile]:
+def journalled_files(entries: Sequence[JournalEntry], table: Table) -> dict[int, RawFile]:
     """By load: those that hold a table's rows. Undone loads count, as the table is history."""
     files: dict[int, RawFile] = {}
     for entry in entries:
@@ -29,7 +29,7 @@ def journalled_files(entries: Sequence[Entry], table: Table) -> dict[int, RawFil
 
 def restore_past(
     db: duckdb.DuckDBPyConnection,
-    entries: Sequence[Entry],
+    entries: Sequence[JournalEntry],
     scan: Callable[[RawFile], str],
     held: str | None,
     *,

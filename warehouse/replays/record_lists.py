@@ -10,9 +10,9 @@ import duckdb
 
 from crossduck.core.errors import CrossduckError
 from crossduck.warehouse.history.journal_entry import RawFile
-from crossduck.warehouse.merge.patch import Patch, stored
 from crossduck.warehouse.merge.plan import LOCATION
 from crossduck.warehouse.merge.set_aside import HELD_WORKS
+from crossduck.warehouse.patches.patch import Patch, stored
 from crossduck.warehouse.queries import count, write_parquet
 from crossduck.warehouse.tables import REGISTRY_TABLES
 from crossduck.warehouse.tables.works import WORKS

@@ -7,7 +7,7 @@ import duckdb
 
 from crossduck.core.home import Home
 from crossduck.warehouse.history.journal import standing_entries
-from crossduck.warehouse.history.journal_entry import Entry
+from crossduck.warehouse.history.journal_entry import JournalEntry
 from crossduck.warehouse.queries import count
 from crossduck.warehouse.rules import RULES
 from crossduck.warehouse.storage.access import reading
@@ -50,7 +50,7 @@ def older_cleaning(db: duckdb.DuckDBPyConnection) -> tuple[int, int]:
     return works, rows
 
 
-def is_upgrade_due(home: Home, entries: Sequence[Entry], hasher: int) -> bool:
+def is_upgrade_due(home: Home, entries: Sequence[JournalEntry], hasher: int) -> bool:
     """Whether a rebuild would make any row by other rules than those that it was made by."""
     if not home.database.exists():
         is_upgraded = any(

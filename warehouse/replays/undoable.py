@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from crossduck.core.errors import CrossduckError
 from crossduck.warehouse.history.journal import standing_entries
-from crossduck.warehouse.history.journal_entry import Entry
+from crossduck.warehouse.history.journal_entry import JournalEntry
 from crossduck.warehouse.history.recording import fingerprint
 
 
-def require_undoable(entries: Sequence[Entry], load_id: int) -> Entry:
+def require_undoable(entries: Sequence[JournalEntry], load_id: int) -> JournalEntry:
     entry = next((entry for entry in entries if entry.load_id == load_id), None)
     if entry is None:
         raise CrossduckError(f"There is no load {load_id}. `crossduck status` lists the loads.")
@@ -46,7 +46,7 @@ class Reach:
     registries: list[str]
 
 
-def reach_of(entries: Sequence[Entry], load_id: int) -> Reach:
+def reach_of(entries: Sequence[JournalEntry], load_id: int) -> Reach:
     entry = entries[load_id - 1]
     # A later load of the same input stops being a repeat, and wins ties with those in between.
     repeats = (

@@ -17,7 +17,7 @@ from crossduck.warehouse.tables.ror import ROR_DUMP_URL
 if TYPE_CHECKING:
     import duckdb
 
-    from crossduck.warehouse.history.journal_entry import Entry
+    from crossduck.warehouse.history.journal_entry import JournalEntry
 
 _RECENT_LOADS = 5
 _COUNTED = {
@@ -131,7 +131,7 @@ def _recent_loads(home: Home) -> list[str]:
     ]
 
 
-def _outcome(entry: "Entry") -> str:
+def _outcome(entry: "JournalEntry") -> str:
     if entry.message:
         return entry.message.partition("\n")[0]
     warned = [check.check_name for check in entry.checks if not check.passed]

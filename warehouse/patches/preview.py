@@ -6,7 +6,7 @@ from functools import reduce
 
 import duckdb
 
-from crossduck.warehouse.merge.patch import Patch, patched
+from crossduck.warehouse.patches.patch import Patch, patched
 from crossduck.warehouse.queries import single_value
 from crossduck.warehouse.sqltext import identifier
 from crossduck.warehouse.tables import STORED_TABLES, Table

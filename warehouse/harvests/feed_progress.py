@@ -12,7 +12,7 @@ BEGINNING = 0
 END_OF_TIME = 1 << 40
 
 
-class Span(NamedTuple):
+class TimeSpan(NamedTuple):
     """Index times, both ends included.
 
     Neighbours share a second, so nothing falls between them however Crossref rounds.
@@ -36,8 +36,8 @@ class Window(msgspec.Struct, frozen=True, omit_defaults=True):
     gap_since: int | None = None
 
     @property
-    def span(self) -> Span:
-        return Span(self.start, self.end)
+    def span(self) -> TimeSpan:
+        return TimeSpan(self.start, self.end)
 
 
 class FeedStep(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -75,14 +75,16 @@ def read_progress(db: duckdb.DuckDBPyConnection, feed: str) -> Progress | None:
     return Progress(*row) if row else None
 
 
-def complete_spans(db: duckdb.DuckDBPyConnection, feed: str) -> list[Span]:
+def complete_spans(db: duckdb.DuckDBPyConnection, feed: str) -> list[TimeSpan]:
     """With the gaps, which the checkpoint passes."""
     return [span for span, complete, _, is_gap in _windows(db, feed, 0) if complete or is_gap]
 
 
-def finished_spans(db: duckdb.DuckDBPyConnection, feed: str, from_load_id: int = 0) -> list[Span]:
+def finished_spans(
+    db: duckdb.DuckDBPyConnection, feed: str, from_load_id: int = 0
+) -> list[TimeSpan]:
     """What need not be listed again: complete and settled, and not found short since."""
-    always = Span(BEGINNING, END_OF_TIME)
+    always = TimeSpan(BEGINNING, END_OF_TIME)
     due = [always]
     for span, is_complete, is_settled, _ in _windows(db, feed, from_load_id):
         if not is_complete:
@@ -94,24 +96,24 @@ def finished_spans(db: duckdb.DuckDBPyConnection, feed: str, from_load_id: int =
 
 def _windows(
     db: duckdb.DuckDBPyConnection, feed: str, from_load_id: int
-) -> list[tuple[Span, bool, bool, bool]]:
+) -> list[tuple[TimeSpan, bool, bool, bool]]:
     rows = db.execute(
         "SELECT coalesce(epoch(indexed_from)::BIGINT, ?), epoch(indexed_until)::BIGINT, "
         "is_complete, is_settled, gap_since IS NOT NULL FROM ops.feed_windows "
         "WHERE feed = ? AND load_id >= ? ORDER BY load_id, position",
         [BEGINNING, feed, from_load_id],
     ).fetchall()
-    return [(Span(start, end), whole, settled, gap) for start, end, whole, settled, gap in rows]
+    return [(TimeSpan(start, end), whole, settled, gap) for start, end, whole, settled, gap in rows]
 
 
-def gaps(whole: Span, covered: Iterable[Span]) -> list[Span]:
+def gaps(whole: TimeSpan, covered: Iterable[TimeSpan]) -> list[TimeSpan]:
     """The parts of `whole` that no span covers, in order."""
     found, reached = [], whole.start
     for span in sorted(covered):
         if span.start > reached:
-            found.append(Span(reached, min(span.start, whole.end)))
+            found.append(TimeSpan(reached, min(span.start, whole.end)))
         reached = max(reached, span.end)
-    found.append(Span(reached, whole.end))
+    found.append(TimeSpan(reached, whole.end))
     return [gap for gap in found if gap.start < gap.end]
 
 

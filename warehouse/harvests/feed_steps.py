@@ -8,16 +8,16 @@ from typing import Any
 import duckdb
 import msgspec
 
-from crossduck.warehouse.merge.feed_progress import (
+from crossduck.warehouse.harvests.feed_progress import (
     BEGINNING,
     END_OF_TIME,
     FeedStep,
-    Span,
+    TimeSpan,
     complete_spans,
     gaps,
     read_progress,
 )
-from crossduck.warehouse.merge.overwriting import overwrite
+from crossduck.warehouse.harvests.overwriting import overwrite
 from crossduck.warehouse.sqltext import literal
 from crossduck.warehouse.tables.harvest import FEED_CHECKPOINTS, FEED_WINDOWS, FEED_WORKS
 
@@ -95,5 +95,5 @@ def _record_windows(db: duckdb.DuckDBPyConnection, load_id: int, step: FeedStep)
 def _checkpoint(db: duckdb.DuckDBPyConnection, step: FeedStep) -> int | None:
     """The end of the unbroken run of complete windows that starts where the feed does."""
     covered = complete_spans(db, step.feed)
-    reached = gaps(Span(step.start, END_OF_TIME), covered)[0].start
+    reached = gaps(TimeSpan(step.start, END_OF_TIME), covered)[0].start
     return None if reached == step.start else reached

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import duckdb
 
-from crossduck.warehouse.merge.feed_progress import BEGINNING, Span, gaps
+from crossduck.warehouse.harvests.feed_progress import BEGINNING, TimeSpan, gaps
 
 
 @dataclass(frozen=True)
 class Shortfall:
-    span: Span
+    span: TimeSpan
     # How many syncs in a row found it short, and how many loads the feed has had since the last.
     tries: int
     loads_since: int
@@ -19,7 +19,7 @@ class Shortfall:
     missing: int
     missing_dois: list[str]
 
-    def overlaps(self, span: Span) -> bool:
+    def overlaps(self, span: TimeSpan) -> bool:
         """Neighbours share a second, and do not overlap."""
         return span.start < self.span.end and self.span.start < span.end
 
@@ -37,7 +37,7 @@ def shortfalls(db: duckdb.DuckDBPyConnection, feed: str) -> list[Shortfall]:
     ).fetchall()
     found: list[Shortfall] = []
     for start, end, is_complete, loads_since, gap_since, is_settled, missing, dois in windows:
-        span = Span(start, end)
+        span = TimeSpan(start, end)
         tries = 1 + max((each.tries for each in found if each.overlaps(span)), default=0)
         found = [replace(each, span=rest) for each in found for rest in gaps(each.span, [span])]
         if not is_complete:

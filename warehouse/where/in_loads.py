@@ -7,16 +7,16 @@ from pathlib import Path
 
 import duckdb
 
-from crossduck.warehouse.condition import QUERY_ERRORS, bad_condition, checked_condition
 from crossduck.warehouse.merge.incoming import kept_rows
-from crossduck.warehouse.merge.patch import Patch
-from crossduck.warehouse.merge.preview import Preview, previewing
 from crossduck.warehouse.merge.shard_files import Shard
+from crossduck.warehouse.patches.patch import Patch
+from crossduck.warehouse.patches.preview import Preview, previewing
 from crossduck.warehouse.queries import write_parquet
 from crossduck.warehouse.tables import DERIVED_TABLES, WORK_TABLES
 from crossduck.warehouse.tables.derived import ALIASES, DERIVED, Derived
 from crossduck.warehouse.views import VIEWS, view_query
 from crossduck.warehouse.views.changes import CHANGES
+from crossduck.warehouse.where.condition import QUERY_ERRORS, bad_condition, checked_condition
 
 # Adds the patches of these derived tables to a preview.
 Derive = Callable[[Preview, list[Derived]], None]

@@ -7,10 +7,14 @@ import duckdb
 import polars as pl
 
 from crossduck.core.home import Home
-from crossduck.warehouse.condition import bad_condition, checked_condition, judges_each_work_alone
-from crossduck.warehouse.merge.selection import incoming_schema
 from crossduck.warehouse.storage.workspace import beside_warehouse, isolated_database
 from crossduck.warehouse.tables import WORK_TABLES
+from crossduck.warehouse.where.condition import (
+    bad_condition,
+    checked_condition,
+    judges_each_work_alone,
+)
+from crossduck.warehouse.where.in_loads import incoming_schema
 
 
 def check_where(home: Home, where: str) -> None:

@@ -7,8 +7,8 @@ from typing import Literal
 import duckdb
 import msgspec
 
-from crossduck.warehouse.merge.overwriting import overwritten_rows
-from crossduck.warehouse.merge.patch import Patch, stored
+from crossduck.warehouse.harvests.overwriting import overwritten_rows
+from crossduck.warehouse.patches.patch import Patch, stored
 from crossduck.warehouse.tables.funder_registry import FUNDER_PREFIX
 from crossduck.warehouse.tables.history import OVERWRITTEN
 from crossduck.warehouse.tables.lookups import LOOKUPS

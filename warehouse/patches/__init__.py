@@ -1,0 +1,1 @@
+"""Changes to tables as data, and the warehouse as they would leave it."""

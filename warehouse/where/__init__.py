@@ -1,0 +1,1 @@
+"""A user's --where: checking it, and finding the works that it chooses."""
