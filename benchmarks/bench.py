@@ -119,7 +119,7 @@ def print_loads(title: str, loads: Mapping[str, Load]) -> None:
             f"{load.cpu_seconds:.1f}",
             f"{load.rate:,.0f}",
             times(first.rate / load.rate),
-            f"{megabytes(load.peak_bytes)} ({times(load.peak_bytes / max(first.peak_bytes, 1))})",
+            megabytes(load.peak_bytes),
             megabytes(load.database_bytes),
             times(load.peak_disk_bytes / load.database_bytes) if load.peak_disk_bytes else "",
         ]

@@ -10,7 +10,7 @@ import psutil
 from benchmarks import tools
 from benchmarks.bench import Bench, megabytes, note, print_loads, print_table, times
 from benchmarks.matching_scenarios import DUMP
-from benchmarks.measure import MATCH_REFERENCES, environment, measure, size_on_disk
+from benchmarks.measure import environment, measure, size_on_disk
 from crossduck.core.errors import CrossduckError
 
 _MOST_WORKS_FOR_DLT = 20_000
@@ -55,13 +55,6 @@ def other_tools(bench: Bench) -> None:
     }
     shutil.rmtree(folder)
     print_loads("Other tools", loads)
-
-
-def references(bench: Bench) -> None:
-    """a load with derive.match_references on, against one without"""
-    source = bench.corpus.shards(bench.works)
-    matched = bench.load_once(source, bench.works, variables={MATCH_REFERENCES: "true"})
-    print_loads("Matching references", {"off": bench.baseline[1], "on": matched})
 
 
 def again(bench: Bench) -> None:

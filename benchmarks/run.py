@@ -29,7 +29,6 @@ SCENARIOS = {
     for scenario in (
         load_scenarios.peers,
         load_scenarios.other_tools,
-        load_scenarios.references,
         load_scenarios.again,
         load_scenarios.cores,
         load_scenarios.steps,

@@ -1,6 +1,6 @@
 """Work records from JSON text to Arrow, in the declared shape.
 
-They are decoded many at a time. Only where that fails, or the table cannot be proven to hold
+They are decoded a batch at a time. Only where that fails, or the table cannot be proven to hold
 all of the text, are single records looked at and repaired. Nothing is ever dropped uncounted.
 """
 
@@ -24,7 +24,7 @@ from crossduck.transforms.works.flatten import flatten
 from crossduck.transforms.works.versions import VERSION_KEYS, best_rows, standings
 
 # Many more outgrow the processor's cache, and take twice as long each.
-_BYTES_AT_ONCE, _MOST_RECORDS_AT_ONCE = 4 << 20, 4000
+_RECORDS_AT_ONCE = 500
 _ALL_KEYS = frozenset(WORK_SHAPE)
 _FRAME_SCHEMA = pl.DataFrame(pa.schema(arrow_type(WORK_SHAPE)).empty_table()).schema
 _STRICT = msgspec.json.Decoder(strict_type(WORK_SHAPE))
@@ -49,7 +49,7 @@ def decode_works(
 ) -> DecodedWorks:
     """Each text is a valid JSON object. `keys` may lack those that they all lack."""
     decoder = _Decoder(keys, objection)
-    parts = map(pa.RecordBatch.from_struct_array, decoder.decode_all(texts))
+    parts = map(pa.RecordBatch.from_struct_array, decoder.decode(texts) if texts else ())
     table = pa.Table.from_batches(parts, pa.schema(decoder.type))
     return DecodedWorks(table, decoder.odd_values, decoder.unreadable)
 
@@ -88,36 +88,14 @@ class _Decoder:
         self.odd_values: list[tuple[int, OddValue]] = []
         self.unreadable: dict[int, str] = {}
 
-    def decode_all(self, texts: Texts) -> Iterator[pa.StructArray]:
-        """One reader goes on until it fails, as a new one must grow its buffers again."""
-        fitting = _BYTES_AT_ONCE * len(texts) // (sum(map(len, texts)) + 1)
-        count, reader = min(fitting + 1, _MOST_RECORDS_AT_ONCE), None
-        for start in range(0, len(texts), count):
-            if reader is None:
-                rest = memoryview(text := b"".join(texts[start:]))
-                reader = self._parse(text, count)
-            try:
-                rows = next(reader)
-            except pa.ArrowInvalid:
-                reader = rows = None
-            some = texts[start : start + count]
-            yield from self.decode(some, start, 0, rows, rest)
-            rest = rest[sum(map(len, some)) :]
-
     def decode(
-        self,
-        texts: Texts,
-        first_row: int,
-        tried: int,
-        rows: pa.StructArray | None,
-        joined: memoryview | None = None,
+        self, texts: Texts, first_row: int = 0, tried: int = 0, rows: pa.StructArray | None = None
     ) -> Iterator[pa.StructArray]:
         """`tried` remedies have been applied to the texts, which may be decoded as `rows`."""
-        is_last_try = tried == len(self._remedies)
+        text, is_last_try = b"".join(texts), tried == len(self._remedies)
         try:
-            rows = next(self._parse(b"".join(texts), len(texts))) if rows is None else rows
-            joined = joined or memoryview(b"".join(texts))
-            doubted = [] if is_last_try else doubted_rows(rows, joined, map(len, texts))
+            rows = self._parse(text) if rows is None else rows
+            doubted = [] if is_last_try else doubted_rows(rows, memoryview(text), map(len, texts))
         except pa.ArrowInvalid:
             if is_last_try:
                 raise
@@ -134,10 +112,9 @@ class _Decoder:
         if rows is not None and done < len(rows):
             yield rows[done:]
 
-    def _parse(self, text: bytes, count: int) -> Iterator[pa.StructArray]:
-        reader = arro3.io.read_json(text, self._schema, batch_size=count)
-        for batch in pa.RecordBatchReader.from_stream(reader):
-            yield batch.to_struct_array().cast(self.type)
+    def _parse(self, text: bytes) -> pa.StructArray:
+        table = pa.table(arro3.io.read_json(text, self._schema, batch_size=_RECORDS_AT_ONCE))
+        return table.to_struct_array().combine_chunks().cast(self.type)
 
     def _mend_misfit(self, record: bytes, row: int) -> bytes:
         with suppress(ValueError, RecursionError):
