@@ -33,6 +33,7 @@ from tests.support.analytics import on, update
 from tests.support.common import query, work, write_lines
 from tests.support.copies import Copy
 from tests.support.history import age, assert_rebuild_agrees, watch_file
+from tests.support.matched import MATCHED, matched_at_once
 from tests.support.ror import author, organization, ror
 from tests.support.standin import StandIn
 from tests.support.standin_index import stamp
@@ -69,11 +70,14 @@ class History:
         self.home.root.mkdir(parents=True)
         self.home.settings_file.write_text(FEED)
         self.files = (folder / f"input-{number}" for number in range(10_000))
-        self.copies, self.embargoes_end = [], 0
+        self.copies, self.embargoes_end, self.twins = [], 0, random.Random(seed)
 
     def version(self, number, indexed):
         dice, other = self.dice, self.dice.randrange(len(DOIS))
         described = {"article-title": TITLES[other], "author": SURNAMES[other], "year": "2020"}
+        described["journal-title"] = "Tidal Notes"
+        # Now and then a work is the twin of another, and a reference fits both.
+        named = self.twins.choice([number] * 4 + [(number + 1) % len(DOIS)])
         optional = {
             "update_to": update(dice.choice(DOIS), dice.choice(["retraction", "correction"])),
             "aliases": [dice.choice(DOIS)],
@@ -82,10 +86,11 @@ class History:
         return work(
             DOIS[number],
             indexed=stamp(indexed),
-            title=[dice.choice(["", "", "", "RETRACTED: "]) + TITLES[number]],
-            author=[author(dice.choice(PLACES))[0] | {"family": SURNAMES[number]}],
+            title=[dice.choice(["", "", "", "RETRACTED: "]) + TITLES[named]],
+            author=[author(dice.choice(PLACES))[0] | {"family": SURNAMES[named]}],
             issued=on(2020),
             ISSN=["0000-0019"],
+            container_title=["Tidal Notes"],
             is_referenced_by_count=dice.randrange(2),
             reference=[{"key": "a", "DOI": dice.choice(DOIS)}, {"key": "b"} | described],
             **{name: value for name, value in optional.items() if dice.random() < 0.25},
@@ -187,7 +192,10 @@ class History:
         return False
 
     def check(self):
-        crossduck.connect(self.home.root).close()
+        """Gives the number of matched links."""
+        with crossduck.connect(self.home.root) as db:
+            links = set(db.sql(MATCHED).fetchall())
+            assert links == matched_at_once(db)
         assert_rebuild_agrees(self.home)
         for copy in self.copies:
             copy.catch_up()
@@ -196,6 +204,7 @@ class History:
                 time.sleep(max(0, wait))
                 copy.catch_up()
             assert copy.differences() == {}
+        return len(links)
 
 
 KINDS = [
@@ -217,14 +226,14 @@ def _run_until(place, arguments, environment):
 
 
 def play(folder, api, seed, kinds):
-    """Count the steps of each kind, and the kills."""
+    """Count the steps of each kind, the kills, and the matched links after each step."""
     history, tally = History(folder, api, seed), Counter()
     history.take("load", is_killed=False)
     history.begin_copies()
     for kind in kinds:
         tally["kills"] += history.take(kind, is_killed=history.dice.random() < 0.25)
         tally[kind] += 1
-        history.check()
+        tally["links"] += history.check()
     return tally
 
 
@@ -246,8 +255,10 @@ def main():
             with StandIn() as api, patch.dict(os.environ, CROSSDUCK_API_URL=api.url):
                 kinds = random.Random(seed).sample(KINDS * 4, options.steps)
                 tally += play(folder / str(seed), api, seed, kinds)
-    kills = tally.pop("kills", 0)
-    print(f"{tally.total()} steps passed, {kills} of them killed: {dict(tally)}")
+    kills, links = tally.pop("kills", 0), tally.pop("links", 0)
+    print(
+        f"{tally.total()} steps passed, {kills} killed, {links} matched links: {dict(tally)}"
+    )
 
 
 if __name__ == "__main__":
