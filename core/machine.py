@@ -10,7 +10,7 @@ from crossduck.core.settings import LoadSettings
 
 # Part of a shard's work holds Python's lock, so more would only wait for each other.
 _MOST_WORKERS = 8
-_SHARD_MEGABYTES = 128
+_SHARD_MEGABYTES = 112
 _DATABASE_MEGABYTES_FOR_A_CORE = 512
 # A merge joins the DOIs of all works.
 _DATABASE_BYTES_FOR_A_WORK = 200
