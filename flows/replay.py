@@ -45,6 +45,7 @@ from crossduck.warehouse.storage.access import peek_last_load
 from crossduck.warehouse.storage.publishing import filled_up_to, finish_succession, publishing
 from crossduck.warehouse.storage.workspace import workspace
 from crossduck.warehouse.tables import TABLES
+from crossduck.warehouse.upgrades.older_entries import refused_saved_layouts
 from crossduck.warehouse.where.in_shards import is_shard_condition
 
 
@@ -110,7 +111,8 @@ class Replay(msgspec.Struct):
         among: str | None = None,
     ) -> Iterator[Write]:
         load = Load(self.home, self.settings, request, _label(entry))
-        sharded = _shard_again(load, picks, self.last)
+        refuses = picks is None and refused_saved_layouts(entry.format)
+        sharded = _shard_again(load, picks, self.last, refuses)
         with workspace(self.home, self.settings) as db:
             # The plan fills in a copy, so that ops.loads tells what happened in its day.
             write = Write(db, self.home, self.settings, copy(entry), load.label, sharded.shards)
@@ -141,15 +143,15 @@ class Replay(msgspec.Struct):
         return peek_last_load(self.home)
 
 
-def _shard_again(load: Load, picks: str | None, after: Runs) -> Sharded:
-    """No limit and no refusal applies to what has been loaded before."""
+def _shard_again(load: Load, picks: str | None, after: Runs, refuses: bool) -> Sharded:
+    """No limit applies to what has been loaded before, and only the refusals of its day."""
     request, drafting = load.request, Drafting(load)
     is_pushed = request.where and not request.harvest and is_shard_condition(request.where)
     reading = replace(
         reading_for(load.settings, request.where if is_pushed else None),
         limits=NO_LIMITS,
         picks=picks,
-        refuses_saved_layouts=False,
+        refuses_saved_layouts=refuses,
     )
     shards, unread, runs = make_shards(load, reading, after, drafting)
     if unread.damaged:

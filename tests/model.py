@@ -256,9 +256,7 @@ def main():
                 kinds = random.Random(seed).sample(KINDS * 4, options.steps)
                 tally += play(folder / str(seed), api, seed, kinds)
     kills, links = tally.pop("kills", 0), tally.pop("links", 0)
-    print(
-        f"{tally.total()} steps passed, {kills} killed, {links} matched links: {dict(tally)}"
-    )
+    print(f"{tally.total()} steps passed, {kills} killed, {links} matched links: {dict(tally)}")
 
 
 if __name__ == "__main__":

@@ -109,7 +109,7 @@ def test_a_missing_doi_is_asked_for_again_after_90_days(days, asked):
     then = datetime.now(UTC).replace(tzinfo=None) - timedelta(days=days)
     row = "'work', '10.5555/gone', 'not_in_crossref', NULL, ?, 1"
     db.execute(f"INSERT INTO ops.lookups VALUES ({row})", [then])
-    assert list(cited_and_lacking(db)) == asked
+    assert list(cited_and_lacking(db, "works", 1)) == asked
 
 
 @pytest.fixture

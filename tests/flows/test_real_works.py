@@ -252,7 +252,10 @@ def test_cleaned_values_equal_a_plain_cleaning(real_home, winners):
 
 
 def test_all_real_sets_load_whole(real_home):
-    assert query(real_home, "SELECT count(*), count(DISTINCT doi) FROM works") == [(20012, 20012)]
+    held = "SELECT doi FROM works UNION ALL SELECT DISTINCT doi FROM ops.set_aside"
+    assert query(real_home, f"SELECT count(*), count(DISTINCT doi) FROM ({held})") == [
+        (20012, 20012)
+    ]
     assert query(real_home, "SELECT status, records_read, records_quarantined FROM ops.loads") == [
         ("loaded", 27092, 0)
     ]

@@ -213,8 +213,8 @@ def test_the_commands_export_the_right_works(home, load, tmp_path, monkeypatch):
 
 def test_journal_metrics(db):
     assert rows(db, "FROM journal_metrics ORDER BY journal") == [
-        ("2524-4922", "Fast", 3, 2022, 2024, 4.0, 3, 4 / 24, 4, 24, 4, 40.0, 2),
-        ("Slow", "Slow", 2, 2022, 2024, 25.0, 2, 0.0, 0, 7, 2, None, 0),
+        ("2524-4922", "Fast", 3, 2022, 2024, 4.0, 3, 4 / 24, 4, 24, 4, 40.0, 2, 2.0),
+        ("Slow", "Slow", 2, 2022, 2024, 25.0, 2, 0.0, 0, 7, 2, None, 0, 25.0),
     ]
 
 

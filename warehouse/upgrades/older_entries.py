@@ -23,6 +23,11 @@ def completed(entry: dict[str, Any]) -> dict[str, Any]:
     return entry
 
 
+def refused_saved_layouts(entry_format: int) -> bool:
+    """Format 1 loaded records that other tools had reshaped. Later ones quarantine them."""
+    return entry_format > 1
+
+
 def add_unjournalled_changes(db: duckdb.DuckDBPyConnection, formats: dict[int, int]) -> None:
     """After a replay. `formats` has each load's."""
     if last := max((load_id for load_id, format in formats.items() if format < 2), default=0):
