@@ -187,6 +187,15 @@ def test_the_other_parts_of_a_manuscript_are_no_entries(read, before, after, sty
     assert len(found.entries) == len(style) and "secret" not in str(found).lower()
 
 
+def test_a_paragraph_beside_a_list_is_no_part_of_an_entry(read):
+    long = "Secret Dunes (Roots) grow" + " along many windy northern shores," * 9 + " it seems."
+    book = "Poe, E. (1871). Primitive Dunes. 2 vol. John Murray."
+    found = read(long, *PHYSICS, book, f"Having {long[21:]}")
+    assert texts(found) == letters([*PHYSICS, book])
+    wrapped = read(*PHYSICS, textwrap.fill(book, 40), textwrap.fill(f"Having {long[21:]}", 40))
+    assert texts(wrapped) == letters([*PHYSICS, book])
+
+
 def test_a_list_goes_on_after_a_figure(read):
     listed = numbered(VANCOUVER)
     found = read("References", *listed[:2], "Figure 1. Dunes", SENTENCES[0], *listed[2:])

@@ -30,6 +30,7 @@ _MOSTLY = 0.7
 # In log odds: what a believed layout adds or takes away, and how near to even is a doubt.
 _LAYOUT, _CLOSE = 5.0, 1.0
 _CERTAIN = 100.0
+_PARAGRAPH_LINES = 6
 
 
 @dataclass
@@ -97,13 +98,23 @@ def _odds(lines: list[Line], given: Mapping[int, float]) -> list[float]:
             odds = _CERTAIN if holds_doi(before) and not is_again else -_CERTAIN
         elif len(text) < 80 and _SCRAP.fullmatch(text):
             odds = -_CERTAIN
-        elif wording.is_edge_of_prose(before, " ".join(texts[index : index + 2])[:1000]):
+        elif _is_edge_of_prose(before, texts, index):
             odds = _CERTAIN
         else:
             odds = log_odds(texts, first, index) + given.get(index, 0)
         first = index if odds > 0 else first
         found.append(odds)
     return found
+
+
+def _is_edge_of_prose(before: str, texts: list[str], index: int) -> bool:
+    ahead = [each[:1000] for each in texts[index : index + _PARAGRAPH_LINES]]
+    paragraph = " ".join(ahead)
+    # Among citations, so many lines would hold a year or pages.
+    is_among_citations = wording.is_dated(paragraph) or wording.has_locator(paragraph)
+    return wording.is_edge_of_prose(before, " ".join(ahead[:2])[:1000]) or (
+        wording.is_edge_of_paragraph(before, ahead[0] if is_among_citations else paragraph)
+    )
 
 
 def _end_of_entry(lines: list[Line], first: int) -> int:

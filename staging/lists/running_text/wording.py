@@ -88,6 +88,8 @@ _ABOUT_THE_SAME = re.compile(
 )
 _SOURCE_ONLY = re.compile(rf"(?:(?:{_UP}[\w.&'’-]*|of|and|the|&),? ){{1,9}}[A-Z]?\d")
 
+_LONG_LINE = 200
+
 # How surely a text begins as a citation does.
 NO_START, CAPITAL, AUTHOR, PERSON = range(4)
 
@@ -173,6 +175,15 @@ def is_edge_of_prose(before: str, after: str) -> bool:
     if start_of(after) != CAPITAL or not is_finished(before):
         return False
     return is_dated(before) and is_prose(after) and not is_source_only(after)
+
+
+def is_edge_of_paragraph(before: str, line: str) -> bool:
+    """Likewise at a paragraph's end, where a sentence may lack the words that give it away."""
+    if not before.endswith(".") or not (start := start_of(line)):
+        return False
+    if start == PERSON:
+        return len(before) > _LONG_LINE and not is_dated(before) and has_title(before)
+    return len(line) > _LONG_LINE and is_dated(before) and is_prose(line[:1000])
 
 
 def is_citation(text: str) -> bool:
