@@ -113,7 +113,7 @@ class JsonReader:
     def _line(self) -> Record | None:
         """The next line, if it is one whole record."""
         text = self._text
-        line = text.ahead(text.find(b"\n", self._largest) + 1)
+        line = text.ahead(text.find(b"\n", self._short) + 1)
         if not (line.startswith(b"{") and (found := envelope(line)) and found.is_record):
             return None
         record = self._record(self._kind, line.rstrip(), text.line)

@@ -42,6 +42,8 @@ Found = Record | Block | Remark
 _MOST_LAYERS = 8
 _LITTER = "left by a tool or an operating system"
 _WRAPPED_BY_STORE = re.compile(r"[0-9a-f]{64}\.zst")
+# Bytes that UTF-8 text never has. Without one, the detector need not load its models.
+_MAY_BE_WIDE = re.compile(rb"[\x00\xfe\xff]")
 _WORK_KEY = re.compile(
     rb'"(DOI|indexed|deposited|issued|title|container-title|publisher|author|reference)"\s*:'
 )
@@ -228,7 +230,8 @@ class FileReader:
 
     def _text(self, stream: Stream, name: str, member: str) -> Iterator[Found]:
         head = stream.peek(HEAD)
-        if is_wide := (encoding := encoding_of(head[:64])) in WIDE:
+        encoding = encoding_of(head[:64]) if _MAY_BE_WIDE.search(head, 0, 64) else "utf-8"
+        if is_wide := encoding in WIDE:
             head = stream.peek(4 * HEAD).decode(encoding, "replace").encode()[:HEAD]
         verdict = recognise(head, name, member)
         self._data_members += not isinstance(verdict, Stray)
