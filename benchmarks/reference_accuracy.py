@@ -29,6 +29,7 @@ from crossduck.transforms.references.matcher import match
 from crossduck.warehouse.bibliographic import REFERENCE_COLUMNS, described_works
 from crossduck.warehouse.storage.access import reading
 
+_PART = 100_000
 _TRAITS = (("titles",), ("names",), ("years",), ("containers",), ("volume", "pages"))
 
 
@@ -99,7 +100,7 @@ def _usable(references: pl.DataFrame, half: str) -> pl.DataFrame:
     return chosen.join(labels, on="said", maintain_order="left").with_row_index("id")
 
 
-def other_works(labelled: Labelled, number: int) -> pl.DataFrame:
+def other_works(labelled: Labelled, number: int, seed: int) -> pl.DataFrame:
     """Each has two traits of one held or cited work, and the other three of three others.
 
     None stands on a page where a held or cited work of its journal begins: it would be that work.
@@ -116,7 +117,7 @@ def other_works(labelled: Labelled, number: int) -> pl.DataFrame:
     taken = pool.select(_place()).to_series().implode()
     pool = pool.filter(pl.col("titles").list.first().is_not_null())
     wanted, number = number, number + number // 5
-    random = np.random.default_rng(1)
+    random = np.random.default_rng(seed)
     shape = (number, len(_TRAITS))
     is_shared = random.random(shape).argsort() < 2
     model, others = (random.integers(len(pool), size=size) for size in ((number, 1), shape))
@@ -125,10 +126,10 @@ def other_works(labelled: Labelled, number: int) -> pl.DataFrame:
     # Few real titles are shared, so nine in ten end like another title.
     words = pl.col("titles").list.first().str.split(" ")
     half = (words.list.len() + 1) // 2
-    spliced = words.list.head(half).list.concat(words.list.tail(half).shuffle(1)).list.join(" ")
+    spliced = words.list.head(half).list.concat(words.list.tail(half).shuffle(seed)).list.join(" ")
     is_kept = pl.Series(random.random(number) < 0.1)
     made = pl.concat(drawn, how="horizontal").with_columns(
-        doi=pl.format("10.5555/other.{}", pl.int_range(number)),
+        doi=pl.format(f"10.5555/other.{seed}.{{}}", pl.int_range(number)),
         type=pl.lit("journal-article"),
         titles=pl.when(is_kept).then("titles").otherwise(pl.concat_list(spliced)),
     )
@@ -145,19 +146,17 @@ def _place() -> pl.Expr:
     return pl.concat_str(words.str.replace_all(r"\W*(\w)\w*\W*", "$1"), *numbers, separator=" ")
 
 
-def _sharing_a_key(works: pl.DataFrame, references: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    """No other work affects a link, and reading all at once takes gigabytes."""
-    wanted = reference_keys(read_references(references))
-    for part in works.iter_slices(50_000):
+def _rivals(labelled: Labelled, others: int) -> Iterator[pl.DataFrame]:
+    """Those of the other works that share a key with a reference. No other affects a link."""
+    wanted = reference_keys(read_references(labelled.references))
+    for start in range(0, others, _PART):
+        part = other_works(labelled, min(_PART, others - start), seed=start)
         shared = work_keys(read_works(part)).join(wanted, on="key", how="semi")
         yield part.join(shared, on="doi", how="semi")
 
 
 def accuracies(labelled: Labelled, others: int = 0) -> dict[str, Accuracy]:
-    works = labelled.works
-    if others:
-        rivals = _sharing_a_key(other_works(labelled, others), labelled.references)
-        works = pl.concat([works, *rivals], how="diagonal_relaxed")
+    works = pl.concat([labelled.works, *_rivals(labelled, others)], how="diagonal_relaxed")
     found = labelled.references.join(match(labelled.references, works), on="id", how="left")
     is_doubly_labelled = pl.col("doi").is_in("labels") & (pl.col("doi") != pl.col("truth"))
     has_no_title = pl.all_horizontal(pl.col("title", "text").is_null())

@@ -24,6 +24,7 @@ WEIGHTS = {
 LEAST_SCORE = 14
 # A second work that scores within this of the best fits too, and then neither is linked.
 LEAST_LEAD = 4
+_PAIRS_AT_ONCE = 50_000
 
 
 def match(references: pl.DataFrame, works: pl.DataFrame) -> pl.DataFrame:
@@ -33,7 +34,8 @@ def match(references: pl.DataFrame, works: pl.DataFrame) -> pl.DataFrame:
     """
     references, works = read_references(references), read_works(works)
     pairs = blocking.candidates(blocking.reference_keys(references), blocking.work_keys(works))
-    return choose(compare(pairs, references, works))
+    parts = [*pairs.sort("id").iter_slices(_PAIRS_AT_ONCE)] or [pairs]
+    return choose(pl.concat(compare(part, references, works) for part in parts))
 
 
 def choose(compared: pl.DataFrame) -> pl.DataFrame:
