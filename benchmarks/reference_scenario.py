@@ -5,6 +5,7 @@ therefore added: citations/economics.jsonl.gz in CROSSDUCK_TEST_DATA.
 """
 
 import gzip
+import json
 import os
 import shutil
 from pathlib import Path
@@ -51,4 +52,10 @@ def _citing_works() -> list[bytes]:
     path = Path(os.environ.get("CROSSDUCK_TEST_DATA", ""), "citations", "economics.jsonl.gz")
     if not path.exists():
         raise CrossduckError(f"Set CROSSDUCK_TEST_DATA to a folder with citations/{path.name}.")
-    return gzip.decompress(path.read_bytes()).splitlines()
+    lines = gzip.decompress(path.read_bytes()).splitlines()
+    works = list(map(json.loads, lines))
+    # An alias leaves the warehouse, and would spoil the count of loaded works.
+    aliases = {alias.lower() for work in works for alias in work.get("aliases", [])}
+    return [
+        line for line, work in zip(lines, works, strict=True) if work["DOI"].lower() not in aliases
+    ]
