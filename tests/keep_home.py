@@ -44,7 +44,7 @@ def contents(home, columns_by_table):
 
 
 def fill(home, inputs):
-    """Every kind of journal entry, registries, and a watch with a message that waits."""
+    """Each command's journal entry, an alias, registries, and a watch whose message waits."""
     from crossduck.flows.runtime.startup import ready_to_load
 
     def load(name, *works, **options):
@@ -71,7 +71,12 @@ def fill(home, inputs):
             crossduck.sync(home=home.root)
             fetch_flow(str(home.root), ["10.5555/fetched", "10.5555/unknown"])
         add_watch(home, "retracted", Watch("SELECT doi FROM retractions", f"${{{ADDRESS}}}"))
-        load("5.jsonl", work("10.5555/placed", author=author("Univ. of Tidemouth", "Our lab")))
+        load(
+            "5.jsonl",
+            work("10.5555/placed", author=author("Univ. of Tidemouth", "Our lab")),
+            work("10.5555/given-up"),
+            work("10.5555/target", aliases=["10.5555/given-up"]),
+        )
         registries = {
             "v2.0-2026-01-01-ror-data.json": json.dumps([organization(1, "Tidemouth University")]),
             "corrections.csv": f"text,ror_id\nOur lab,{ror(1)}\n",

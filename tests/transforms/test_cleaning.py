@@ -116,13 +116,14 @@ def test_moments_come_from_timestamp_else_date_time_else_the_day():
         ({"timestamp": 1500, "date-time": "2020-01-01T00:00:00Z"}, (1970, 1, 1, 0, 0, 1, 500000)),
         ({"date-time": "2020-03-04T05:06:07Z"}, (2020, 3, 4, 5, 6, 7)),
         ({"date-time": "2020-03-04T05:06:07+02:00"}, (2020, 3, 4, 3, 6, 7)),
+        ({"timestamp": 2**52, "date-parts": [[2020, 3, 4]]}, (2020, 3, 4)),
         ({"timestamp": 2**62, "date-parts": [[2020, 3, 4]]}, (2020, 3, 4)),
     ]
     tables, odd_values = flattened(
         *(work(f"10.5555/{n}", created=c[0]) for n, c in enumerate(cases))
     )
     assert tables["works"]["created_at"].to_list() == [datetime(*case[1]) for case in cases]
-    assert odd_values == {("created", "dropped")}
+    assert odd_values == {("created", "dropped"), ("created.timestamp", "dropped")}
 
 
 def test_the_original_stays_only_where_cleaning_changed_it():
