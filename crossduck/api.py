@@ -25,7 +25,7 @@ def connect(home: PathLike | None = None) -> "duckdb.DuckDBPyConnection":
     """A read-only connection that sees the latest load. Connect again to see a later one."""
     from crossduck.warehouse.storage.access import open_reader
 
-    return open_reader(_home_to_read(home))
+    return open_reader(home_to_read(home))
 
 
 def load(
@@ -158,7 +158,7 @@ def export(
     from crossduck.outputs.export.exporting import export_warehouse
 
     return export_warehouse(
-        _home_to_read(home),
+        home_to_read(home),
         folder,
         tables=tables,
         query=query,
@@ -186,7 +186,7 @@ def check(
     if max_age is not None and not 0 <= max_age <= 36_500:
         raise UsageError(f"max_age is a number of days from 0 to 36,500; not {max_age}.")
     return check_bibliography(
-        _home_to_read(home),
+        home_to_read(home),
         read_bibliography(Path(file), _listed(columns), known_encoding(encoding)),
         max_age=None if max_age is None else timedelta(days=max_age),
         offline=offline,
@@ -204,7 +204,7 @@ def report(
     from crossduck.outputs.report.page import write_report
 
     chosen = Selection.of(selection)
-    return write_report(_home_to_read(home), None if file is None else Path(file), chosen, title)
+    return write_report(home_to_read(home), None if file is None else Path(file), chosen, title)
 
 
 def network(
@@ -219,10 +219,11 @@ def network(
     from crossduck.outputs.network.writing import write_network
 
     chosen = Selection.of(selection)
-    return write_network(_home_to_read(home), Path(file), kind, top, chosen)
+    return write_network(home_to_read(home), Path(file), kind, top, chosen)
 
 
-def _home_to_read(home: PathLike | None) -> Home:
+def home_to_read(home: PathLike | None) -> Home:
+    """Brought up to date first, if that can be done here and now."""
     from crossduck.flows.upgrading import upgrade_before_reading
 
     return upgrade_before_reading(Home.locate(home))

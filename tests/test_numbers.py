@@ -52,6 +52,7 @@ def real_warehouse(folder):
         retraction_rows=retraction_rows,
         funders=[json.loads(line)["message"] for line in funders],
         ror=registry[::10],
+        may_be_odd=True,
     )
 
 

@@ -19,9 +19,11 @@ from crossduck.transforms.works.flatten import flatten
 from crossduck.warehouse.schema.creation import create_tables, create_views
 
 
-def warehouse_of(*works, retraction_rows=(), funders=(), ror=(), corrections=None, db=None):
+def warehouse_of(
+    *works, retraction_rows=(), funders=(), ror=(), corrections=None, db=None, may_be_odd=False
+):
     decoded, odd_values, _ = decode_works([json.dumps(w).encode() for w in works])
-    assert not odd_values
+    assert may_be_odd or not odd_values
     records = pl.from_arrow(decoded).with_columns(doi=pl.col("DOI").str.to_lowercase())
     frames, _ = flatten(records)
     frames["retraction_watch"] = flatten_retractions(list(retraction_rows))

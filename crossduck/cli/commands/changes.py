@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
+from crossduck.api import home_to_read
 from crossduck.cli import terminal
-from crossduck.cli.commands.options import HomeOption, home_to_read
+from crossduck.cli.commands.options import HomeOption
 from crossduck.cli.commands.query import Format, sql
 
 _ROWS_FOR_PEOPLE = 200

@@ -5,8 +5,6 @@ from typing import Annotated
 
 import typer
 
-from crossduck.core.home import Home
-
 HomeOption = Annotated[
     Path | None,
     typer.Option(
@@ -28,9 +26,3 @@ EncodingOption = Annotated[
     ),
 ]
 YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
-
-
-def home_to_read(given: Path | None) -> Home:
-    from crossduck.flows.upgrading import upgrade_before_reading
-
-    return upgrade_before_reading(Home.locate(given))

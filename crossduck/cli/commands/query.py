@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from crossduck.cli.commands.options import HomeOption, home_to_read
+from crossduck.api import home_to_read
+from crossduck.cli.commands.options import HomeOption
 from crossduck.core.errors import CrossduckError, UsageError
 from crossduck.core.messages import printable
 from crossduck.core.text import as_text

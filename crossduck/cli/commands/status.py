@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from crossduck.api import home_to_read
 from crossduck.cli import terminal
 from crossduck.cli.commands.feeds import describe_feed
-from crossduck.cli.commands.options import HomeOption, home_to_read
+from crossduck.cli.commands.options import HomeOption
 from crossduck.cli.commands.watches import describe_watches
 from crossduck.cli.summary import describe_counts, describe_size
 from crossduck.core.home import Home

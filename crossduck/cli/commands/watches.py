@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from crossduck.api import home_to_read
 from crossduck.cli import terminal
 from crossduck.cli.commands import query as query_commands
 from crossduck.cli.commands.feeds import labelled
-from crossduck.cli.commands.options import HomeOption, home_to_read
+from crossduck.cli.commands.options import HomeOption
 from crossduck.cli.commands.query import Format
 from crossduck.core.home import Home
 
