@@ -5,7 +5,6 @@ must then finish the job and leave nothing behind.
 """
 
 import argparse
-import multiprocessing
 import os
 import random
 import shutil
@@ -28,26 +27,14 @@ from crossduck.warehouse.storage.access import open_reader, reading
 from crossduck.warehouse.tables import DATA_TABLES, DERIVED_TABLES
 from tests.support.common import EXAMPLES, cli_command, real_records
 from tests.support.history import age
+from tests.support.killing import WARM, run_command
 from tests.support.standin import StandIn
 
-# Forked from a process that has done the imports, so that kills land in work, not in start-up.
-WARM = multiprocessing.get_context("forkserver")
-WARM.set_forkserver_preload(["tests.kill_drill_imports"])
 # A cold load is a whole command with a Prefect server of its own.
 KINDS = ["load", "large load", "load beside a reader", "sync", "rebuild", "upgrade"] * 2
 KINDS += ["cold load"]
 # How often a kill is aimed at each.
 STAGES = {"staging": 1, "shards": 5, "merge": 4}
-
-
-def run_command(arguments, environment):
-    from crossduck.cli import main
-
-    os.environ.update(environment)
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-    os.dup2(os.open(Path(arguments[1]).with_name("errors"), os.O_WRONLY | os.O_CREAT), 2)
-    sys.argv = ["crossduck", *arguments]
-    main()
 
 
 class Command:

@@ -5,11 +5,9 @@ increments keep must equal a full export.
 """
 
 import argparse
-import importlib
 import json
 import os
 import random
-import signal
 import sys
 import tempfile
 import time
@@ -28,11 +26,11 @@ from crossduck.core.home import Home
 from crossduck.flows.runtime.server import home_server
 from crossduck.flows.runtime.session import prefect_runtime
 from crossduck.warehouse.history.journal import read_entries, standing_entries
-from tests.kill_drill import WARM, run_command
 from tests.support.analytics import on, update
 from tests.support.common import query, work, write_lines
 from tests.support.copies import Copy
 from tests.support.history import age, assert_rebuild_agrees, watch_file
+from tests.support.killing import run_until
 from tests.support.matched import MATCHED, matched_at_once
 from tests.support.ror import author, organization, ror
 from tests.support.standin import StandIn
@@ -181,12 +179,7 @@ class History:
         arguments = ["--home", str(self.home.root), *map(str, getattr(self, kind)())]
         print(*["killed:"] * is_killed, *arguments[2:], file=sys.stderr, flush=True)
         if is_killed:
-            place = self.dice.choice(KILL_POINTS)
-            process = WARM.Process(target=_run_until, args=(place, arguments, dict(os.environ)))
-            process.start()
-            process.join()
-            assert process.exitcode in (0, -signal.SIGKILL), (self.folder / "errors").read_text()
-            return process.exitcode != 0
+            return run_until(self.home, self.dice.choice(KILL_POINTS), *arguments[2:])
         done = CliRunner().invoke(app, arguments, catch_exceptions=False)
         assert done.exit_code == 0, done.output
         return False
@@ -211,18 +204,6 @@ KINDS = [
     *("load", "load", "sync", "sync", "fetch", "embargo", "ror", "retraction_watch"),
     *("corrections", "remove", "undo", "undo", "compact", "compact", "rebuild", "upgrade"),
 ]
-
-
-def _run_until(place, arguments, environment):
-    module, _, name = place.rpartition(".")
-    original = getattr(importlib.import_module(module), name)
-
-    def fatal(*args, **options):
-        original(*args, **options)
-        os.kill(os.getpid(), signal.SIGKILL)
-
-    with patch(place, fatal):
-        run_command(arguments, environment)
 
 
 def play(folder, api, seed, kinds):

@@ -18,34 +18,10 @@ from tests.support.common import (
     work,
     write_lines,
 )
+from tests.support.killing import run_killed
 
-# Runs the command line, and kills it as soon as the named function has returned.
-KILLED_AFTER = """
-import importlib, os, signal, sys
-module, name = importlib.import_module(sys.argv.pop(1)), sys.argv.pop(1)
-original = getattr(module, name)
-def fatal(*args, **options):
-    original(*args, **options)
-    os.kill(os.getpid(), signal.SIGKILL)
-setattr(module, name, fatal)
-from crossduck.cli import main
-main()
-"""
 FIRST = [work("10.5555/a", reference=[{"key": "old"}]), work("10.5555/b")]
 SECOND = [work("10.5555/a", indexed=indexed_on(1), reference=[{"key": "new"}]), work("10.5555/c")]
-
-
-def run_killed(home, place, *args):
-    command = [
-        sys.executable,
-        "-c",
-        KILLED_AFTER,
-        *place.rsplit(".", 1),
-        "--home",
-        home.root,
-        *args,
-    ]
-    assert subprocess.run(command, timeout=300).returncode == -signal.SIGKILL
 
 
 @pytest.mark.parametrize(

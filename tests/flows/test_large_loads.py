@@ -9,8 +9,8 @@ import crossduck
 from crossduck import GateBlockedError
 from crossduck.core.home import Home
 from crossduck.flows.compact import compact
-from tests.flows.test_crashes import run_killed
 from tests.support.common import EXAMPLES, data_tables, indexed_on, query, work, write_lines
+from tests.support.killing import run_killed
 
 REAL = [json.loads(path.read_text())["message"] for path in sorted(EXAMPLES.glob("*.json"))]
 COUNTS = "SELECT COLUMNS('^(records|works)_') FROM ops.loads ORDER BY load_id"

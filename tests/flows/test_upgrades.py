@@ -17,9 +17,9 @@ from crossduck.flows import upgrading
 from crossduck.outputs.notify.watches import add_watch
 from crossduck.warehouse.history import journal
 from crossduck.warehouse.storage.access import open_reader
-from tests.flows.test_crashes import run_killed
 from tests.support.common import data_tables, query, work, write_lines
 from tests.support.history import age, assert_rebuild_agrees, rebuild, staleness, undo
+from tests.support.killing import run_killed
 
 A, B, C = "10.5555/a", "10.5555/b", "10.5555/c"
 # What the rules made of it before they read labels in titles.

@@ -1,4 +1,4 @@
-"""The slow imports, done once in the process that the drill's commands are forked from."""
+"""The slow imports, done once in the process that killed commands are forked from."""
 
 import great_expectations  # noqa: F401
 import prefect.main  # noqa: F401
