@@ -6,7 +6,7 @@ import time
 import pytest
 
 from crossduck import GateBlockedError
-from tests.support.common import indexed_on, query, run_cli, work, write_lines
+from tests.support.common import indexed_on, run_cli, work, write_lines
 
 
 def graph(state, last="merge"):
@@ -78,7 +78,7 @@ def test_a_merge_that_cannot_commit_is_not_green(run_load, home, monkeypatch):
     tasks, _ = graph(state)
     assert state.is_failed()
     assert tasks["merge w.jsonl"] == ("Failed", {"derive w.jsonl"})
-    assert query(home, "SELECT count(*) FROM works") == [(0,)]
+    assert not home.database.exists()
 
 
 @pytest.mark.parametrize(("code", "attempts"), [(errno.ESTALE, 2), (errno.ENOSPC, 1)])
