@@ -37,6 +37,7 @@ from crossduck.transforms.works.versions import hasher_version
 from crossduck.warehouse.history.recording import record_failure
 from crossduck.warehouse.merge.record_hashes import write_record_hashes
 from crossduck.warehouse.merge.shard_files import Shard
+from crossduck.warehouse.storage.access import is_held_for_writing
 from crossduck.warehouse.storage.workspace import beside_warehouse, workspace
 from crossduck.warehouse.where.in_shards import is_shard_condition
 
@@ -116,7 +117,8 @@ def make_shards(
 def _with_held_hashes(load: Load, reading: Reading) -> Reading:
     """A condition, or a limit that ordinary works may break, must see each record itself."""
     home, sees_all = load.home, load.request.where or reading.limits.nesting < SHAPE_DEPTH
-    if sees_all or not home.database.exists():
+    # While another program writes, a load does all but its merge.
+    if sees_all or not home.database.exists() or is_held_for_writing(home):
         return reading
     path, incoming = home.scratch / uuid.uuid4().hex, expected_works(home, load.request.files)
     with timed("plan"), workspace(home, load.settings) as db, beside_warehouse(db, home):

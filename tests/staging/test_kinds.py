@@ -48,14 +48,15 @@ def test_a_json_kind_is_recognised_in_any_layout(atlas, tmp_path, layout):
 
 @pytest.mark.parametrize("loads", [[[2020], [2021]], [[2021], [2020]], [[2021, 2020]]])
 def test_the_newest_edition_replaces_the_others_whole(atlas, home, prefect_server, tmp_path, loads):
-    editions = {2020: places("12"), 2021: places("23")}
+    both = range(100, 199)
+    editions = {2020: places([1, *both]), 2021: places([*both, 3])}
     for years in loads:
         path = tmp_path / f"{years[0]}.zip"
         path.write_bytes(zipped(*((f"{year}.json", dumps(editions[year])) for year in years)))
         crossduck.load(path, home=home.root)
-    newest = [("10.13039/2", "2021"), ("10.13039/3", "2021")]
+    newest = [(f"10.13039/{number}", "2021") for number in (*both, 3)]
     assert query(home, "SELECT funder_doi, location FROM funders ORDER BY 1") == newest
-    assert query(home, "SELECT count(*) FROM ops.registry_sources") == [(2,)]
+    assert query(home, "SELECT count(*) FROM ops.registry_sources") == [(100,)]
 
 
 def test_a_registry_record_that_python_cannot_parse_is_quarantined(
