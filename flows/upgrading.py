@@ -82,7 +82,8 @@ def _wait_for_turn(home: Home) -> bool:
 def _remake_rows(home: Home, hasher: int | None) -> None:
     from crossduck.flows.runtime.startup import ready_to_load
 
-    log.info(
+    # A warning, so that a program which has not set up logging is told why connect() waits.
+    log.warning(
         "An earlier release cleaned the rows in %s. Making them again from raw/, which should "
         "take about %s. It can be stopped, and goes on at the next command.",
         *(home.root, _in_words(_expected_time(home))),
