@@ -37,13 +37,14 @@ LAYOUT = """
 
 
 def layout(home):
-    """DuckDB keeps a view's EXCLUDE list as a set, and prints it in any order."""
+    """DuckDB keeps a view's EXCLUDE and REPLACE lists as sets, and prints them in any order."""
 
     def in_order(listed):
         return ", ".join(sorted(listed[0].split(", ")))
 
     rows = query(home, LAYOUT)
-    return [(*row[:3], re.sub(r"(?<=EXCLUDE \()[^)]*", in_order, row[3])) for row in rows]
+    lists = r"(?<=EXCLUDE \()[^)]*|(?<=REPLACE \().*? AS \w+(?=\))"
+    return [(*row[:3], re.sub(lists, in_order, row[3])) for row in rows]
 
 
 def all_bytes(home):
