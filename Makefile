@@ -2,7 +2,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: drill run bench test quick lint docs pins
+# Whole guides, servers, kills and long histories.
+LONG := tests/guides/test_guides.py tests/staging/test_pushdown.py $(patsubst %,tests/flows/test_%.py,\
+	crashes dask feed_options large_loads model notify runtime serve undo_harvests)
+
+.PHONY: drill run bench test test-long quick lint docs pins
 
 run: $(INSTALLED)
 	$(BIN)/crossduck load examples
@@ -10,7 +14,10 @@ run: $(INSTALLED)
 	@echo 'Try: $(BIN)/crossduck sql "SELECT doi, published_year, title FROM works"'
 
 test: $(INSTALLED)
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(LONG:%=--ignore=%) $(ARGS)
+
+test-long: $(INSTALLED)
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(LONG) $(ARGS)
 
 quick: $(INSTALLED)
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile -m "not slow" $(ARGS)
