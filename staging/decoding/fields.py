@@ -25,7 +25,8 @@ _ONE_OBJECT = msgspec.Raw(b"[{}]")
 
 
 def _name(key: str) -> str:
-    return key.replace("-", "_")
+    """Crossref spells one key both ways, and each needs a name of its own."""
+    return key.replace("_", "__").replace("-", "_")
 
 
 @cache

@@ -8,7 +8,8 @@ from datetime import datetime
 import pytest
 
 from crossduck.staging.decoding.decode import decode_works
-from crossduck.staging.decoding.work_shape import declared_paths
+from crossduck.staging.decoding.fields import keys_in, split
+from crossduck.staging.decoding.work_shape import WORK_SHAPE, declared_paths
 from crossduck.warehouse.tables.works import REDUNDANT_PATHS
 from tests.support.common import EXAMPLES, work
 from tests.support.flattening import flattened, rows_by_doi
@@ -262,3 +263,9 @@ def test_a_mutated_record_never_crashes_or_disturbs_its_neighbours():
     rows, expected = rows_by_doi(flattened(*batch)[0]), rows_by_doi(flattened(*originals)[0])
     assert len(rows) == len(batch)
     assert {doi: rows[doi] for doi in expected} == expected
+
+
+@pytest.mark.parametrize("key", WORK_SHAPE)
+def test_each_declared_key_is_seen_when_a_record_is_split(key):
+    record = json.dumps({"DOI": "10.5555/a", key: "C"}).encode()
+    assert keys_in([split(record)]) == {"DOI", key}
