@@ -17,7 +17,7 @@ from crossduck.expectations.results import is_acceptable
 from crossduck.flows.tasks.draft import Drafting
 from crossduck.flows.tasks.handover import Load, Runs, Sharded
 from crossduck.flows.tasks.planning import plan_load
-from crossduck.flows.tasks.sharding import make_shards
+from crossduck.flows.tasks.sharding import make_shards, shard_condition
 from crossduck.flows.tasks.step import log_counts, step
 from crossduck.flows.writing import attachment_rows, clear_up, planning
 from crossduck.staging.files.damage import explain_damage
@@ -46,7 +46,6 @@ from crossduck.warehouse.storage.publishing import filled_up_to, finish_successi
 from crossduck.warehouse.storage.workspace import workspace
 from crossduck.warehouse.tables import TABLES
 from crossduck.warehouse.upgrades.older_entries import refused_saved_layouts
-from crossduck.warehouse.where.in_shards import is_shard_condition
 
 
 class Replay(msgspec.Struct):
@@ -146,9 +145,9 @@ class Replay(msgspec.Struct):
 def _shard_again(load: Load, picks: str | None, after: Runs, refuses: bool) -> Sharded:
     """No limit applies to what has been loaded before, and only the refusals of its day."""
     request, drafting = load.request, Drafting(load)
-    is_pushed = request.where and not request.harvest and is_shard_condition(request.where)
+    by_shard = shard_condition(request)
     reading = replace(
-        reading_for(load.settings, request.where if is_pushed else None),
+        reading_for(load.settings, by_shard),
         limits=NO_LIMITS,
         picks=picks,
         refuses_saved_layouts=refuses,
@@ -157,7 +156,7 @@ def _shard_again(load: Load, picks: str | None, after: Runs, refuses: bool) -> S
     if unread.damaged:
         raise CrossduckError(explain_damage(request.files, unread, "No table changed."))
     shards, runs = drafting.finish(shards, runs)
-    return Sharded(load, shards, None if is_pushed else request.where, runs)
+    return Sharded(load, shards, None if by_shard else request.where, runs)
 
 
 @step("stage raw files", repeatable=True)

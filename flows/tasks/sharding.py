@@ -34,6 +34,7 @@ from crossduck.staging.shards.plan import (
 from crossduck.staging.shards.results import ShardResult, kept_results, unread_of
 from crossduck.staging.shards.writing import is_disk_tight
 from crossduck.transforms.works.versions import hasher_version
+from crossduck.warehouse.history.journal_entry import LoadRequest
 from crossduck.warehouse.history.recording import record_failure
 from crossduck.warehouse.merge.record_hashes import write_record_hashes
 from crossduck.warehouse.merge.shard_files import Shard
@@ -58,9 +59,7 @@ _SHARDS_QUEUED = 4
 def shard_all(load: Load, staged: Runs) -> Sharded:
     """Damage ends the load, unless it may go on without the damaged files."""
     request, drafting = load.request, Drafting(load)
-    # A feed keeps current the works that it has brought, so its condition waits for the gate.
-    is_early = request.where and request.harvest is None and is_shard_condition(request.where)
-    by_shard = request.where if is_early else None
+    by_shard = shard_condition(request)
     # A sync has downloaded every record anyway, and would repeat the advice at each load.
     if request.where and not by_shard and request.command == "load":
         log.info(_SLOW_CONDITION)
@@ -86,6 +85,12 @@ def shard_all(load: Load, staged: Runs) -> Sharded:
     load = replace(load, request=request)
     shards, runs = drafting.finish(shards, runs)
     return Sharded(load, shards, None if by_shard else request.where, runs)
+
+
+def shard_condition(request: LoadRequest) -> str | None:
+    """Its --where, if shards can apply it. A feed's waits for the gate, to keep works current."""
+    is_early = request.where and request.harvest is None and is_shard_condition(request.where)
+    return request.where if is_early else None
 
 
 def make_shards(
