@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -15,8 +16,7 @@ from crossduck.warehouse.merge.shard_files import Shard, finished_shard
 from crossduck.warehouse.storage.workspace import workspace
 from crossduck.warehouse.tables import WORK_TABLES
 
-# Four of DuckDB's row groups. It writes less than one through its log, and then again.
-_BATCH_ROWS = 4 * 122_880
+_BATCH_ROWS = 4 * draft.ROW_GROUP
 # Each batch ends in a checkpoint, which takes longer as the draft grows.
 _BATCHES_AT_MOST = 200
 # Shards are twice the size of what they become.
@@ -32,6 +32,8 @@ class Drafting:
         self._rows: Counter[str] = Counter()
         self._bytes: Counter[str] = Counter()
         self._is_begun = False
+        # Shards work inside it, as the draft stays open for them.
+        self.filling = ExitStack()
         _require_sound_draft(load)
 
     def add(self, shards: Sequence[Shard], runs: Runs) -> None:
@@ -48,6 +50,7 @@ class Drafting:
             most, _OUTGROWN_AT * _size(home.database)
         ):
             return
+        self._open()
         least = _size(draft.draft_path(home)) / _BATCHES_AT_MOST
         due = [
             name
@@ -60,15 +63,23 @@ class Drafting:
     def finish(self, shards: Sequence[Shard], runs: Runs) -> tuple[list[Shard], Runs]:
         """The shards as they are now, and what the gate follows."""
         if self._is_begun and self._bytes:
-            runs = [self._move(list(self._bytes), runs)]
+            with self.filling:
+                self._open()
+                runs = [self._move(list(self._bytes), runs)]
         return [self._shards[shard.number] for shard in shards], runs
 
-    def _move(self, tables: list[str], runs: Runs) -> State[None]:
+    def _open(self) -> None:
         load = self._load
         if not self._is_begun:
             # None of its shards has turned up here, so it is another load's.
             draft.discard_draft(load.home)
             self._is_begun = True
+        if not draft.is_being_filled(load.home):
+            db = self.filling.enter_context(workspace(load.home, load.settings))
+            self.filling.enter_context(draft.filling(db, load.home))
+
+    def _move(self, tables: list[str], runs: Runs) -> State[None]:
+        load = self._load
         # The largest first, so that the threads finish together.
         tables = sorted(tables, key=self._bytes.pop, reverse=True)
         counts = {name: self._rows.pop(name) for name in tables}
@@ -77,8 +88,7 @@ class Drafting:
         @step("draft {label}", repeatable=True)
         @timed("merge")
         def move(label: str) -> None:
-            with workspace(load.home, load.settings) as db:
-                moved = draft.move_to_draft(db, load.home, list(self._shards.values()), tables)
+            moved = draft.move_files(load.home, list(self._shards.values()), tables)
             self._shards = {shard.number: shard for shard in moved}
             log_counts(counts)
 

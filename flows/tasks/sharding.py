@@ -94,7 +94,7 @@ def shard_condition(request: LoadRequest) -> str | None:
 
 
 def make_shards(
-    load: Load, reading: Reading, after: Runs, drafting: Drafting | None = None
+    load: Load, reading: Reading, after: Runs, drafting: Drafting
 ) -> tuple[list[Shard], damage.Unread, Runs]:
     """A damaged file does not stop the others, whose shards a rerun will find done."""
     home, request = load.home, load.request
@@ -107,13 +107,11 @@ def make_shards(
         log.info("Cannot reuse %s of an earlier run: %s.", counted(count, "shard"), reason)
     to_do = {place: each for place, each in enumerate(plan, 1) if each.key not in results}
     runs: Runs = []
-    if drafting:
+    with drafting.filling, closing(_run(load, to_do, after, runs)) as finished:
         drafting.add([shard for result in results.values() for shard in result.shards], after)
-    with closing(_run(load, to_do, after, runs)) as finished:
         for result in finished:
             results[result.key] = result
-            if drafting:
-                drafting.add(result.shards, runs[-1:])
+            drafting.add(result.shards, runs[-1:])
     in_order = [results[planned.key] for planned in plan]
     shards = [shard for result in in_order for shard in result.shards]
     return shards, unread_of(request.files, in_order), runs[-_MOST_EDGES:] or after

@@ -17,6 +17,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from crossduck.core.home import Home
+from crossduck.warehouse.merge import draft
 from crossduck.warehouse.merge.shard_files import (
     RESULT_FILE,
     OddValueCount,
@@ -77,13 +78,19 @@ def write_shard(
         home.scratch / uuid.uuid4().hex,
     )
     unfinished.mkdir()
+    drafted = []
     for name, frame in frames.items():
         if frame.is_empty():
+            continue
+        rows = _as_arrow(frame.with_columns(shard=pl.lit(number, pl.Int64)))
+        if draft.takes(home, name, rows):
+            draft.add_rows(home, number, name, rows)
+            drafted.append(name)
             continue
         # Not polars' writer, which spends half its time on dictionaries that the merge undoes.
         with pa.OSFile(str(unfinished / f"{name}.parquet"), "wb") as file:
             pq.write_table(
-                _as_arrow(frame.with_columns(shard=pl.lit(number, pl.Int64))),
+                rows,
                 file,
                 compression="lz4" if compress else "none",
                 use_dictionary=["doi", "shard"],
@@ -93,7 +100,7 @@ def write_shard(
             )
     sizes = {path.stem: path.stat().st_size for path in unfinished.iterdir()}
     sums = checksums(unfinished, sizes)
-    shard = Shard(folder=str(folder), number=number, file_sizes=sizes, checksums=sums, **facts)
+    shard = Shard(str(folder), number, file_sizes=sizes, checksums=sums, drafted=drafted, **facts)
     (unfinished / RESULT_FILE).write_bytes(msgspec.json.encode(shard))
     # Dask may run one task twice.
     if finished_shard(folder) is None:

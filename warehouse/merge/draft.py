@@ -1,28 +1,34 @@
 """A large load is built in a draft file, which takes the warehouse's name once the gate has passed.
 
-As shards finish, the rows of their work tables move into the draft's, a batch to a commit.
-Each row keeps its shard's number until the merge has settled which versions stay.
+A shard's large tables go straight into the draft's. The others wait in files until they make a
+batch. Each row keeps its shard's number until the merge has settled which versions stay.
 """
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
-from functools import partial
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
 import duckdb
+import pyarrow as pa
 from msgspec.structs import replace
 
 from crossduck.core.home import Home
+from crossduck.core.machine import this_machine
 from crossduck.warehouse.merge.plan import REWRITTEN, whole_shards
 from crossduck.warehouse.merge.shard_files import Shard, finished_shard, parquet_scan, save_result
-from crossduck.warehouse.queries import single_value
+from crossduck.warehouse.merge.table_hashes import TABLE_NAMES
 from crossduck.warehouse.schema.creation import column_definitions, create_warehouse
 from crossduck.warehouse.storage.file_swap import on_its_disk, remove_database
 from crossduck.warehouse.storage.publishing import SUCCESSOR
 from crossduck.warehouse.storage.workspace import attached, readable
-from crossduck.warehouse.tables import TABLES, WORK_TABLES, Table
+from crossduck.warehouse.tables import WORK_TABLES
+
+# DuckDB writes less than a row group through its log, and then again.
+ROW_GROUP = 122_880
+# By home, the drafts that this process is filling. A Dask worker has none.
+_open: dict[Path, duckdb.DuckDBPyConnection] = {}
 
 
 def is_drafted(shards: Sequence[Shard]) -> bool:
@@ -33,32 +39,71 @@ def draft_path(home: Home) -> Path:
     return on_its_disk(home, home.shards.with_name("large-load.duckdb"))
 
 
-def move_to_draft(
-    db: duckdb.DuckDBPyConnection, home: Home, shards: Sequence[Shard], tables: Sequence[str]
-) -> list[Shard]:
-    """Give the shards as they are afterwards. A kill may come at any point."""
+@contextmanager
+def filling(db: duckdb.DuckDBPyConnection, home: Home) -> Iterator[None]:
+    """Any thread can add rows to the draft in this block. A kill may come at any point."""
     # Joining row groups would write them twice.
     db.execute("SET max_vacuum_tasks = 0")
     with attached(db, draft_path(home), SUCCESSOR):
+        db.begin()
         db.execute("CREATE SCHEMA IF NOT EXISTS ops")
         db.execute("CREATE TABLE IF NOT EXISTS ops.drafted (shard BIGINT, table_name VARCHAR)")
-        for table in tables:
-            _create_table(db, TABLES[table])
-        # DuckDB gives a batch of less than a row group to one thread, so tables go side by side.
-        with ThreadPoolExecutor(single_value(db, "SELECT current_setting('threads')")) as pool:
-            list(pool.map(partial(_move_table, db, shards), tables))
+        for table in WORK_TABLES:
+            columns = f"{column_definitions(table)}, shard BIGINT"
+            db.execute(f"CREATE TABLE IF NOT EXISTS {table.name} ({columns})")
+        db.commit()
+        _open[home.root] = db
+        try:
+            yield
+        finally:
+            del _open[home.root]
+
+
+def is_being_filled(home: Home) -> bool:
+    return home.root in _open
+
+
+def takes(home: Home, table: str, rows: pa.Table) -> bool:
+    """Whether a shard's rows need not wait in a file."""
+    return is_being_filled(home) and table in TABLE_NAMES and len(rows) >= ROW_GROUP
+
+
+def add_rows(home: Home, shard: int, table: str, rows: pa.Table) -> None:
+    with _open[home.root].cursor() as own:
+        own.register("given", rows)
+        _insert(own, table, [shard], lambda _: "given")
+
+
+def move_files(home: Home, shards: Sequence[Shard], tables: Sequence[str]) -> list[Shard]:
+    """Give the shards as they are afterwards."""
+    db = _open[home.root]
+
+    def move(table: str) -> None:
+        having = {shard.number: shard for shard in shards if table in shard.file_sizes}
+        with db.cursor() as own:
+            _insert(
+                own, table, [*having], lambda due: parquet_scan(map(having.__getitem__, due), table)
+            )
+
+    # DuckDB gives a batch of less than a row group to one thread, so tables go side by side.
+    with ThreadPoolExecutor(this_machine().cores) as pool:
+        list(pool.map(move, tables))
     return [_without(shard, tables) for shard in shards]
 
 
-def _move_table(db: duckdb.DuckDBPyConnection, shards: Sequence[Shard], table: str) -> None:
-    with db.cursor() as own:
-        own.execute(f"USE {SUCCESSOR}; SET enable_progress_bar = false; BEGIN")
-        held = set(own.execute("FROM ops.drafted WHERE table_name = ?", [table]).fetchall())
-        if due := [s for s in shards if table in s.file_sizes and (s.number, table) not in held]:
-            own.execute(f"INSERT INTO {table} BY NAME FROM {parquet_scan(due, table)}")
-            numbers = [shard.number for shard in due]
-            own.execute("INSERT INTO ops.drafted SELECT unnest(?::BIGINT[]), ?", [numbers, table])
-        own.commit()
+def _insert(
+    db: duckdb.DuckDBPyConnection,
+    table: str,
+    shards: Sequence[int],
+    rows_of: Callable[[list[int]], str | None],
+) -> None:
+    """Only of those shards whose rows an earlier try has not left there."""
+    db.execute(f"USE {SUCCESSOR}; SET enable_progress_bar = false; BEGIN")
+    held = set(db.execute("FROM ops.drafted WHERE table_name = ?", [table]).fetchall())
+    if due := [number for number in shards if (number, table) not in held]:
+        db.execute(f"INSERT INTO {table} BY NAME FROM {rows_of(due)}")
+        db.execute("INSERT INTO ops.drafted SELECT unnest(?::BIGINT[]), ?", [due, table])
+    db.commit()
 
 
 def is_backed(db: duckdb.DuckDBPyConnection, home: Home, shards: Sequence[Shard]) -> bool:
@@ -94,7 +139,6 @@ def promote_draft(db: duckdb.DuckDBPyConnection, shards: Sequence[Shard], load_i
     """In the draft: its tables lose the versions that lost, and become those of a warehouse."""
     whole = [shard.number for shard in whole_shards(db, shards)]
     for table in WORK_TABLES:
-        _create_table(db, table)
         db.execute(
             f"DELETE FROM {table.name} AS d WHERE shard NOT IN (SELECT unnest(?::BIGINT[])) "
             f"AND NOT EXISTS (FROM {REWRITTEN} AS w WHERE w.shard = d.shard AND w.doi = d.doi)",
@@ -110,11 +154,6 @@ def promote_draft(db: duckdb.DuckDBPyConnection, shards: Sequence[Shard], load_i
         f"UPDATE works AS d SET first_load_id = w.first_load_id FROM {REWRITTEN} AS w "
         "WHERE w.doi = d.doi AND w.first_load_id IS NOT NULL"
     )
-
-
-def _create_table(db: duckdb.DuckDBPyConnection, table: Table) -> None:
-    columns = f"{column_definitions(table)}, shard BIGINT"
-    db.execute(f"CREATE TABLE IF NOT EXISTS {table.name} ({columns})")
 
 
 def _without(shard: Shard, tables: Sequence[str]) -> Shard:
