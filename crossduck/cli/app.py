@@ -27,18 +27,9 @@ from crossduck.cli.commands import (
     watches,
 )
 from crossduck.cli.commands.options import HomeOption
+from crossduck.cli.tuning import tune_process
 from crossduck.core.errors import CrossduckError, explain_storage_failure
-from crossduck.core.memory import explain_lack_of_memory, process_limit_megabytes
-
-# Arrow and polars hand memory back within a second, and the next shard faults it all in again.
-_ALLOCATORS = {
-    "MIMALLOC_PURGE_DELAY": "5000",
-    "_RJEM_MALLOC_CONF": "dirty_decay_ms:5000,muzzy_decay_ms:0,oversize_threshold:0,"
-    f"narenas:{max(1, (os.cpu_count() or 1) // 2)}",
-    **({"POLARS_THP": "1"} if sys.platform == "linux" else {}),
-}
-# A ulimit counts what is only reserved: a gigabyte by Arrow's allocator, buffers by OpenBLAS.
-_FRUGAL = {"ARROW_DEFAULT_MEMORY_POOL": "system", "OPENBLAS_NUM_THREADS": "1"}
+from crossduck.core.memory import explain_lack_of_memory
 
 app = typer.Typer(
     help="Keep a checked, current, queryable copy of Crossref metadata in DuckDB.",
@@ -91,7 +82,7 @@ app.command()(maintain.compact)
 
 
 def main() -> None:
-    os.environ.update((_FRUGAL if process_limit_megabytes() else _ALLOCATORS) | os.environ)
+    tune_process()
     sys.unraisablehook = _end_if_out_of_memory
     terminal.route_messages()
     received = _watch_for_signals()

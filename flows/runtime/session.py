@@ -43,7 +43,7 @@ def prefect_runtime(
     """
     open_lock_file(home, "server.lock").close()  # An unwritable home fails before any wait.
     with ExitStack() as stack:
-        with _collector_paused():
+        with _collector_paused(stack):
             own, is_outermost = None, not (_entered.get() or inside_run())
             if is_outermost:
                 stack.enter_context(_turn)
@@ -115,14 +115,14 @@ def without_credentials(text: object) -> str:
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Large imports make many objects and next to no garbage."""
+def _collector_paused(run: ExitStack) -> Iterator[None]:
+    """Large imports make many objects and next to no garbage. No scan of the run sees them."""
     with ExitStack() as stack:
         if gc.isenabled() and not gc.get_freeze_count():
             gc.disable()
-            # Freezing and thawing makes them old without the three scans that would.
-            for step in (gc.enable, gc.unfreeze, gc.freeze):
-                stack.callback(step)
+            run.callback(gc.unfreeze)
+            stack.callback(gc.enable)
+            stack.callback(gc.freeze)
         yield
 
 

@@ -15,7 +15,7 @@ import msgspec
 import polars as pl
 import pyarrow as pa
 
-from crossduck.staging.decoding.fields import Fields, with_only
+from crossduck.staging.decoding.fields import ALL_KEYS, Fields, with_only
 from crossduck.staging.decoding.fit import doubted_rows
 from crossduck.staging.decoding.repair import OddValue, repair
 from crossduck.staging.decoding.work_shape import WORK_SHAPE, arrow_type, strict_type
@@ -25,7 +25,6 @@ from crossduck.transforms.works.versions import VERSION_KEYS, best_rows, standin
 
 # Many more outgrow the processor's cache, and take twice as long each.
 _RECORDS_AT_ONCE = 500
-_ALL_KEYS = frozenset(WORK_SHAPE)
 _FRAME_SCHEMA = pl.DataFrame(pa.schema(arrow_type(WORK_SHAPE)).empty_table()).schema
 _STRICT = msgspec.json.Decoder(strict_type(WORK_SHAPE))
 _SURROGATE_ESCAPE = re.compile(rb"\\u[dD][89abAB]")
@@ -45,7 +44,7 @@ class DecodedWorks(NamedTuple):
 
 
 def decode_works(
-    texts: Texts, objection: Objection | None = None, keys: frozenset[str] = _ALL_KEYS
+    texts: Texts, objection: Objection | None = None, keys: frozenset[str] = ALL_KEYS
 ) -> DecodedWorks:
     """Each text is a valid JSON object. `keys` may lack those that they all lack."""
     decoder = _Decoder(keys, objection)
@@ -57,15 +56,19 @@ def decode_works(
 def as_frame(*tables: pa.Table) -> pl.DataFrame:
     """With every key, and a clean `doi`. Arrow joins nested chunks faster than polars."""
     frame = pl.DataFrame(pa.concat_tables(tables, promote_options="default").combine_chunks())
-    absent = (pl.lit(None, _FRAME_SCHEMA[key]).alias(key) for key in _ALL_KEYS - {*frame.columns})
+    absent = (pl.lit(None, _FRAME_SCHEMA[key]).alias(key) for key in ALL_KEYS - {*frame.columns})
     return frame.with_columns(absent, doi=clean.work_doi(pl.col("DOI")))
 
 
 def decode_some(works: Sequence[Fields], keys: Collection[str]) -> pl.DataFrame:
     """Only these keys and those of the version rule. A work that is odd in them is all null."""
-    wanted = {*keys, *VERSION_KEYS}
-    decoded = frozenset({*wanted, "reference"})
-    return as_frame(decode_works(with_only(works, wanted), lambda *_: "odd", decoded).table)
+    decoded = with_version_keys(keys)
+    texts = with_only(works, decoded, references="reference" in keys)
+    return as_frame(decode_works(texts, lambda *_: "odd", decoded).table)
+
+
+def with_version_keys(keys: Collection[str]) -> frozenset[str]:
+    return frozenset({*keys, *VERSION_KEYS, "reference"})
 
 
 def flatten_texts(texts: Texts) -> dict[str, pl.DataFrame]:

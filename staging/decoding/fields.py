@@ -12,12 +12,13 @@ from typing import Any, TypeAlias
 
 import msgspec
 import xxhash
-from msgspec.structs import replace
 
 from crossduck.staging.decoding.work_shape import WORK_SHAPE
 
 # A struct of msgspec.Raw, with _ for - in its names. An absent field is empty.
 Fields: TypeAlias = Any
+
+ALL_KEYS = frozenset(WORK_SHAPE)
 
 _ABSENT = msgspec.Raw()
 _OPENS_WITH_OBJECT = re.compile(rb"\[\s*\{").match
@@ -30,37 +31,40 @@ def _name(key: str) -> str:
 
 
 @cache
-def _fields_type(keys: tuple[str, ...]) -> Any:
-    names = {_name(key): key for key in keys}
+def _fields_type(keys: frozenset[str]) -> Any:
+    names = {_name(key): key for key in WORK_SHAPE if key in keys}
     fields = [(name, msgspec.Raw, _ABSENT) for name in names]
     return msgspec.defstruct("Fields", fields, rename=names, gc=False, omit_defaults=True)
 
 
-_SPLITTER = msgspec.json.Decoder(_fields_type(tuple(WORK_SHAPE)))
-split_lines = _SPLITTER.decode_lines
+@cache
+def splitter(keys: frozenset[str] = ALL_KEYS) -> msgspec.json.Decoder[Fields]:
+    """Passing over the other keys takes half the time of keeping them."""
+    return msgspec.json.Decoder(_fields_type(keys))
 
 
-def split(text: bytes) -> Fields:
+def split(text: bytes | memoryview, keys: frozenset[str] = ALL_KEYS) -> Fields:
     """A record that only the slow decoder can read has no fields."""
     try:
-        return _SPLITTER.decode(text)
+        return splitter(keys).decode(text)
     except (ValueError, RecursionError):
-        return _SPLITTER.decode(b"{}")
+        return _fields_type(keys)()
 
 
 def keys_in(works: Sequence[Fields]) -> frozenset[str]:
     """Those that any of them may have. One without a DOI may not have been split."""
     if not all(work.DOI for work in works):
-        return frozenset(WORK_SHAPE)
+        return ALL_KEYS
     return frozenset(key for key in WORK_SHAPE if any(map(attrgetter(_name(key)), works)))
 
 
-def with_only(works: Sequence[Fields], keys: Collection[str]) -> list[bytes]:
-    """The records cut down to these keys, and to whether they have references."""
-    part = _fields_type(tuple(sorted({*keys, "DOI", "reference"})))
-    pick = attrgetter(*part.__struct_fields__)
-    parts = [part(*pick(work)) for work in works]
-    if "reference" not in keys:
+def with_only(works: Sequence[Fields], keys: frozenset[str], references: bool) -> list[bytes]:
+    """The records cut down to these keys. Without `references`, only whether they have some."""
+    part, parts = _fields_type(keys), works
+    if works and type(works[0]) is not part:
+        pick = attrgetter(*part.__struct_fields__)
+        parts = [part(*pick(work)) for work in works]
+    if not references:
         for each in parts:
             if _OPENS_WITH_OBJECT(each.reference):
                 each.reference = _ONE_OBJECT
@@ -77,12 +81,16 @@ def digests(
 
     The length of the text stands for keys that are unknown or repeated.
     """
-    names = _fields_type(tuple(without)).__struct_fields__
-    left_out, blanks = attrgetter(*names), dict.fromkeys(names, _ABSENT)
-    seed, encode = xxhash.xxh3_64_intdigest(salt), msgspec.json.Encoder().encode
-    return [
-        xxhash.xxh3_128_digest(
-            encode(replace(work, **blanks)), seed ^ len(text) - sum(map(len, left_out(work)))
-        )
-        for work, text in zip(works, texts, strict=True)
-    ]
+    seed, encode = xxhash.xxh3_64_intdigest(salt), msgspec.json.Encoder().encode_into
+    names, rest, found = list(map(_name, without)), bytearray(), []
+    left_out = attrgetter(*names)
+    for work, text in zip(works, texts, strict=True):
+        # Blanked and put back, as a copy of all its fields would double the cost.
+        values = left_out(work)
+        for name in names:
+            setattr(work, name, _ABSENT)
+        encode(work, rest)
+        for name, value in zip(names, values, strict=True):
+            setattr(work, name, value)
+        found.append(xxhash.xxh3_128_digest(rest, seed ^ len(text) - sum(map(len, values))))
+    return found

@@ -44,6 +44,11 @@ class Stream(io.RawIOBase):
         self._position += len(data)
         return data
 
+    def read_at_least(self, size: int) -> bytes:
+        """With the rest of the block at hand, so that none is cut up."""
+        self.peek(1)
+        return self.read(max(size, len(self._block) - self._offset))
+
     def skip(self, size: int) -> None:
         end = self._position + size
         if self.file and size > len(self._block) - self._offset:

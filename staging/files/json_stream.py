@@ -11,7 +11,7 @@ from collections.abc import Iterator
 import msgspec
 
 from crossduck.core.settings import Limits
-from crossduck.staging.decoding.fields import split_lines
+from crossduck.staging.decoding.fields import splitter
 from crossduck.staging.files import envelopes
 from crossduck.staging.files.byte_streams import Stream
 from crossduck.staging.files.envelopes import Envelope, Opening, envelope, find_opening
@@ -44,7 +44,10 @@ _MAY_FOLLOW_DOCUMENT = re.compile(rb"[ \t]*([\r\n{\[\x1e\xef]|$)")
 class JsonReader:
     """Holds one block at a time. A fault costs one line where lines are records, else the file."""
 
-    def __init__(self, stream: Stream, member: str, limits: Limits, kind: str) -> None:
+    def __init__(
+        self, stream: Stream, member: str, limits: Limits, kind: str, keys: frozenset[str]
+    ) -> None:
+        self._split_lines = splitter(keys).decode_lines
         # That of records outside a response, which names its own.
         self._kind = kind
         self._text = Text(stream)
@@ -86,10 +89,13 @@ class JsonReader:
     def _block(self) -> Block | None:
         """The lines at hand, if each is one whole work."""
         text = self._text
-        if text.line < self._blocks_from or text.find(b"\n", self._short) < 0:
+        if text.line < self._blocks_from or text.ahead(1) != b"{":
+            return None
+        longest = self._short if find_opening(text.ahead(_HEAD)) else self._largest
+        if text.find(b"\n", longest) < 0:
             return None
         data, start, first_line = text.data, text.at, text.line
-        end = data.rfind(b"\n", start, start + self._short) + 1
+        end = data.rfind(b"\n", start, start + longest) + 1
         view, texts, at = memoryview(data), [], start
         while at < end:
             texts.append(view[at : (at := data.index(b"\n", at) + 1) - 1])
@@ -100,7 +106,7 @@ class JsonReader:
         if not all(line and line[0] == 0x7B and line[-1] == 0x7D for line in texts):
             return None
         try:
-            fields = split_lines(view[start:end])
+            fields = self._split_lines(view[start:end])
         except (msgspec.DecodeError, RecursionError):
             return None
         if len(fields) != len(texts) or not all(each.DOI for each in fields):

@@ -66,7 +66,7 @@ class Text:
 
     def read_more(self) -> bool:
         # Doubling keeps the repeated searches of a long value linear.
-        block = self._stream.read(max(byte_streams.BLOCK, len(self.data) - self.at))
+        block = self._stream.read_at_least(max(byte_streams.BLOCK, len(self.data) - self.at))
         if block:
             self.put_first(b"", block)
         return bool(block)
@@ -74,7 +74,7 @@ class Text:
     def put_first(self, text: bytes, after: bytes = b"") -> None:
         """Have text that was passed read once more."""
         self._line = self.line - text.count(b"\n")
-        self.data = b"".join((text, memoryview(self.data)[self.at :], after))
+        self.data = b"".join((text, self.data[self.at :], after))
         self.at = self._counted_to = 0
 
     def pass_lines(self, size: int, lines: int) -> None:

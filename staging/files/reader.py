@@ -11,6 +11,7 @@ from typing import IO, NamedTuple
 from crossduck.core.settings import Limits
 from crossduck.core.text import NAME_THE_ENCODING, WIDE, decoded, encoding_of, how_it_was_read
 from crossduck.staging.csv_rows import BrokenCsvError
+from crossduck.staging.decoding.fields import ALL_KEYS
 from crossduck.staging.decoding.saved_layouts import NEXT_STEP, saved_layout
 from crossduck.staging.files import archives, byte_streams
 from crossduck.staging.files.byte_streams import HEAD, Stream
@@ -86,6 +87,7 @@ class FileReader:
     """Bad input never raises. `name` is the file's original name; `path` may be its raw copy.
 
     `encodings` are the journal's, by member. `encoding` is the user's, for every CSV.
+    `keys` are the fields that the works of a block are split into.
     """
 
     def __init__(
@@ -99,12 +101,13 @@ class FileReader:
         encoding: str | None = None,
         refuses_saved_layouts: bool = False,
         small_member: int = 0,
+        keys: frozenset[str] = ALL_KEYS,
     ) -> None:
         self._path, self._name, self._limits = path, name, limits
         self._skip_members = frozenset(skip_members)
         self._refuses_saved_layouts = refuses_saved_layouts
         self._encodings, self._encoding = dict(encodings), encoding
-        self._small_member = small_member
+        self._small_member, self._keys = small_member, keys
         self._member_names: Counter[str] = Counter()
         self._data_members = 0
         self._tell: Callable[[], int] = int
@@ -246,7 +249,7 @@ class FileReader:
                 raise DamagedError(f"{error}; mend that line, or {FETCH_AGAIN}") from None
         else:
             stream = Stream(as_utf8(stream, encoding)) if is_wide else stream
-            reader = JsonReader(stream, member, self._limits, verdict.name)
+            reader = JsonReader(stream, member, self._limits, verdict.name, self._keys)
             records = reader.records()
             if self._refuses_saved_layouts:
                 records = chain(_unless_saved_layout(records), records)

@@ -12,7 +12,7 @@ from crossduck.staging.decoding.fields import Fields, split
 from crossduck.staging.kinds import KINDS, works
 from crossduck.staging.records import Block, Record, Remark, each_record, weight
 from crossduck.staging.shards.parts import read_part
-from crossduck.staging.shards.plan import PlannedShard
+from crossduck.staging.shards.plan import PlannedShard, Reading
 
 LOCATION = ("source", "member", "record_number")
 
@@ -70,22 +70,21 @@ def read_batches(
                 edition = (part.source, found.member) if is_edition else None
                 for piece in each_record(found) if weight(found) > most else [found]:
                     if kind in growing and not growing[kind].takes(piece, edition):
-                        yield from growing.pop(kind).finish(reading.picks)
+                        yield from growing.pop(kind).finish()
                     if kind not in growing:
-                        growing[kind] = _GrowingBatch(
-                            kind, edition, most, reading.shard_records // 3
-                        )
+                        growing[kind] = _GrowingBatch(kind, edition, most, reading)
                     growing[kind].add(part.source, position, piece)
     while growing:
-        yield from growing.popitem()[1].finish(reading.picks)
+        yield from growing.popitem()[1].finish()
 
 
 class _GrowingBatch:
     def __init__(
-        self, kind: str, edition: tuple[str, str] | None, most_bytes: float, most_records: int
+        self, kind: str, edition: tuple[str, str] | None, most_bytes: float, reading: Reading
     ) -> None:
         self._kind, self._edition = kind, edition
-        self._room, self._most_records = most_bytes, most_records
+        self._room, self._most_records = most_bytes, reading.shard_records // 3
+        self._keys, self._picks = reading.keys, reading.picks
         self._runs: list[tuple[str, int, str, str | None, int, int]] = []
         self._texts: list[bytes | memoryview] = []
         self._fields: list[Fields] = []
@@ -105,9 +104,11 @@ class _GrowingBatch:
         else:
             self._runs.append((source, position, found.member, found.reason, found.number, 1))
             self._texts.append(found.text)
-            self._fields.append(split(found.text) if found.kind == works.KIND.name else None)
+            self._fields.append(
+                split(found.text, self._keys) if found.kind == works.KIND.name else None
+            )
 
-    def finish(self, picks: str | None) -> Iterator[Batch]:
+    def finish(self) -> Iterator[Batch]:
         first = pl.col("first")
         places = (
             pl.DataFrame(self._runs, _RUN_SCHEMA, orient="row")
@@ -117,7 +118,7 @@ class _GrowingBatch:
         )
         origin = msgspec.json.encode(self._runs)
         batch = Batch(self._kind, places, self._texts, self._fields, origin, self._edition)
-        batch = batch.only(_is_picked(places, picks)) if picks else batch
+        batch = batch.only(_is_picked(places, self._picks)) if self._picks else batch
         if batch.texts:
             yield batch
 

@@ -28,6 +28,7 @@ class _OpenFile:
             encoding=reading.encoding,
             refuses_saved_layouts=reading.refuses_saved_layouts,
             small_member=part.width,
+            keys=reading.keys,
         )
         self._found = self.reader.read()
         self._last: Found | MemberStart | None = None

@@ -11,6 +11,8 @@ import msgspec
 from crossduck.core.home import Home
 from crossduck.core.machine import resources
 from crossduck.core.settings import GateSettings, Limits, Settings
+from crossduck.staging.decoding.decode import with_version_keys
+from crossduck.staging.decoding.fields import ALL_KEYS
 from crossduck.staging.files.byte_streams import BLOCK
 from crossduck.staging.files.reader import FileReader, MemberStart
 from crossduck.staging.files.recognise import file_name
@@ -58,6 +60,11 @@ class Reading(msgspec.Struct, frozen=True):
     @property
     def digest(self) -> str:
         return _digest(self.basis)
+
+    @property
+    def keys(self) -> frozenset[str]:
+        """The fields that every work is split into as it is read."""
+        return with_version_keys(self.needs.keys) if self.needs else ALL_KEYS
 
     @property
     def shard_records(self) -> int:

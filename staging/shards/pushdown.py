@@ -3,6 +3,7 @@
 import polars as pl
 
 from crossduck.staging.decoding.decode import decode_some
+from crossduck.staging.decoding.fields import split
 from crossduck.staging.shards.batches import Batch
 from crossduck.staging.shards.needs import Needs
 from crossduck.transforms.works.flatten import flatten_some
@@ -21,4 +22,5 @@ def leave_out(batch: Batch, where: str, needs: Needs) -> tuple[Batch, pl.DataFra
     works = records if is_judged.all() else records.filter(is_judged)
     tables = {"works": works.select("doi")} | flatten_some(works, needs.tables)
     goes_on = ~is_judged | dois.is_in(matching_dois(tables, where).implode())
-    return batch.only(goes_on), versions.filter(~goes_on)
+    wanted = batch.only(goes_on)
+    return wanted._replace(fields=list(map(split, wanted.texts))), versions.filter(~goes_on)
