@@ -5,7 +5,9 @@ cleaning function, or a whole expression, for the others.
 """
 
 from collections.abc import Callable
+from functools import cache
 
+import numpy as np
 import polars as pl
 
 from crossduck.transforms.cleaning import clean, dates
@@ -38,6 +40,7 @@ _CODES = {
 Rule = pl.Expr | Callable[[pl.Expr], pl.Expr]
 
 
+@cache
 def frame_schema(table: Table) -> pl.Schema:
     return pl.Schema(
         {c.name: _POLARS_TYPES[c.type] for c in table.columns if c.name not in LOAD_COLUMNS}
@@ -46,10 +49,14 @@ def frame_schema(table: Table) -> pl.Schema:
 
 def list_rows(frame: pl.DataFrame, items: pl.Expr, *carried: str) -> pl.DataFrame:
     """One row for each item of a list, with its position. An object's keys become columns."""
-    rows = (
-        frame.select(*carried, item=items)
-        .with_columns(position=pl.int_ranges(1, pl.col("item").list.len() + 1, dtype=pl.Int32))
-        .explode("item", "position", empty_as_null=False, keep_nulls=False)
+    lists = frame.select(items).to_series()
+    counts = lists.list.len().fill_null(0).to_numpy().astype(np.int64)
+    parents = np.repeat(np.arange(len(counts)), counts)
+    positions = np.arange(1, len(parents) + 1) - (counts.cumsum() - counts)[parents]
+    # Arrow gives the items as they lie. polars would copy every field of each.
+    flat = lists.to_arrow(compat_level=pl.CompatLevel.newest()).flatten()
+    rows = frame[list(carried)][parents].hstack(
+        [pl.Series("item", flat), pl.Series("position", positions, pl.Int32)]
     )
     if rows["item"].has_nulls():
         rows = rows.drop_nulls("item")
@@ -127,6 +134,7 @@ def _date_parts(column: Column) -> pl.Expr:
     return pl.coalesce(field(path) for path in column.source.split() if ".date-parts" in path)
 
 
+@cache
 def _read(column: Column) -> pl.Expr:
     paths = column.source.split()
     if column.type == types.IDS:
