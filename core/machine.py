@@ -48,7 +48,9 @@ def this_machine() -> Machine:
     return Machine(cores, allowed, psutil.virtual_memory().available >> 20)
 
 
-def resources(chosen: LoadSettings, works: int = 0, machine: Machine | None = None) -> Resources:
+def resources(
+    chosen: LoadSettings, works: int = 0, machine: Machine | None = None, *, is_reader: bool = False
+) -> Resources:
     """What the user has chosen, else what fits. `works` is how many the database must handle."""
     cores, allowed, free = machine or this_machine()
     room = min(allowed, free)
@@ -61,6 +63,9 @@ def resources(chosen: LoadSettings, works: int = 0, machine: Machine | None = No
     wanted = max(
         for_two, cores * _DATABASE_MEGABYTES_FOR_A_CORE, works * _DATABASE_BYTES_FOR_A_WORK >> 20
     )
+    if is_reader:
+        # No shards run beside it, and with less DuckDB writes a wide table on one thread.
+        wanted, most = 2 * wanted, max(most, share * PAIR_MEGABYTES * 0.8)
     # Not by what is free, which varies: a rerun reuses only shards of the same size.
     shard = max(8, int(_SHARD_MEGABYTES * min(_share(allowed), 1) ** 2))
     return Resources(

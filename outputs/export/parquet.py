@@ -1,10 +1,12 @@
 """An export as Parquet that polars, pandas and DuckDB read alike."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import duckdb
 
+from crossduck.core.durable import flush_to_disk
 from crossduck.outputs.export.computed_views import read_from
 from crossduck.outputs.export.job import ExportedFile, ExportJob
 from crossduck.outputs.export.plan import Resource
@@ -33,19 +35,29 @@ _LARGE_GROUP_ROWS = 122_880
 _MOST_COLUMN_BYTES = 60 << 20
 _BYTES_PER_CELL = 16
 _VECTOR_ROWS = 2048
+# A tenth faster than zstd's usual 3, for files that are a fifteenth larger.
+_LEVEL = 2
 
 
 def write_parquet(job: ExportJob) -> list[list[ExportedFile]]:
-    return [write_resource(job, resource) for resource in job.resources()]
+    def finish(written: dict[Path, int]) -> list[ExportedFile]:
+        for path in written:
+            flush_to_disk(path)
+        return [job.describe(path, rows) for path, rows in sorted(written.items())]
+
+    # While DuckDB writes the next.
+    with ThreadPoolExecutor(1) as beside:
+        return list(beside.map(finish, (write_resource(job, each) for each in job.resources())))
 
 
-def write_resource(job: ExportJob, resource: Resource) -> list[ExportedFile]:
+def write_resource(job: ExportJob, resource: Resource) -> dict[Path, int]:
+    """The rows in each of its files."""
     group_rows = _SMALL_GROUP_ROWS
     if resource.is_whole and not resource.is_partitioned and _is_stored(job.db, resource.table):
         group_rows = _fit_row_groups(job.db, resource.table)
     options = (
-        f"FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE {group_rows}, RETURN_STATS, "
-        f"KV_METADATA {{pandas: {literal(_pandas_hints(resource))}}}"
+        f"FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL {_LEVEL}, RETURN_STATS, "
+        f"ROW_GROUP_SIZE {group_rows}, KV_METADATA {{pandas: {literal(_pandas_hints(resource))}}}"
     )
     if resource.is_partitioned:
         written = _write_partitions(job.db, resource, job.path_for(resource), options)
@@ -54,7 +66,7 @@ def write_resource(job: ExportJob, resource: Resource) -> list[ExportedFile]:
         written = _copy(job.db, resource.sorted_query, path, options)
         if resource.is_whole and resource.table in VIEWS:
             read_from(job.db, resource.table, path)
-    return [job.describe(path, rows) for path, rows in sorted(written.items())]
+    return written
 
 
 def _is_stored(db: duckdb.DuckDBPyConnection, table: Table) -> bool:

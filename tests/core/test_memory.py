@@ -44,6 +44,19 @@ def test_the_defaults_follow_the_machine_and_the_size_of_the_load(machine, works
     assert resources(LoadSettings(), works, machine) == expected
 
 
+@pytest.mark.parametrize(
+    ("chosen", "machine", "megabytes"),
+    [
+        (LoadSettings(), Machine(2, 24_000, 24_000), 2048),
+        (LoadSettings(), Machine(2, 2000, 2000), 880),
+        (LoadSettings(), Machine(2, 900, 900), 256),
+        (LoadSettings(database_megabytes=300), Machine(2, 24_000, 24_000), 300),
+    ],
+)
+def test_an_export_has_the_room_of_the_shards_too(chosen, machine, megabytes):
+    assert resources(chosen, 0, machine, is_reader=True).database_megabytes == megabytes
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("limit", "variables", "expected"),

@@ -35,7 +35,7 @@ def snapshot(
         if not (is_alone and capped):
             yield db
             return
-        megabytes = database_megabytes(home, settings_of_reader(home))
+        megabytes = database_megabytes(home, settings_of_reader(home), is_reader=True)
         threads = single_value(db, "SELECT current_setting('threads')")
         db.execute(f"SET memory_limit = '{megabytes}MiB'")
         db.execute(f"SET threads = {min(threads, megabytes // _MEGABYTES_PER_THREAD)}")

@@ -32,11 +32,12 @@ def isolated_database() -> duckdb.DuckDBPyConnection:
     return db.execute("SET enable_progress_bar = false; SET python_enable_replacements = false")
 
 
-def database_megabytes(home: Home, settings: Settings) -> int:
+def database_megabytes(home: Home, settings: Settings, *, is_reader: bool = False) -> int:
     """By default it grows with the number of works that are held or on their way."""
     held = home.database.stat().st_size // _STORED_BYTES if home.database.exists() else 0
     coming = sum(path.stat().st_size for path in home.shards.glob("*/versions.parquet"))
-    return resources(settings.load, max(held, coming // _VERSION_BYTES)).database_megabytes
+    works = max(held, coming // _VERSION_BYTES)
+    return resources(settings.load, works, is_reader=is_reader).database_megabytes
 
 
 @contextmanager
