@@ -17,7 +17,7 @@ _ALLOCATORS = {
 }
 # The same for glibc, which has read its variables by now: M_TRIM_THRESHOLD, M_TOP_PAD and
 # M_MMAP_THRESHOLD.
-_MALLOC_OPTIONS = {-1: 256 << 20, -2: 64 << 20, -3: 32 << 20}
+_MALLOC_OPTIONS = {-1: 128 << 20, -2: 64 << 20, -3: 32 << 20}
 # A ulimit counts what is only reserved: a gigabyte by Arrow's allocator, buffers by OpenBLAS.
 _FRUGAL = {"ARROW_DEFAULT_MEMORY_POOL": "system", "OPENBLAS_NUM_THREADS": "1"}
 # A thread back from polars or the decompressor would wait 5 ms for Python's lock.

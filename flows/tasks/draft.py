@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+import duckdb
 import pyarrow.parquet as pq
 from prefect.client.schemas.objects import State
 
@@ -31,6 +32,7 @@ class Drafting:
         self._shards: dict[int, Shard] = {}
         self._rows: Counter[str] = Counter()
         self._bytes: Counter[str] = Counter()
+        self._batch_bytes = load.settings.load.draft_megabytes * 1_000_000
         self._is_begun = False
         # Shards work inside it, as the draft stays open for them.
         self.filling = ExitStack()
@@ -45,12 +47,13 @@ class Drafting:
             for name in {table.name for table in WORK_TABLES} & shard.file_sizes.keys():
                 self._bytes[name] += shard.file_sizes[name]
                 self._rows[name] += pq.read_metadata(Path(shard.folder, f"{name}.parquet")).num_rows
-        home, most = self._load.home, self._load.settings.load.draft_megabytes * 1_000_000
+        home, most = self._load.home, self._batch_bytes
         if not self._is_begun and self._bytes.total() < max(
             most, _OUTGROWN_AT * _size(home.database)
         ):
             return
-        self._open()
+        if not draft.is_being_filled(home):
+            draft.leave_room_for_shards(self._open())
         least = _size(draft.draft_path(home)) / _BATCHES_AT_MOST
         due = [
             name
@@ -68,15 +71,15 @@ class Drafting:
                 runs = [self._move(list(self._bytes), runs)]
         return [self._shards[shard.number] for shard in shards], runs
 
-    def _open(self) -> None:
+    def _open(self) -> duckdb.DuckDBPyConnection:
         load = self._load
         if not self._is_begun:
             # None of its shards has turned up here, so it is another load's.
             draft.discard_draft(load.home)
             self._is_begun = True
-        if not draft.is_being_filled(load.home):
-            db = self.filling.enter_context(workspace(load.home, load.settings))
-            self.filling.enter_context(draft.filling(db, load.home))
+        db = self.filling.enter_context(workspace(load.home, load.settings))
+        self.filling.enter_context(draft.filling(db, load.home, self._batch_bytes))
+        return db
 
     def _move(self, tables: list[str], runs: Runs) -> State[None]:
         load = self._load

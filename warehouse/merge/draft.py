@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
+from typing import NamedTuple
 
 import duckdb
 import pyarrow as pa
@@ -19,6 +20,7 @@ from crossduck.core.machine import this_machine
 from crossduck.warehouse.merge.plan import REWRITTEN, whole_shards
 from crossduck.warehouse.merge.shard_files import Shard, finished_shard, parquet_scan, save_result
 from crossduck.warehouse.merge.table_hashes import TABLE_NAMES
+from crossduck.warehouse.queries import count
 from crossduck.warehouse.schema.creation import column_definitions, create_warehouse
 from crossduck.warehouse.storage.file_swap import on_its_disk, remove_database
 from crossduck.warehouse.storage.publishing import SUCCESSOR
@@ -27,8 +29,17 @@ from crossduck.warehouse.tables import WORK_TABLES
 
 # DuckDB writes less than a row group through its log, and then again.
 ROW_GROUP = 122_880
-# By home, the drafts that this process is filling. A Dask worker has none.
-_open: dict[Path, duckdb.DuckDBPyConnection] = {}
+# A row group of works and two of references, as they are before they are compressed.
+_ENOUGH_BYTES = 640_000_000
+
+
+class _OpenDraft(NamedTuple):
+    db: duckdb.DuckDBPyConnection
+    batch_bytes: float
+
+
+# By home, those that this process is filling. A Dask worker has none.
+_open: dict[Path, _OpenDraft] = {}
 
 
 def is_drafted(shards: Sequence[Shard]) -> bool:
@@ -40,7 +51,7 @@ def draft_path(home: Home) -> Path:
 
 
 @contextmanager
-def filling(db: duckdb.DuckDBPyConnection, home: Home) -> Iterator[None]:
+def filling(db: duckdb.DuckDBPyConnection, home: Home, batch_bytes: float) -> Iterator[None]:
     """Any thread can add rows to the draft in this block. A kill may come at any point."""
     # Joining row groups would write them twice.
     db.execute("SET max_vacuum_tasks = 0")
@@ -52,11 +63,19 @@ def filling(db: duckdb.DuckDBPyConnection, home: Home) -> Iterator[None]:
             columns = f"{column_definitions(table)}, shard BIGINT"
             db.execute(f"CREATE TABLE IF NOT EXISTS {table.name} ({columns})")
         db.commit()
-        _open[home.root] = db
+        _open[home.root] = _OpenDraft(db, batch_bytes)
         try:
             yield
         finally:
             del _open[home.root]
+
+
+def leave_room_for_shards(db: duckdb.DuckDBPyConnection) -> None:
+    """Each caller inserts on its own thread. DuckDB would keep all it wrote, up to its limit."""
+    limit = count(db, "SELECT parse_formatted_bytes(current_setting('memory_limit'))")
+    db.execute(
+        f"SET threads = 1; SET memory_limit = '{max(limit // 2, min(limit, _ENOUGH_BYTES))}B'"
+    )
 
 
 def is_being_filled(home: Home) -> bool:
@@ -64,19 +83,21 @@ def is_being_filled(home: Home) -> bool:
 
 
 def takes(home: Home, table: str, rows: pa.Table) -> bool:
-    """Whether a shard's rows need not wait in a file."""
-    return is_being_filled(home) and table in TABLE_NAMES and len(rows) >= ROW_GROUP
+    """Whether a shard's rows make a batch by themselves, and so need not wait in a file."""
+    if not is_being_filled(home) or table not in TABLE_NAMES:
+        return False
+    return len(rows) >= ROW_GROUP or rows.get_total_buffer_size() > _open[home.root].batch_bytes
 
 
 def add_rows(home: Home, shard: int, table: str, rows: pa.Table) -> None:
-    with _open[home.root].cursor() as own:
+    with _open[home.root].db.cursor() as own:
         own.register("given", rows)
         _insert(own, table, [shard], lambda _: "given")
 
 
 def move_files(home: Home, shards: Sequence[Shard], tables: Sequence[str]) -> list[Shard]:
     """Give the shards as they are afterwards."""
-    db = _open[home.root]
+    db = _open[home.root].db
 
     def move(table: str) -> None:
         having = {shard.number: shard for shard in shards if table in shard.file_sizes}
@@ -85,7 +106,6 @@ def move_files(home: Home, shards: Sequence[Shard], tables: Sequence[str]) -> li
                 own, table, [*having], lambda due: parquet_scan(map(having.__getitem__, due), table)
             )
 
-    # DuckDB gives a batch of less than a row group to one thread, so tables go side by side.
     with ThreadPoolExecutor(this_machine().cores) as pool:
         list(pool.map(move, tables))
     return [_without(shard, tables) for shard in shards]
