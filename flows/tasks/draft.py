@@ -38,7 +38,8 @@ class Drafting:
         self.filling = ExitStack()
         _require_sound_draft(load)
 
-    def add(self, shards: Sequence[Shard], runs: Runs) -> None:
+    def add(self, shards: Sequence[Shard], runs: Runs, *, is_ending: bool = False) -> None:
+        """`is_ending` moves all that waits, on the core that the last shards leave idle."""
         for given in (each for each in shards if each.number not in self._shards):
             # A shard that was made twice is, on disk, as the first time left it.
             shard = finished_shard(Path(given.folder)) or given
@@ -58,7 +59,7 @@ class Drafting:
         due = [
             name
             for name, size in self._bytes.items()
-            if size > least and (size > most or self._rows[name] >= _BATCH_ROWS)
+            if is_ending or (size > least and (size > most or self._rows[name] >= _BATCH_ROWS))
         ]
         if due:
             self._move(due, runs)

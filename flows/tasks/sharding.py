@@ -111,7 +111,7 @@ def make_shards(
         drafting.add([shard for result in results.values() for shard in result.shards], after)
         for result in finished:
             results[result.key] = result
-            drafting.add(result.shards, runs[-1:])
+            drafting.add(result.shards, runs[-1:], is_ending=len(plan) - len(results) == 2)
     in_order = [results[planned.key] for planned in plan]
     shards = [shard for result in in_order for shard in result.shards]
     return shards, unread_of(request.files, in_order), runs[-_MOST_EDGES:] or after

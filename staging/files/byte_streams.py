@@ -12,10 +12,14 @@ HEAD = 1 << 16
 class Stream(io.RawIOBase):
     """Blocks of any size as a file, with a look ahead. Reads are short only at the end."""
 
-    def __init__(self, blocks: Iterator[bytes], file: IO[bytes] | None = None) -> None:
+    def __init__(
+        self, blocks: Iterator[bytes], file: IO[bytes] | None = None, block_size: int = 0
+    ) -> None:
         """`file` is the seekable file that the blocks come straight from, if there is one."""
         self._blocks = blocks
         self.file = file
+        # The size in which it is best read.
+        self.block_size = block_size or BLOCK
         self._block = b""
         self._offset = 0
         self._position = 0
@@ -43,11 +47,6 @@ class Stream(io.RawIOBase):
         self._offset += len(data)
         self._position += len(data)
         return data
-
-    def read_at_least(self, size: int) -> bytes:
-        """With the rest of the block at hand, so that none is cut up."""
-        self.peek(1)
-        return self.read(max(size, len(self._block) - self._offset))
 
     def skip(self, size: int) -> None:
         end = self._position + size

@@ -15,7 +15,7 @@ from crossduck.staging.files.byte_streams import Stream
 from crossduck.staging.limits import FETCH_AGAIN, DamagedError, past_limit, record_bytes
 
 # Threads take turns at Python's lock for each block.
-_UNPACKED_BLOCK = 1 << 20
+UNPACKED_BLOCK = 1 << 20
 # zstandard cannot cap its output, and one byte can become 32 KB.
 _ZSTD_BITE = 1024
 _CORRUPT: tuple[Any, ...] = (isal_zlib.error, lzma.LZMAError, zstandard.ZstdError, OSError)
@@ -64,7 +64,7 @@ def decompress(stream: Stream, compression: str, member: str) -> Iterator[bytes]
         else:
             openers: dict[str, Any] = {"gzip": igzip.open, "bzip2": bz2.open, "xz": lzma.open}
             with openers[compression](stream) as unpacked:
-                yield from iter(partial(unpacked.read, _UNPACKED_BLOCK), b"")
+                yield from iter(partial(unpacked.read, UNPACKED_BLOCK), b"")
     except EOFError:
         raise DamagedError(f"the {compression} data is cut off; {FETCH_AGAIN}", member) from None
     except _CORRUPT as error:

@@ -3,7 +3,6 @@
 import json
 import re
 
-from crossduck.staging.files import byte_streams
 from crossduck.staging.files.byte_streams import Stream
 
 # Files joined with cat keep their byte order marks; `jq --seq` writes record separators.
@@ -66,7 +65,7 @@ class Text:
 
     def read_more(self) -> bool:
         # Doubling keeps the repeated searches of a long value linear.
-        block = self._stream.read_at_least(max(byte_streams.BLOCK, len(self.data) - self.at))
+        block = self._stream.read(max(self._stream.block_size, len(self.data) - self.at))
         if block:
             self.put_first(b"", block)
         return bool(block)

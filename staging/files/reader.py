@@ -15,7 +15,12 @@ from crossduck.staging.decoding.fields import ALL_KEYS
 from crossduck.staging.decoding.saved_layouts import NEXT_STEP, saved_layout
 from crossduck.staging.files import archives, byte_streams
 from crossduck.staging.files.byte_streams import HEAD, Stream
-from crossduck.staging.files.compression import RatioGuard, compression_of, decompress
+from crossduck.staging.files.compression import (
+    UNPACKED_BLOCK,
+    RatioGuard,
+    compression_of,
+    decompress,
+)
 from crossduck.staging.files.json_stream import JsonReader
 from crossduck.staging.files.recognise import (
     is_litter,
@@ -161,7 +166,8 @@ class FileReader:
             raise DamagedError(f"it is packed more than {_MOST_LAYERS} times over; unpack it first")
         if compression := compression_of(stream):
             blocks = self._guard.watch(decompress(stream, compression, member), stream.tell, member)
-            yield from self._unpack(Stream(blocks), name, member, layers + 1)
+            unpacked = Stream(blocks, block_size=UNPACKED_BLOCK)
+            yield from self._unpack(unpacked, name, member, layers + 1)
         elif archives.is_zip(stream):
             if is_office_document(stream.peek(64)):
                 yield not_data(name, member, "an office document", "save it as CSV")

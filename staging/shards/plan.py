@@ -146,9 +146,11 @@ def _together(
 ) -> Iterator[PlannedShard]:
     total = sum(weight for _, weight in stretch)
     groups: dict[int, list[FilePart]] = {}
-    before = 0
+    before, count = 0, max(round(total / target), 1)
+    # The last of an odd number would leave a core idle.
+    count += count % 2 if count > 4 else 0
     for part, weight in stretch:
-        group = int((before + weight / 2) * max(round(total / target), 1) / total)
+        group = int((before + weight / 2) * count / total)
         groups.setdefault(group, []).append(part)
         before += weight
     for parts in groups.values():

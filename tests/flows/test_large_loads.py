@@ -9,6 +9,7 @@ import crossduck
 from crossduck import GateBlockedError
 from crossduck.core.home import Home
 from crossduck.flows.compact import compact
+from crossduck.warehouse.merge import draft
 from tests.support.common import EXAMPLES, data_tables, indexed_on, query, work, write_lines
 from tests.support.killing import run_killed
 
@@ -116,6 +117,41 @@ def test_a_killed_large_load_is_all_or_nothing_and_resumes(
         assert query(home, "SELECT count(*) FROM works") == [(10 if is_published else 0,)]
     load(*files)
     assert "Reused" in caplog.text
+    assert data_tables(home) == data_tables(plain) and leftovers(home) == ["lock"]
+
+
+@pytest.fixture
+def many_files(tmp_path):
+    """Far more shards than are ever queued, so that the later ones find the draft open."""
+    cited = [{"key": f"r{n}", "unstructured": "A reference. " * 20} for n in range(60)]
+    parts = ([work(f"10.5555/{n}.{m}", reference=cited) for m in range(2)] for n in range(14))
+    return [write_lines(tmp_path / f"{n}.jsonl", part) for n, part in enumerate(parts)]
+
+
+def test_rows_that_make_a_batch_go_into_the_draft_without_a_file(
+    load, home, tmp_path, many_files, drafting, monkeypatch
+):
+    plain, direct, add_rows = Home(tmp_path / "plain"), [], draft.add_rows
+    load(*many_files, home=plain.root)
+    drafting()
+    monkeypatch.setenv("CROSSDUCK_LOAD_DRAFT_MEGABYTES", "0.03")
+    monkeypatch.setattr(draft, "add_rows", lambda *args: (direct.append(args[2]), add_rows(*args)))
+    load(*many_files)
+    assert set(direct) == {"work_references"}
+    assert data_tables(home) == data_tables(plain) and leftovers(home) == ["lock"]
+
+
+def test_rows_of_a_shard_that_was_killed_unfinished_are_not_drafted_twice(
+    load, home, tmp_path, many_files, drafting, caplog
+):
+    caplog.set_level("INFO", "crossduck")
+    plain = Home(tmp_path / "plain")
+    load(*many_files, home=plain.root)
+    drafting()
+    run_killed(home, "crossduck.warehouse.merge.draft.add_rows", "load", *many_files)
+    load(*many_files)
+    assert "Reused" in caplog.text
+    assert query(home, "SELECT count(*) FROM work_references") == [(14 * 2 * 60,)]
     assert data_tables(home) == data_tables(plain) and leftovers(home) == ["lock"]
 
 

@@ -11,6 +11,7 @@ import pytest
 from crossduck.core.settings import Limits
 from crossduck.staging.files import byte_streams, json_stream
 from crossduck.staging.files.reader import FileReader, read_records
+from crossduck.staging.limits import record_bytes
 from crossduck.staging.records import Block, Damage, Record
 from tests.support.reader import WORKS, damage, dumps, lines, page, read, response, values
 
@@ -230,6 +231,20 @@ def test_blocks_of_lines_change_no_record(tmp_path, monkeypatch, seed):
     assert len(in_blocks) > 900
     monkeypatch.setattr(json_stream, "is_utf8", lambda text: False)
     assert read(tmp_path, data) == in_blocks
+
+
+@pytest.mark.parametrize(("over", "is_damage"), [(0, False), (1, True)])
+def test_the_limit_for_a_record_holds_in_a_block(tmp_path, over, is_damage):
+    limits = Limits(record_megabytes=2)
+    empty = dumps({"DOI": "10.5555/long", "abstract": ""})
+    long = dumps(
+        {"DOI": "10.5555/long", "abstract": "x" * (record_bytes(limits) - len(empty) + over)}
+    )
+    path = tmp_path / "a.jsonl.gz"
+    path.write_bytes(gzip.compress(lines(WORKS) + long + b"\n" + lines(WORKS), 0))
+    found = list(read_records(path, path.name, limits))
+    assert isinstance(found[-1], Damage) == is_damage
+    assert len(found) == len(WORKS) + 1 + (0 if is_damage else len(WORKS))
 
 
 def test_brackets_alone_are_refused(tmp_path):
