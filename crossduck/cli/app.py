@@ -9,6 +9,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from crossduck.cli import terminal
+from crossduck.cli.allocators import tune_allocators
 from crossduck.cli.commands import (
     changes,
     check,
@@ -27,7 +28,6 @@ from crossduck.cli.commands import (
     watches,
 )
 from crossduck.cli.commands.options import HomeOption
-from crossduck.cli.tuning import tune_process
 from crossduck.core.errors import CrossduckError, explain_storage_failure
 from crossduck.core.memory import explain_lack_of_memory
 
@@ -82,7 +82,7 @@ app.command()(maintain.compact)
 
 
 def main() -> None:
-    tune_process()
+    tune_allocators()
     sys.unraisablehook = _end_if_out_of_memory
     terminal.route_messages()
     received = _watch_for_signals()
