@@ -18,7 +18,7 @@ from crossduck.warehouse.storage.workspace import workspace
 from crossduck.warehouse.tables import WORK_TABLES
 
 _BATCH_ROWS = 4 * draft.ROW_GROUP
-# Each batch ends in a checkpoint, which takes longer as the draft grows.
+# A batch may end in a checkpoint, which takes longer as the draft grows.
 _BATCHES_AT_MOST = 200
 # Shards are twice the size of what they become.
 _OUTGROWN_AT = 2

@@ -23,7 +23,7 @@ def graph(state, last="merge"):
             names = {run.id: run.name for run in runs}
             inputs = {r.name: {i.id for kind in r.task_inputs.values() for i in kind} for r in runs}
             if (
-                all(run.state.is_final() for run in runs)
+                all(run.state and run.state.is_final() for run in runs)
                 and all(each <= names.keys() for each in inputs.values())
                 and any(names.get(log.task_run_id, "").startswith(last) for log in logs)
             ):
