@@ -3,8 +3,9 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 
 # Whole guides, servers, kills and long histories.
-LONG := tests/guides/test_guides.py tests/staging/test_pushdown.py $(patsubst %,tests/flows/test_%.py,\
-	crashes dask feed_options large_loads model notify runtime serve undo_harvests)
+LONG := tests/guides/test_guides.py tests/staging/test_pushdown.py tests/test_benchmarks.py \
+	$(patsubst %,tests/flows/test_%.py,crashes dask feed_options large_loads model notify \
+	runtime serve undo_harvests upgrades)
 
 .PHONY: drill run bench test test-long quick lint docs pins
 
