@@ -5,6 +5,7 @@ Prefect's own temporary server outlives a killed command, and writes to its term
 
 import asyncio
 import gc
+import multiprocessing.connection
 import os
 import socket
 import sqlite3
@@ -47,6 +48,9 @@ async def main(listener: int, with_ui: bool) -> None:
     end_with_parent(stop)
     from prefect.server.api.server import create_app
 
+    if not _DATABASE.exists():
+        # The parent may yet find that the user names a server, and then no history is begun.
+        multiprocessing.connection.wait([listener])
     is_imported = True
     await _prepare_database()
     await server.serve([socket.socket(fileno=listener)])
