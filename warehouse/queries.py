@@ -25,3 +25,7 @@ def records(db: duckdb.DuckDBPyConnection, query: str, *parameters: object) -> l
 
 def write_parquet(db: duckdb.DuckDBPyConnection, query: str, target: Path) -> int:
     return count(db, f"COPY ({query}) TO {literal(target)} (FORMAT parquet, COMPRESSION zstd)")
+
+
+def memory_limit_bytes(db: duckdb.DuckDBPyConnection) -> int:
+    return count(db, "SELECT parse_formatted_bytes(current_setting('memory_limit'))")

@@ -11,7 +11,7 @@ from crossduck.outputs.export.computed_views import read_from
 from crossduck.outputs.export.job import ExportedFile, ExportJob
 from crossduck.outputs.export.plan import Resource
 from crossduck.outputs.export.request import PARTITION_KEY
-from crossduck.warehouse.queries import count
+from crossduck.warehouse.queries import count, memory_limit_bytes
 from crossduck.warehouse.sqltext import identifier, literal
 from crossduck.warehouse.tables import Table
 from crossduck.warehouse.tables.declaration import TEXT
@@ -89,7 +89,7 @@ def _fit_row_groups(db: duckdb.DuckDBPyConnection, table: Table) -> int:
     vectors = max(int(_MOST_COLUMN_BYTES / (widest + 1)) // _VECTOR_ROWS, 1)
     rows = min(vectors * _VECTOR_ROWS, _LARGE_GROUP_ROWS)
     group_bytes = rows * (whole + _BYTES_PER_CELL * len(table.columns))
-    memory = count(db, "SELECT parse_formatted_bytes(current_setting('memory_limit'))")
+    memory = memory_limit_bytes(db)
     threads = min(count(db, "SELECT current_setting('threads')"), int(memory / group_bytes))
     db.execute(f"SET threads = {max(threads, 1)}")
     return rows

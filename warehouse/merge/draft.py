@@ -16,11 +16,10 @@ import pyarrow as pa
 from msgspec.structs import replace
 
 from crossduck.core.home import Home
-from crossduck.core.machine import this_machine
 from crossduck.warehouse.merge.plan import REWRITTEN, whole_shards
 from crossduck.warehouse.merge.shard_files import Shard, finished_shard, parquet_scan, save_result
 from crossduck.warehouse.merge.table_hashes import TABLE_NAMES
-from crossduck.warehouse.queries import count
+from crossduck.warehouse.queries import count, memory_limit_bytes
 from crossduck.warehouse.schema.creation import column_definitions, create_warehouse
 from crossduck.warehouse.storage.file_swap import on_its_disk, remove_database
 from crossduck.warehouse.storage.publishing import SUCCESSOR
@@ -36,6 +35,8 @@ _ENOUGH_BYTES = 640_000_000
 class _OpenDraft(NamedTuple):
     db: duckdb.DuckDBPyConnection
     batch_bytes: float
+    # As many as the workspace has memory for.
+    threads: int
 
 
 # By home, those that this process is filling. A Dask worker has none.
@@ -63,7 +64,8 @@ def filling(db: duckdb.DuckDBPyConnection, home: Home, batch_bytes: float) -> It
             columns = f"{column_definitions(table)}, shard BIGINT"
             db.execute(f"CREATE TABLE IF NOT EXISTS {table.name} ({columns})")
         db.commit()
-        _open[home.root] = _OpenDraft(db, batch_bytes)
+        threads = count(db, "SELECT current_setting('threads')")
+        _open[home.root] = _OpenDraft(db, batch_bytes, threads)
         try:
             yield
         finally:
@@ -72,7 +74,7 @@ def filling(db: duckdb.DuckDBPyConnection, home: Home, batch_bytes: float) -> It
 
 def leave_room_for_shards(db: duckdb.DuckDBPyConnection) -> None:
     """Each caller inserts on its own thread. DuckDB would keep all it wrote, up to its limit."""
-    limit = count(db, "SELECT parse_formatted_bytes(current_setting('memory_limit'))")
+    limit = memory_limit_bytes(db)
     db.execute(
         f"SET threads = 1; SET memory_limit = '{max(limit // 2, min(limit, _ENOUGH_BYTES))}B'"
     )
@@ -97,7 +99,7 @@ def add_rows(home: Home, shard: int, table: str, rows: pa.Table) -> None:
 
 def move_files(home: Home, shards: Sequence[Shard], tables: Sequence[str]) -> list[Shard]:
     """Give the shards as they are afterwards."""
-    db = _open[home.root].db
+    db, _, threads = _open[home.root]
 
     def move(table: str) -> None:
         having = {shard.number: shard for shard in shards if table in shard.file_sizes}
@@ -106,7 +108,7 @@ def move_files(home: Home, shards: Sequence[Shard], tables: Sequence[str]) -> li
                 own, table, [*having], lambda due: parquet_scan(map(having.__getitem__, due), table)
             )
 
-    with ThreadPoolExecutor(this_machine().cores) as pool:
+    with ThreadPoolExecutor(threads) as pool:
         list(pool.map(move, tables))
     return [_without(shard, tables) for shard in shards]
 
