@@ -38,8 +38,8 @@ def _fields_type(keys: frozenset[str]) -> Any:
 
 
 @cache
-def splitter(keys: frozenset[str] = ALL_KEYS) -> msgspec.json.Decoder[Fields]:
-    """Passing over the other keys takes half the time of keeping them."""
+def splitter(keys: frozenset[str]) -> msgspec.json.Decoder[Fields]:
+    """Passing over the other keys is quicker than keeping them."""
     return msgspec.json.Decoder(_fields_type(keys))
 
 
@@ -85,7 +85,7 @@ def digests(
     names, rest, found = list(map(_name, without)), bytearray(), []
     left_out = attrgetter(*names)
     for work, text in zip(works, texts, strict=True):
-        # Blanked and put back, as a copy of all its fields would double the cost.
+        # Blanked and put back, which spares a copy of all its fields.
         values = left_out(work)
         for name in names:
             setattr(work, name, _ABSENT)
